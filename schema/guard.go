@@ -1,0 +1,7 @@
+package schema
+
+// GuardFacts are the facts about what an action would touch.
+type GuardFacts struct{}
+
+// GuardText is the text about what an action would touch.
+type GuardText struct{}

@@ -1,0 +1,39 @@
+package schema
+
+// InlineBytes is how much of one long text an event keeps: its start and its
+// end. The whole goes to the content store.
+const InlineBytes = 2048
+
+// Text is the part of an event that is encrypted and can be erased.
+//
+// Every string in it is redacted before it is stored. A field tagged
+// redact:"known" is masked for known kinds of secret only, not for entropy,
+// because rules compare it as a path or a name.
+type Text struct {
+	Prompt  string `msgpack:"prompt,omitempty" json:"prompt,omitempty"`
+	Answer  string `msgpack:"answer,omitempty" json:"answer,omitempty"`
+	Command string `msgpack:"command,omitempty" json:"command,omitempty"`
+	// Input is what a tool other than the shell was given: the text to write, or its arguments as JSON.
+	Input string `msgpack:"input,omitempty" json:"input,omitempty"`
+	// Output is a tool's result or error.
+	Output string `msgpack:"output,omitempty" json:"output,omitempty"`
+	// Message is an error, a notification, or the cause of a rejection.
+	Message string `msgpack:"message,omitempty" json:"message,omitempty"`
+	// Raw is input that was not understood, or the unknown fields of input that was, as JSON.
+	Raw  string `msgpack:"raw,omitempty" json:"raw,omitempty"`
+	Plan *Plan  `msgpack:"plan,omitempty" json:"plan,omitempty"`
+	// File is the absolute path that the event is about: a worktree's root, a transcript.
+	File string `msgpack:"file,omitempty" json:"file,omitempty" redact:"known"`
+	// Sent is what harness told the agent. It is left out when it quotes other
+	// sessions, so that erasing them leaves no copy here.
+	Sent string `msgpack:"sent,omitempty" json:"sent,omitempty"`
+
+	UsageText
+	PolicyText
+	GuardText
+	GateText
+	MemoryText
+	ContinuityText
+	RunText
+	SyncText
+}
