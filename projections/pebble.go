@@ -1,0 +1,71 @@
+package projections
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	blockCacheBytes = 24 << 20
+	memTableBytes   = 8 << 20
+	// diskPatience bounds a wait for Pebble, which retries for ever on a full disk.
+	diskPatience = 20 * time.Second
+)
+
+func openPebble(dir string) (db *pebble.DB, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	options := &pebble.Options{
+		// The log is the write-ahead log.
+		DisableWAL:         true,
+		CacheSize:          blockCacheBytes,
+		MemTableSize:       memTableBytes,
+		FormatMajorVersion: pebble.FormatVirtualSSTables,
+		Logger:             pebbleLogger{},
+		// By default corruption ends the process; here the read fails and the views are rebuilt.
+		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+	}
+	// Most lookups of a delivery key or a request find nothing.
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	if dir == "" {
+		options.FS = vfs.NewMem()
+	}
+	if db, err = pebble.Open(dir, options); err != nil {
+		return nil, fmt.Errorf("open the views in %s: %w", dir, err)
+	}
+	return db, nil
+}
+
+func (s *Store) waitForDisk() error {
+	flushed, err := s.db.AsyncFlush()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-flushed:
+		return nil
+	case <-time.After(diskPatience):
+		return errors.New("the views could not be written: is the disk full?")
+	}
+}
+
+type pebbleLogger struct{}
+
+func (pebbleLogger) Infof(string, ...any) {}
+
+func (pebbleLogger) Errorf(format string, args ...any) {
+	slog.Error("pebble: " + fmt.Sprintf(format, args...))
+}
+
+func (pebbleLogger) Fatalf(format string, args ...any) {
+	panic("pebble: " + fmt.Sprintf(format, args...))
+}
