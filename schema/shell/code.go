@@ -1,0 +1,122 @@
+package shell
+
+import (
+	"path"
+	"strings"
+)
+
+const (
+	// Functions of the common scripting languages, by what they do with a string.
+	shellCalls = "system popen exec execSync shell_exec check_output check_call getoutput"
+	readCalls  = "open readFileSync read file_get_contents Path"
+	printCalls = "print puts console.log stdout.write echo"
+	lookBehind = 120 // bytes of code before a string that say how it is used
+)
+
+// scan reads the string literals of an inline program. It returns those that
+// name a hidden file or a known directory, and those handed to a shell.
+// A string with blanks in it is prose.
+func (w *walker) scan(code string) (mentions []Mention, commands string) {
+	var lines []string
+	seen := map[Mention]bool{}
+	joined, joinedEnd := "", 0
+	for at := 0; at < len(code); {
+		start, text, end := nextString(code, at)
+		if start < 0 {
+			break
+		}
+		at = end
+		before := code[max(0, start-lookBehind):start]
+		before = before[strings.LastIndexAny(before, "\n;")+1:]
+		call := calledName(before)
+		if strings.ContainsAny(text, " \t\n") {
+			if listed(shellCalls, call) && !strings.Contains(before, "/.exec") {
+				lines = append(lines, text)
+			}
+			continue
+		}
+		if len(text) > maxWordBytes {
+			continue
+		}
+		// Neighbours, as in join(".claude", "settings.json"), make one path.
+		if joined != "" && len(joined) < maxWordBytes && listed(", / + )/", strings.ReplaceAll(code[joinedEnd:start], " ", "")) && len(text) > 2 {
+			mentions[len(mentions)-1].Path = clip(Word{Text: path.Join(joined, text)}).Text
+			joined, joinedEnd = mentions[len(mentions)-1].Path, end
+			continue
+		}
+		joined = ""
+		if rest, ok := strings.CutPrefix(text, "~/"); ok && w.script.place.Home != "" {
+			text = path.Join(w.script.place.Home, rest)
+		}
+		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: listed(readCalls, call) && prints(before)}
+		if (mention.Printed || w.notable(text)) && !seen[mention] {
+			mentions = append(mentions, mention)
+			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && !mention.Printed {
+				joined, joinedEnd = text, end
+			} else {
+				seen[mention] = true
+			}
+		}
+	}
+	return mentions, strings.Join(lines, "\n")
+}
+
+// nextString finds the first string literal at or after from, outside comments.
+func nextString(code string, from int) (start int, text string, end int) {
+	for start = from; start < len(code); start++ {
+		c := code[start]
+		if (c == '#' || strings.HasPrefix(code[start:], "//")) && (start == 0 || code[start-1] <= ' ') {
+			line, _, _ := strings.Cut(code[start:], "\n")
+			start += len(line)
+			continue
+		}
+		if c != '\'' && c != '"' && c != '`' {
+			continue
+		}
+		quote := code[start : start+1]
+		if triple := strings.Repeat(quote, 3); strings.HasPrefix(code[start:], triple) {
+			quote = triple
+		}
+		for end = start + len(quote); end < len(code); end++ {
+			switch {
+			case code[end] == '\\':
+				end++
+			case strings.HasPrefix(code[end:], quote):
+				return start, code[start+len(quote) : end], end + len(quote)
+			case code[end] == '\n' && len(quote) == 1 && c != '`':
+				return start, "", end
+			}
+		}
+		break
+	}
+	return -1, "", len(code)
+}
+
+// calledName returns the function whose first argument follows the given code.
+func calledName(before string) string {
+	before = strings.TrimRight(strings.TrimSuffix(before, "f"), "( ")
+	return before[strings.LastIndexFunc(before, func(r rune) bool { return !isNameRune(r) })+1:]
+}
+
+func prints(before string) bool {
+	for call := range strings.FieldsSeq(printCalls) {
+		if strings.Contains(before, call) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) notable(text string) bool {
+	for part := range strings.SplitSeq(text, "/") {
+		if len(part) > 2 && part[0] == '.' {
+			return true
+		}
+	}
+	for _, v := range w.script.place.Vars {
+		if v.Value != "" && strings.HasPrefix(text, v.Value) {
+			return true
+		}
+	}
+	return false
+}
