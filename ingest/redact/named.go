@@ -1,0 +1,258 @@
+package redact
+
+import "strings"
+
+// keySort says what a key's name suggests about its value.
+type keySort uint8
+
+const (
+	notSecret keySort = iota
+	// tokenKey names a value that is generated. Code has many variables so named.
+	tokenKey
+	// passwordKey names a value that a person chose, which may be a plain word.
+	passwordKey
+)
+
+// secretKey judges a key by how it ends: "access_token" holds a secret, while "token_count",
+// "max_tokens" and "password_file" do not.
+func secretKey(key string) keySort {
+	ends := func(suffixes ...string) bool {
+		for _, suffix := range suffixes {
+			if endsLike(key, suffix) {
+				return true
+			}
+		}
+		return false
+	}
+	switch at(key, len(key)-1) | ' ' {
+	case 'd':
+		if ends("password", "passwd", "_pwd") {
+			return passwordKey
+		}
+	case 'e':
+		if ends("passphrase") {
+			return passwordKey
+		} else if ends("secretkeybase", "cookie") {
+			return tokenKey
+		}
+	case 's':
+		if ends("db_pass", "smtp_pass") {
+			return passwordKey
+		} else if ends("credentials") {
+			return tokenKey
+		}
+	case 'n', 't', 'y', 'l', 'h':
+		if ends("token", "authorization", "secret", "credential", "_auth", "apikey", "secretkey", "accesskey",
+			"privatekey", "signingkey", "encryptionkey", "accountkey", "masterkey") {
+			return tokenKey
+		}
+	}
+	return notSecret
+}
+
+// endsLike is HasSuffix without regard to case or to the - and _ between words. A _ in suffix
+// requires one of the two.
+func endsLike(key, suffix string) bool {
+	i := len(key) - 1
+	for j := len(suffix) - 1; j >= 0; j, i = j-1, i-1 {
+		if suffix[j] == '_' {
+			if !is(at(key, i), joiner) {
+				return false
+			}
+			continue
+		}
+		if is(at(key, i), joiner) {
+			i--
+		}
+		if at(key, i)|' ' != suffix[j] {
+			return false
+		}
+	}
+	return true
+}
+
+// assignment is how a value is attached to its key.
+type assignment struct {
+	sort keySort
+	// tight is set for KEY=value and --key value, which are data far more often than code.
+	tight bool
+	// quotedOnly is set where a bare word cannot be a literal: after "key":, := and =>.
+	quotedOnly bool
+}
+
+// namedValue handles the ':' or '=' at i.
+func (s *scanner) namedValue(i int) int {
+	text, keyEnd := s.text, i
+	if isSpace(at(text, keyEnd-1)) {
+		// Aligned assignments have several spaces.
+		for keyEnd > i-32 && isSpace(at(text, keyEnd-1)) {
+			keyEnd--
+		}
+	}
+	var how assignment
+	if at(text, keyEnd-1) == ']' {
+		keyEnd--
+	}
+	if c := at(text, keyEnd-1); c == '"' || c == '\'' {
+		how.quotedOnly = true
+		if keyEnd--; at(text, keyEnd-1) == '\\' {
+			keyEnd--
+		}
+	}
+	if how.sort = secretKey(text[:keyEnd]); how.sort == notSecret {
+		return i
+	}
+	value := i + 1
+	switch operator := text[i:min(len(text), i+2)]; operator {
+	case "==", "::":
+		return i
+	case ":=", "=>":
+		value++
+		how.quotedOnly = true
+	}
+	how.tight = text[i] == '=' && keyEnd == i
+	if !how.tight {
+		value = skipSpace(text, value)
+	}
+	return max(i, s.value(value, how))
+}
+
+// flagValue handles the '-' at i, for a flag whose value is the next word.
+func (s *scanner) flagValue(i int) int {
+	end := skip(s.text, i, urlSafe)
+	if !isSpace(at(s.text, end)) {
+		return i
+	}
+	flag, value := s.text[i:end], skipSpace(s.text, end)
+	if flag == "-u" || flag == "--user" {
+		return max(i, s.curlUser(i, value))
+	}
+	if sort := secretKey(flag); sort != notSecret && !strings.HasPrefix(flag, "--no-") {
+		return max(i, s.value(value, assignment{sort: sort, tight: true}))
+	}
+	return i
+}
+
+// curlUser masks the password of curl's user:password.
+func (s *scanner) curlUser(flag, user int) int {
+	if c := at(s.text, user); c == '"' || c == '\'' {
+		user++
+	}
+	name, _, found := strings.Cut(s.text[user:until(s.text, user, breaker)], ":")
+	if !found || len(name) >= longRun*2 || !strings.Contains(s.text[max(0, flag-200):flag], "curl ") {
+		return 0
+	}
+	return s.value(user+len(name)+1, assignment{sort: passwordKey, tight: true})
+}
+
+// value masks the value at i if it is a literal, and returns its end, or else 0.
+func (s *scanner) value(i int, how assignment) int {
+	start, end, quoted := quotedValue(s.text, i)
+	if quoted {
+		start = skipScheme(s.text[:end], start)
+	} else {
+		if how.quotedOnly {
+			return 0
+		}
+		if start = skipScheme(s.text, i); start > i {
+			how.tight = true
+		}
+		end = until(s.text[:min(len(s.text), start+maxValue)], start, breaker)
+		if code(s.text[start:end], s.text[end:], how) {
+			return 0
+		}
+	}
+	value := s.text[start:end]
+	if !literalValue(value) || strings.HasPrefix(s.text[end:], placeholderPrefix) {
+		return 0
+	}
+	return s.add(start, end, namedKind(value))
+}
+
+func namedKind(value string) Kind { return shapeOr(NamedValue, value) }
+
+// maxValue bounds the search for a value's end, which keeps the scan linear.
+const maxValue = 4096
+
+// quotedValue finds the content of the string that opens at i. The quote may be escaped, as in
+// JSON held in a JSON string.
+func quotedValue(text string, i int) (start, end int, ok bool) {
+	escaped := at(text, i) == '\\'
+	if escaped {
+		i++
+	}
+	quote := at(text, i)
+	// In echo "token=" the quote closes a string; what follows it is more of the command.
+	if quote != '"' && quote != '\'' || strings.IndexByte(" ;|&)<>,:}]+", at(text, i+1)) >= 0 {
+		return 0, 0, false
+	}
+	for end = i + 1; end < min(len(text), i+maxValue); end++ {
+		switch c := text[end]; {
+		case c == '\\' && escaped && at(text, end+1) == quote, c == quote && !escaped:
+			return i + 1, end, true
+		case c == '\n', c == '"':
+			return 0, 0, false
+		case c == '\\':
+			end++
+		}
+	}
+	return 0, 0, false
+}
+
+// skipScheme passes over the "Bearer " of an Authorization header.
+func skipScheme(text string, i int) int {
+	end := skip(text[:min(len(text), i+8)], i, letter)
+	if at(text, end) != ' ' {
+		return i
+	}
+	for _, scheme := range [...]string{"bearer", "basic", "token"} {
+		if strings.EqualFold(text[i:end], scheme) {
+			return end + 1
+		}
+	}
+	return i
+}
+
+// code reports whether an unquoted value, followed by rest, is an expression, a type or prose.
+func code(value, rest string, how assignment) bool {
+	next := at(rest, 0)
+	switch {
+	case next == '(' || next == '[' || next == '{' || next == '<' || secretKey(value) == tokenKey:
+		return true
+	case only(value, digit):
+		return how.sort != passwordKey
+	case has(value, digit):
+		return !how.tight && len(value) < 7
+	case next == ',' || next == ')' || strings.Contains(value, "."):
+		return true
+	case how.tight:
+		return false
+	}
+	// A plain word after a colon is a secret in YAML, where it ends the line.
+	return next == ';' || !endsLine(rest) || how.sort != passwordKey && len(value) < 12
+}
+
+func endsLine(rest string) bool {
+	return strings.IndexByte("\x00\r\n#\\\"'", at(rest, skipSpace(rest, 0))) >= 0
+}
+
+// literalValue reports whether value could be the secret itself, and not a path, a flag, a
+// reference to one or a word that stands in for one.
+func literalValue(value string) bool {
+	if len(value) < 4 || strings.IndexByte("/.~-+@", value[0]) >= 0 || reference(value) ||
+		strings.Contains(value, placeholderPrefix) || strings.Contains(value, "://") {
+		return false
+	}
+	switch value {
+	case "true", "false", "True", "False", "null", "None", "none", "undefined", "string", "String", "bool", "boolean",
+		"bytes", "required", "optional", "include", "same-origin", "omit", "read", "write":
+		return false
+	}
+	return true
+}
+
+// reference reports whether value is filled in from elsewhere, or was masked by another tool.
+func reference(value string) bool {
+	return strings.IndexByte("$%{<*", value[0]) >= 0 ||
+		strings.Contains(value, "$(") || strings.Contains(value, "${") || strings.Contains(value, "`")
+}
