@@ -1,0 +1,129 @@
+version: "2"
+
+run:
+  build-tags: [e2e, soak]
+  timeout: 20m
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gochecknoinits # both binaries start on the path of a tool call
+    - makezero
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - wastedassign
+
+  settings:
+    errcheck:
+      exclude-functions:
+        # Text for a person: when it cannot be written there is nobody left to tell.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{ allowTypesBefore: "*testing.T,testing.TB" }]
+        - name: error-naming
+        - name: error-return
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: unreachable-code
+        - name: var-naming
+          arguments: [[], [], [{ skipPackageNameChecks: true }]]
+        - name: waitgroup-by-value
+
+    # Imports run one way: cmd → replay → ingest → projections → events → schema.
+    # A test may reach upwards for a driver, so the layers bind only the code that ships.
+    depguard:
+      rules:
+        below-cmd:
+          files: ["!${base-path}/cmd/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/cmd, desc: nothing below cmd imports it }
+        below-replay:
+          files: ["!${base-path}/cmd/**", "!${base-path}/replay/**", "!${base-path}/docs/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/replay, desc: only cmd imports replay }
+        below-ingest:
+          files: ["${base-path}/projections/**", "${base-path}/events/**", "${base-path}/schema/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/ingest, desc: only cmd and replay import ingest }
+        below-projections:
+          files: ["${base-path}/events/**", "${base-path}/schema/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/projections, desc: the log knows no view }
+        below-events:
+          files: ["${base-path}/schema/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/events, desc: the vocabulary knows no log }
+        nats:
+          files: ["!${base-path}/events/**", "!$test"]
+          deny:
+            - { pkg: github.com/nats-io, desc: only events and its subpackages import NATS }
+        pebble:
+          files: ["!${base-path}/projections/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/cockroachdb/pebble, desc: only the fold engine imports Pebble }
+        thin-hook:
+          list-mode: strict
+          files: ["${base-path}/cmd/harness-hook/**", "${base-path}/ingest/wire/**", "!$test"]
+          allow: [$gostd, github.com/harness/harness/ingest/wire]
+        pure:
+          files: ["${base-path}/projections/*/**", "${base-path}/ingest/steer/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: os, desc: "views and decisions use no file, process or environment" }
+            - { pkg: io/ioutil, desc: views and decisions use no file }
+            - { pkg: syscall, desc: views and decisions make no system call }
+            - { pkg: golang.org/x/sys, desc: views and decisions make no system call }
+            - { pkg: net$, desc: views and decisions use no network }
+            - { pkg: net/http, desc: views and decisions use no network }
+            - { pkg: math/rand, desc: views and decisions use no randomness }
+            - { pkg: crypto/rand, desc: views and decisions use no randomness }
+            - { pkg: hash/maphash, desc: its seed is random }
+            - { pkg: github.com/harness/harness/events/content, desc: views and decisions never read bulk text }
+            - { pkg: github.com/harness/harness/ingest/observe, desc: "observe first, then decide" }
+
+    # Applies to views and decisions alone; see the exclusions.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Local|LoadLocation)$
+          msg: the only clock is the time recorded in an event, or one that the caller gives
+        - pattern: ^filepath\.(Abs|EvalSymlinks|Glob|Walk|WalkDir)$
+          msg: paths are resolved before the event is recorded
+        - pattern: ^(float32|float64|strconv\.ParseFloat)$
+          msg: money and ranks are integers, so that every machine gets the same result
+
+  exclusions:
+    warn-unused: false
+    rules:
+      - linters: [forbidigo]
+        path-except: ^(projections/[^/]+/|ingest/steer/)
+      - linters: [forbidigo]
+        path: (_test\.go$|test/[^/]+\.go$)

@@ -1,0 +1,53 @@
+PREFIX ?= $(HOME)/.local
+TAGS := e2e,soak
+BROWSER_SCRIPTS := cmd/internal/web/tsconfig.json
+
+# The race detector needs cgo, and so a C compiler. Nothing that ships does.
+RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
+
+.PHONY: build install demo test lint e2e bench soak dist fuzz clean
+
+build:
+	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/harness ./cmd/harness-hook
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/harness bin/harness-hook "$(DESTDIR)$(PREFIX)/bin"
+
+demo: build
+	@CGO_ENABLED=0 go run ./cmd/internal/demo
+
+test:
+	$(RACE) -timeout 30m ./...
+
+lint:
+	tools=$$(.ci/tool golangci-lint) && "$$tools/golangci-lint" run ./...
+	go vet -tags $(TAGS) ./...
+	tools=$$(.ci/tool browser) && "$$tools/tsc" --checkJs --project $(BROWSER_SCRIPTS)
+
+# Pass test flags in ARGS, as in: make e2e ARGS='-v -run Spend'
+e2e:
+	CGO_ENABLED=0 go test -tags e2e -count=1 -p 1 -timeout 60m ./cmd/internal/rig ./cmd/internal/e2e $(ARGS)
+
+# Pass a scale and the names of measures in ARGS, as in: make bench ARGS='-scale 0.01 hook'
+bench: build
+	@CGO_ENABLED=0 go run ./cmd/internal/bench $(ARGS)
+
+soak: build
+	go test -tags soak -count=1 -timeout 60m ./cmd/internal/soak $(ARGS)
+
+dist:
+	go run ./cmd/internal/dist
+
+# Runs every fuzz target in turn, each for FUZZTIME.
+FUZZTIME ?= 5m
+fuzz:
+	@set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' "$$file"); do \
+			echo "$$target in $$file"; \
+			go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); \
+		done; \
+	done
+
+clean:
+	rm -rf bin dist
