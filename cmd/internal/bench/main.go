@@ -1,0 +1,70 @@
+// Command bench measures harness against its targets and prints a Markdown table. Every time is a ratio to a
+// baseline taken in the same run, so the verdicts hold on machines of any speed.
+//
+//	make bench ARGS='-scale 0.01 hook spend'
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// measures holds every measure by name. Each file adds its own with register.
+var measures = map[string]func(*bench) error{}
+
+func register(name string, measure func(*bench) error) bool {
+	measures[name] = measure
+	return true
+}
+
+func main() {
+	known := slices.Sorted(maps.Keys(measures))
+	scale := flag.Float64("scale", 1, "share of the full data and rounds to use; targets are judged only at 1")
+	keep := flag.String("keep", "", "keep the large fixtures in this `directory`, and reuse those found there")
+	flag.Usage = func() {
+		fmt.Fprintf(os.Stderr, "usage: bench [flags] [measure...]\nmeasures: %s\n", strings.Join(known, " "))
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	names := flag.Args()
+	if len(names) == 0 {
+		names = known
+	}
+	if *scale <= 0 || slices.ContainsFunc(names, func(name string) bool { return measures[name] == nil }) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(names, *scale, *keep); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(names []string, scale float64, keep string) (err error) {
+	b, err := newBench(scale, keep)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.close()) }()
+
+	var failures []error
+	for _, name := range names {
+		started := time.Now()
+		if err := errors.Join(measures[name](b), b.tidy()); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		}
+		fmt.Fprintf(os.Stderr, "%s took %s\n", name, time.Since(started).Round(time.Millisecond))
+	}
+	fmt.Printf("%s, %s/%s, %d cores, scale %g\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), scale)
+	if missed := b.print(os.Stdout); missed > 0 && scale >= 1 {
+		failures = append(failures, fmt.Errorf("%d of the targets missed", missed))
+	}
+	return errors.Join(failures...)
+}
