@@ -1,0 +1,68 @@
+// Package observe turns the state of the machine into recorded facts.
+//
+// All I/O that a decision depends on happens here, before the decision, and
+// its result is stored in the event. A replay then needs nothing but the log.
+package observe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/harness/harness/ingest/redact"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+// Observation is one event on its way in. Observers run concurrently for
+// different events, and add to Event's facts and text.
+type Observation struct {
+	// Event has its kind, source, time and ids. Its text is whole and not yet redacted.
+	Event *schema.Event
+	// Dir is the client's working directory, and Paths what its tool names, made absolute.
+	Dir   string
+	Paths []string
+	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
+	Workspace *Workspace
+	// Policy is the policy that the files and flags give now. For imported events, and offline, it is the machine's.
+	Policy *policy.Policy
+	// Home is the harness home.
+	Home string
+	// Env looks up the variables that the hook passed on. It finds nothing for other sources.
+	Env func(name string) string
+	// Secrets masks as this machine does.
+	Secrets *redact.Redactor
+}
+
+// Live reports whether the event is happening now, so that the files on disk are the ones it means.
+func (o *Observation) Live() bool { return o.Event.Source == schema.SourceHook }
+
+// Observer adds facts to an observation. It cannot fail: what it cannot see, it leaves out or records as unseen.
+type Observer func(ctx context.Context, o *Observation)
+
+var observers = slices.Concat([]Observer{worktreeState}, actionObservers, stopObservers, continuityObservers, budgetObservers)
+
+// Run runs every observer.
+func Run(ctx context.Context, o *Observation) {
+	for _, observer := range observers {
+		observer(ctx, o)
+	}
+}
+
+// worktreeState records the branch and commit, and which of the worktree's files a tool names.
+func worktreeState(_ context.Context, o *Observation) {
+	facts := &o.Event.Facts
+	if o.Live() {
+		facts.Git = o.Workspace.Git()
+	}
+	if facts.Tool == nil {
+		return
+	}
+	for _, path := range o.Paths {
+		if o.Live() {
+			path = RealPath(path)
+		}
+		if relative, inside := o.Workspace.Relative(path); inside {
+			facts.Tool.Files = append(facts.Tool.Files, schema.File{Path: relative})
+		}
+	}
+}

@@ -1,0 +1,4 @@
+package observe
+
+// continuityObservers record what handoff, stagnation and stored results need.
+var continuityObservers = []Observer{}

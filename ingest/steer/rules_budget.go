@@ -1,0 +1,4 @@
+package steer
+
+// budgetRules are the limits on spending.
+var budgetRules = []Rule{}

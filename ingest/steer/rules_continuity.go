@@ -1,0 +1,4 @@
+package steer
+
+// continuityRules are the rules that tell a session what others did.
+var continuityRules = []Rule{}

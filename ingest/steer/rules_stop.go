@@ -1,0 +1,4 @@
+package steer
+
+// stopRules are the rails that judge the end of a turn, and lessons.
+var stopRules = []Rule{}

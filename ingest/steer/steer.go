@@ -1,0 +1,122 @@
+// Package steer decides what to answer a hook.
+//
+// Everything here is a pure function of a policy, the views and one event as
+// it is logged, so that a replay reaches the same decision.
+package steer
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+// Version changes whenever a rule may decide a recorded event differently.
+const Version = 1
+
+// Case is all that a rule may read. Its clock is Event.Recorded.
+type Case struct {
+	Event  *schema.Event
+	Policy *policy.Policy
+	// Views hold every earlier event, and not this one. They are nil for the floor while offline.
+	Views projections.Reader
+}
+
+// Opinion is one rule's answer. The zero Opinion is no objection.
+type Opinion struct {
+	Verdict schema.Verdict
+	// Rule defaults to the id of the rule that gave the opinion.
+	Rule string
+	// Text is for the agent, and Note for the operator.
+	Text string
+	Note string
+	// Sources are the earlier events whose text the rule read.
+	Sources []schema.Ref
+	// Notes are logged if the opinion is sent, or if it has no verdict.
+	Notes []schema.Note
+}
+
+// Rule is one row of the rule table.
+type Rule struct {
+	ID string
+	// Switch is the config key that turns the rule on; empty if it is always on.
+	Switch string
+	// Summary is one sentence for the docs.
+	Summary string
+	// Floor marks a rule that needs no policy and no views.
+	Floor bool
+	// On says which kinds of event the rule judges.
+	On    func(schema.Kind) bool
+	Judge func(*Case) Opinion
+}
+
+// Outcome is a decision with the text to send.
+type Outcome struct {
+	Decision schema.Decision
+	Text     string
+	Note     string
+}
+
+// Rules is the rule table. Between equally strict opinions, the earlier rule wins.
+func Rules() []Rule { return slices.Clone(table) }
+
+var table = slices.Concat(actionRules, budgetRules, stopRules, continuityRules)
+
+// Decide answers an event that has Facts.Hook.
+func Decide(p *policy.Policy, views projections.Reader, e *schema.Event) Outcome {
+	return decide(&Case{Event: e, Policy: p, Views: views}, schema.ModeLive)
+}
+
+// DecideOffline answers by the floor alone.
+func DecideOffline(e *schema.Event) Outcome { return decide(&Case{Event: e}, schema.ModeOffline) }
+
+var strictness = []schema.Verdict{
+	schema.Abstain, schema.Context, schema.RewriteOutput, schema.RewriteInput, schema.Ask, schema.Continue, schema.Deny,
+}
+
+func decide(c *Case, mode schema.Mode) Outcome {
+	out := Outcome{Decision: schema.Decision{Verdict: schema.Abstain, Mode: mode, Rules: Version}}
+	var sent []Opinion
+	for _, rule := range table {
+		if !rule.On(c.Event.Kind) || mode == schema.ModeOffline && !rule.Floor {
+			continue
+		}
+		opinion := rule.Judge(c)
+		if opinion.Rule == "" {
+			opinion.Rule = rule.ID
+		}
+		switch {
+		case opinion.Verdict == "" || opinion.Verdict == schema.Abstain:
+			out.keep(opinion)
+		case slices.Index(strictness, opinion.Verdict) > slices.Index(strictness, out.Decision.Verdict):
+			out.Decision.Verdict, out.Decision.Rule, sent = opinion.Verdict, opinion.Rule, []Opinion{opinion}
+		case opinion.Verdict == schema.Context && out.Decision.Verdict == schema.Context:
+			sent = append(sent, opinion)
+		}
+	}
+	for _, opinion := range sent {
+		out.keep(opinion)
+		out.Text = strings.TrimPrefix(out.Text+"\n\n"+opinion.Text, "\n\n")
+	}
+	if out.Decision.Verdict.Refuses() {
+		out.Text += " rule=" + out.Decision.Rule
+	}
+	if out.Text != "" {
+		out.Decision.TextHash, out.Decision.TextChars = schema.ID(out.Text), utf8.RuneCountInString(out.Text)
+	}
+	return out
+}
+
+func (o *Outcome) keep(opinion Opinion) {
+	o.Decision.Notes = append(o.Decision.Notes, opinion.Notes...)
+	o.Decision.Sources = append(o.Decision.Sources, opinion.Sources...)
+	o.Note = strings.TrimSpace(o.Note + "\n" + opinion.Note)
+}
+
+// kinds makes a Rule.On.
+func kinds(wanted ...schema.Kind) func(schema.Kind) bool {
+	return func(kind schema.Kind) bool { return slices.Contains(wanted, kind) }
+}
