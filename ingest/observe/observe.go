@@ -8,7 +8,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -29,8 +28,12 @@ type Observation struct {
 	Home string
 	// Env looks up the variables that the hook passed on. It finds nothing for other sources.
 	Env func(name string) string
-	// Secrets masks as this machine does.
-	Secrets *redact.Redactor
+
+	// Before lists events to log ahead of this one, unless their delivery keys
+	// already are: the text of a policy, say. They are copied, so may be cached.
+	Before []*schema.Event
+	// Rewrites are applied in order to the tool's result, if the verdict is RewriteOutput.
+	Rewrites []func(string) string
 }
 
 // Live reports whether the event is happening now, so that the files on disk are the ones it means.
