@@ -1,0 +1,123 @@
+package wire
+
+import (
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// What the first field of a frame can be.
+const (
+	// OpHook is a HookRequest.
+	OpHook = "hook"
+	// OpReply carries the provider's reply.
+	OpReply = "reply"
+	// OpInspect carries a plan of gates, which the hook must run as its own children before it asks again.
+	OpInspect = "inspect"
+	// OpUnavailable says that the daemon logged nothing and the hook must spool.
+	OpUnavailable = "unavailable"
+)
+
+// NoObjection is the reply that every provider accepts.
+const NoObjection = "{}"
+
+// HookRequest is one call of harness-hook.
+type HookRequest struct {
+	Program  Program
+	Provider string
+	// Nonce identifies this call, for payloads that carry no identity of their own.
+	Nonce string
+	Dir   string
+	// Env holds the NAME=VALUE pairs that PassedEnv allows.
+	Env     []string
+	Payload []byte
+	// PayloadBytes is more than len(Payload) when the payload was past the limit.
+	PayloadBytes int64
+	// Inspection is what came of an OpInspect plan.
+	Inspection []byte
+}
+
+// PassedEnv are the variables, beside HARNESS_*, that a hook passes on. A hook
+// inherits its agent's API key, which must never reach the daemon.
+var PassedEnv = []string{
+	"HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "PWD",
+	"CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT",
+	"CODEX_HOME", "CURSOR_CONFIG_DIR", "CURSOR_PROJECT_DIR", "GEMINI_CLI_HOME", "GEMINI_PROJECT_DIR",
+}
+
+// NewHookRequest describes the calling process.
+func NewHookRequest(provider string, payload []byte) HookRequest {
+	dir, _ := os.Getwd()
+	return HookRequest{
+		Program:      FindProgram(),
+		Provider:     provider,
+		Nonce:        strconv.FormatInt(time.Now().UnixNano(), 36) + "." + strconv.FormatUint(rand.Uint64(), 36),
+		Dir:          dir,
+		Env:          keepEnv(PassedEnv),
+		Payload:      payload,
+		PayloadBytes: int64(len(payload)),
+	}
+}
+
+func keepEnv(names []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !strings.HasPrefix(name, "HARNESS_") && !slices.Contains(names, name)
+	})
+}
+
+// Getenv looks up a variable that the hook passed on.
+func (r *HookRequest) Getenv(name string) string {
+	for _, pair := range r.Env {
+		if len(pair) > len(name) && pair[len(name)] == '=' && strings.HasPrefix(pair, name) {
+			return pair[len(name)+1:]
+		}
+	}
+	return ""
+}
+
+// Frame encodes the request.
+func (r *HookRequest) Frame() Frame {
+	return append(r.Program.Frame(OpHook),
+		[]byte(r.Provider), []byte(r.Nonce), []byte(r.Dir), []byte(strings.Join(r.Env, "\x00")),
+		r.Payload, number(r.PayloadBytes), r.Inspection)
+}
+
+// ParseHookRequest decodes what Frame encodes.
+func ParseHookRequest(f Frame) HookRequest {
+	program, f := ParseProgram(f)
+	return HookRequest{
+		Program: program, Provider: f.Text(0), Nonce: f.Text(1), Dir: f.Text(2), Env: strings.Split(f.Text(3), "\x00"),
+		Payload: f.Field(4), PayloadBytes: f.Number(5), Inspection: f.Field(6),
+	}
+}
+
+// HookPatience is how long a hook waits for the daemon: a second, unless
+// HARNESS_HOOK_WAIT gives another duration for a very slow machine.
+func HookPatience() time.Duration {
+	if wait, err := time.ParseDuration(os.Getenv("HARNESS_HOOK_WAIT")); err == nil && wait > 0 {
+		return wait
+	}
+	return time.Second
+}
+
+// Ask sends a hook to the daemon, starting it if need be. Every failure, and
+// silence past HookPatience, is the answer OpUnavailable.
+func Ask(home Home, request *HookRequest) (op string, body []byte) {
+	conn, err := Connect(home, AgentSocket, request.Program, time.Now().Add(HookPatience()))
+	if err != nil {
+		return OpUnavailable, nil
+	}
+	defer func() { _ = conn.Close() }()
+	if err := request.Frame().Write(conn); err != nil {
+		return OpUnavailable, nil
+	}
+	answer, err := ReadFrame(conn)
+	if err != nil {
+		return OpUnavailable, nil
+	}
+	return answer.Text(0), answer.Field(1)
+}

@@ -1,0 +1,103 @@
+package wire
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxSpoolBytes is the limit on the spool.
+const MaxSpoolBytes = 1 << 30
+
+// ErrSpoolFull is returned by Put past MaxSpoolBytes.
+var ErrSpoolFull = errors.New("the spool is past its limit of 1 GiB")
+
+// Spool holds redacted events, one a file, until the daemon logs them. Spooled
+// means on disk, but not yet in the log or in any view.
+type Spool struct{ dir string }
+
+const (
+	entrySuffix = ".event"
+	// The tally grows by a byte for each block spooled, so that the spool's size costs one stat and no lock.
+	tallyName  = "tally"
+	blockBytes = 4096
+	// The refusals file grows by a byte for each event turned away.
+	refusalsName = "refusals"
+)
+
+// Spool returns the home's spool.
+func (h Home) Spool() Spool { return Spool{dir: h.Path("spool")} }
+
+// Put stores one entry durably.
+func (s Spool) Put(nonce string, entry []byte) error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	if s.size(tallyName)*blockBytes+int64(len(entry)) > MaxSpoolBytes {
+		return errors.Join(ErrSpoolFull, s.grow(refusalsName, 1))
+	}
+	file, err := os.CreateTemp(s.dir, "writing-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(entry)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		name := strconv.FormatInt(time.Now().UnixNano(), 10) + "-" + nonce + entrySuffix
+		err = os.Rename(file.Name(), filepath.Join(s.dir, name))
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	if dir, err := os.Open(s.dir); err == nil {
+		// Not every system can sync a directory.
+		_, _ = dir.Sync(), dir.Close()
+	}
+	return s.grow(tallyName, len(entry)/blockBytes+1)
+}
+
+// Entries lists the paths of the waiting entries, oldest first.
+func (s Spool) Entries() ([]string, error) {
+	files, err := os.ReadDir(s.dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	var paths []string
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), entrySuffix) {
+			paths = append(paths, filepath.Join(s.dir, file.Name()))
+		}
+	}
+	return paths, err
+}
+
+// Waiting reports, with one stat, whether anything was spooled since Settle.
+func (s Spool) Waiting() bool { return s.size(tallyName) > 0 }
+
+// Refusals counts the events that were turned away because the spool was full.
+func (s Spool) Refusals() int64 { return s.size(refusalsName) }
+
+// Settle restarts the counts. Call it before a last look at Entries, so that nothing spooled meanwhile is missed.
+func (s Spool) Settle() {
+	_ = os.Remove(filepath.Join(s.dir, tallyName))
+	_ = os.Remove(filepath.Join(s.dir, refusalsName))
+}
+
+func (s Spool) size(name string) int64 {
+	info, err := os.Stat(filepath.Join(s.dir, name))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func (s Spool) grow(name string, bytes int) error {
+	file, err := os.OpenFile(filepath.Join(s.dir, name), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, bytes))
+	return errors.Join(err, file.Close())
+}
