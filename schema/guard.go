@@ -1,7 +1,73 @@
 package schema
 
-// GuardFacts are the facts about what an action would touch.
-type GuardFacts struct{}
+import "github.com/harness/harness/schema/shell"
 
-// GuardText is the text about what an action would touch.
-type GuardText struct{}
+// ActionAllowed is the operator letting one refused action through once.
+const ActionAllowed Kind = "action.allowed"
+
+// GuardFacts are the facts about what an action would touch.
+type GuardFacts struct {
+	Guard *Guard `msgpack:"guard,omitempty" json:"guard,omitempty"`
+	// Allows is the refusal that an ActionAllowed event lifts.
+	Allows *Allowance `msgpack:"allows,omitempty" json:"allows,omitempty"`
+}
+
+// Guard is what was seen in a tool's whole input or output, which the event may not keep.
+type Guard struct {
+	// Action fingerprints what a call asks for and where, so that a retry is known as one.
+	Action string `msgpack:"action,omitempty" json:"action,omitempty"`
+	// Placeholder marks a write that holds a placeholder issued by this machine.
+	Placeholder bool `msgpack:"placeholder,omitempty" json:"placeholder,omitempty"`
+	// Secrets lists the kinds of secret in a result, in order of name.
+	Secrets []string `msgpack:"secrets,omitempty" json:"secrets,omitempty"`
+	// Copied marks a command that stands verbatim in untrusted content of the same turn.
+	Copied bool `msgpack:"copied,omitempty" json:"copied,omitempty"`
+}
+
+// Allowance names a refused action.
+type Allowance struct {
+	Refusal Ref `msgpack:"refusal" json:"refusal"`
+	// Action is the refused event's Guard.Action.
+	Action string `msgpack:"action" json:"action"`
+}
+
+// GuardText is the text about what an action would touch. Its observer masks
+// it, in a way that keeps each path where it lies, so nothing else may.
+type GuardText struct {
+	// Shell is the structure of Text.Command, on every event that has one.
+	Shell *shell.Script `msgpack:"shell,omitempty" json:"shell,omitempty" redact:"-"`
+	// Site is set before an action that runs a command or names a file.
+	Site *Site `msgpack:"site,omitempty" json:"site,omitempty" redact:"-"`
+}
+
+// Site is the part of the file system that the floor needs to judge an
+// action. Paths are absolute, with forward slashes.
+type Site struct {
+	Dir     string `msgpack:"dir,omitempty" json:"dir,omitempty"`
+	Project string `msgpack:"project,omitempty" json:"project,omitempty"`
+	Home    string `msgpack:"home,omitempty" json:"home,omitempty"`
+	Temp    string `msgpack:"temp,omitempty" json:"temp,omitempty"`
+	Harness string `msgpack:"harness,omitempty" json:"harness,omitempty"`
+	// Vars are the variables that move a client's configuration directory.
+	Vars []shell.Var `msgpack:"vars,omitempty" json:"vars,omitempty"`
+	// Targets are what a file tool names.
+	Targets []Target `msgpack:"targets,omitempty" json:"targets,omitempty"`
+	// Links are the symbolic links met on the way to any of the action's paths.
+	Links []Link `msgpack:"links,omitempty" json:"links,omitempty"`
+	// Folders are those of its paths that are named like a secret, but are directories.
+	Folders []string `msgpack:"folders,omitempty" json:"folders,omitempty"`
+}
+
+// Target is a path that a file tool names, and what the tool does with it.
+type Target struct {
+	Path string `msgpack:"path" json:"path"`
+	// Shows says that the model gets to see what the file holds.
+	Shows  bool `msgpack:"shows,omitempty" json:"shows,omitempty"`
+	Writes bool `msgpack:"writes,omitempty" json:"writes,omitempty"`
+}
+
+// Link is a symbolic link. Neither Path's parents nor Real hold another.
+type Link struct {
+	Path string `msgpack:"path" json:"path"`
+	Real string `msgpack:"real" json:"real"`
+}
