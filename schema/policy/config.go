@@ -5,14 +5,15 @@ package policy
 // The struct tags are the one description of the file format. Parsing, the published JSON Schema
 // and the reference table in the docs are all derived from them:
 //
-//	doc    what the key means
-//	enum   the words it accepts, loosest first where they have an order
-//	min    the lowest number it accepts
-//	trust  which way an unaccepted project may move it (see tighter); without it, not at all
+//	doc      what the key means
+//	enum     the words it accepts, loosest first where they have an order
+//	min      the lowest number it accepts
+//	trust    which way an unaccepted project may move it (see key.tightens); without it, not at all
+//	machine  "only" when a project may not set it
 type Config struct {
 	Version          int              `json:"version" min:"1" doc:"Version of this file format."`
 	Mode             Mode             `json:"mode" enum:"focus,solo,paired" trust:"later" doc:"Posture: how much the agent checks in with you."`
-	ProjectName      string           `json:"projectName" doc:"Label for the project in handoffs and reports."`
+	ProjectName      string           `json:"projectName" trust:"free" doc:"Label for the project in handoffs and reports."`
 	CodePaths        []string         `json:"codePaths" doc:"Path prefixes that count as code. Empty means the whole repository."`
 	MCPPrime         []string         `json:"mcpPrime" doc:"Lines about MCP servers, added at session start."`
 	BootstrapExtra   []string         `json:"bootstrapExtra" doc:"Further lines added at session start."`

@@ -2,7 +2,7 @@ package policy
 
 // Grind runs the project's own checks when the agent stops.
 type Grind struct {
-	Enabled        bool     `json:"enabled" trust:"on" doc:"Run the lint and test commands when the agent stops after changing code."`
+	Enabled        bool     `json:"enabled" doc:"Run the lint and test commands when the agent stops after changing code."`
 	LintCommand    []string `json:"lintCommand" trust:"command" doc:"The lint command, as a list of arguments."`
 	TestCommand    []string `json:"testCommand" trust:"command" doc:"The test command, as a list of arguments."`
 	MaxLoops       int      `json:"maxLoops" min:"1" doc:"Times that one turn may be sent back before it is let go."`

@@ -1,0 +1,211 @@
+package observe
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/harness/harness/ingest/redact"
+	"github.com/harness/harness/schema/policy"
+)
+
+// Policies reads policy files, and again only when stat says that they may have changed.
+// It is safe for concurrent use.
+type Policies struct {
+	home     string
+	redactor *redact.Redactor
+
+	mu     sync.Mutex
+	byRoot map[string]*policyReading
+	// unmasked maps each string that had a secret masked back to what the file says.
+	unmasked map[string]string
+}
+
+// PolicySnapshot is the policy files of the machine and one worktree, with their secrets masked.
+type PolicySnapshot struct {
+	Files policy.Files
+	// Hash is Files.Hash(), for an event's Facts.Policy.
+	Hash string
+}
+
+// policyReading is a snapshot with the state of every path that it depends on.
+type policyReading struct {
+	PolicySnapshot
+	stamps []policyStamp
+	// settled is false while a path's time is so recent that another write could leave it unchanged.
+	settled bool
+}
+
+type policyStamp struct {
+	path string
+	// info is nil when the path could not be seen.
+	info fs.FileInfo
+}
+
+const (
+	// coarsestFileClock is the resolution of file times on the coarsest common file system.
+	coarsestFileClock = 2 * time.Second
+	maxPolicyRoots    = 1024
+	maxRuleFiles      = 200
+)
+
+// NewPolicies returns a reader for the machine whose harness home is the given directory.
+func NewPolicies(home string, redactor *redact.Redactor) *Policies {
+	return &Policies{home: home, redactor: redactor, byRoot: map[string]*policyReading{}, unmasked: map[string]string{}}
+}
+
+// Snapshot returns the files that bear on the worktree at root; with an empty root, the machine's.
+// A file that cannot be read or parsed is there with its problems.
+func (p *Policies) Snapshot(root string) PolicySnapshot {
+	p.mu.Lock()
+	reading := p.byRoot[root]
+	p.mu.Unlock()
+	if reading != nil && reading.settled && !slices.ContainsFunc(reading.stamps, policyStamp.outdated) {
+		return reading.PolicySnapshot
+	}
+
+	reading = &policyReading{settled: true}
+	files := reading.layer(policy.Machine, p.home)
+	if dir := filepath.Join(root, policy.Dir); root != "" && reading.isProjectDir(dir, p.home) {
+		files = append(files, reading.layer(policy.Project, dir)...)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range files {
+		files[i] = files[i].Masked(p.mask)
+	}
+	reading.Files = policy.NewFiles(files...)
+	reading.Hash = reading.Files.Hash()
+	if len(p.byRoot) >= maxPolicyRoots {
+		clear(p.byRoot)
+	}
+	p.byRoot[root] = reading
+	return reading.PolicySnapshot
+}
+
+func (p *Policies) mask(text string) string {
+	masked := p.redactor.Stored(text)
+	if masked != text {
+		p.unmasked[masked] = text
+	}
+	return masked
+}
+
+// Unmask gives a policy's command as its file has it, ready to run. The policy in the log, which
+// rules see, has any secret in it masked.
+func (p *Policies) Unmask(argv []string) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	argv = slices.Clone(argv)
+	for i, arg := range argv {
+		if original, known := p.unmasked[arg]; known {
+			argv[i] = original
+		}
+	}
+	return argv
+}
+
+// isProjectDir is false for the home itself, which a session started in the user's own directory would find.
+func (r *policyReading) isProjectDir(dir, home string) bool {
+	info, err := r.stat(dir)
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	homeInfo, err := os.Stat(home)
+	return err != nil || !os.SameFile(info, homeInfo)
+}
+
+func (r *policyReading) layer(layer policy.Layer, dir string) []policy.File {
+	var files []policy.File
+	add := func(name string, parse func([]byte) policy.File) {
+		data, err := r.read(filepath.Join(dir, name))
+		if err == nil {
+			files = append(files, parse(data))
+		} else if !absent(err) {
+			files = append(files, policy.Unreadable(layer, name, withoutPath(err)))
+		}
+	}
+	add(policy.ConfigName, func(data []byte) policy.File { return policy.ParseConfig(layer, data) })
+
+	rules, err := r.ruleNames(filepath.Join(dir, policy.RulesDir))
+	if err != nil && !absent(err) {
+		files = append(files, policy.Unreadable(layer, policy.RulesDir, withoutPath(err)))
+	}
+	for _, rule := range rules {
+		add(policy.RulesDir+"/"+rule+".md", func(data []byte) policy.File { return policy.ParseRule(layer, rule, data) })
+	}
+	return files
+}
+
+func (r *policyReading) ruleNames(dir string) ([]string, error) {
+	if info, err := r.stat(dir); err != nil || !info.IsDir() {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		// Editors keep their lock files beside what they edit.
+		name, isMarkdown := strings.CutSuffix(entry.Name(), ".md")
+		if isMarkdown && !strings.HasPrefix(entry.Name(), ".") && !strings.EqualFold(name, "readme") {
+			names = append(names, name)
+		}
+	}
+	if len(names) > maxRuleFiles {
+		return names[:maxRuleFiles], fmt.Errorf("only the first %d of %d rules are read", maxRuleFiles, len(names))
+	}
+	return names, err
+}
+
+// read stats first, so that a write in between is noticed next time, and so that it never waits on a pipe.
+func (r *policyReading) read(path string) ([]byte, error) {
+	info, err := r.stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		r.settled = false
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, policy.MaxFileBytes+1))
+	return data, errors.Join(err, file.Close())
+}
+
+func (r *policyReading) stat(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	r.stamps = append(r.stamps, policyStamp{path, info})
+	if err == nil && time.Since(info.ModTime()).Abs() < coarsestFileClock {
+		r.settled = false
+	}
+	return info, err
+}
+
+func (s policyStamp) outdated() bool {
+	now, err := os.Stat(s.path)
+	if err != nil || s.info == nil {
+		return err == nil || s.info != nil
+	}
+	return !os.SameFile(now, s.info) || !now.ModTime().Equal(s.info.ModTime()) || now.Size() != s.info.Size() || now.Mode() != s.info.Mode()
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+// withoutPath leaves out the absolute path, which a Problem gives in its own way.
+func withoutPath(err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return "cannot be read: " + pathErr.Err.Error()
+	}
+	return err.Error()
+}

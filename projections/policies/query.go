@@ -1,0 +1,151 @@
+package policies
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+// Recorded reports whether the origin's log holds the files with this hash.
+func Recorded(r projections.Reader, origin, hash string) bool {
+	_, recorded := load(r, origin, hash)
+	return recorded
+}
+
+// For returns the policy that an event is decided under: its session's baseline, with the
+// operator's present flags and acceptances. An event that has no session, or is its session's
+// first, is under the files that it names. Of e it reads Origin, Project, Worktree, Session and Facts.Policy.
+func For(r projections.Reader, e *schema.Event) *policy.Policy {
+	files, hash, _ := filesFor(r, e)
+	machine, _ := projects.Get(r, projections.Key(e.Origin, ""))
+	state, _ := projects.Get(r, projections.Key(e.Origin, e.Project))
+	state.Mode = cmp.Or(state.Mode, machine.Mode)
+	state.Grind = cmp.Or(state.Grind, machine.Grind)
+	state.Pause = cmp.Or(state.Pause, machine.Pause)
+	return resolved.get(inputs{e.Origin, hash, state}, func() *policy.Policy {
+		accepted, _ := load(r, e.Origin, state.Accepted)
+		return files.Resolve(accepted, state.flags())
+	})
+}
+
+// Known reports whether the files that For needs could be read from the log.
+func Known(r projections.Reader, e *schema.Event) bool {
+	_, _, known := filesFor(r, e)
+	return known && Recorded(r, e.Origin, e.Facts.Policy)
+}
+
+// FilesFor returns the files that For resolves.
+func FilesFor(r projections.Reader, e *schema.Event) policy.Files {
+	files, _, _ := filesFor(r, e)
+	return files
+}
+
+// Divergence is how the files on disk differ from a session's baseline.
+type Divergence struct {
+	// Paths are the files added, changed or removed. None means no divergence.
+	Paths []string
+	// Problems are the faults in the files as they are now.
+	Problems []policy.Problem
+	// Told says that a decision has left a ToldNote about this very state of the files.
+	Told bool
+}
+
+// Diverged compares the files that an event names with its session's baseline.
+func Diverged(r projections.Reader, e *schema.Event) Divergence {
+	base, known := baselines.Get(r, baselineKey(e))
+	if !known || base.Files == e.Facts.Policy {
+		return Divergence{}
+	}
+	then, _ := load(r, e.Origin, base.Files)
+	now, _ := load(r, e.Origin, e.Facts.Policy)
+	return Divergence{Paths: now.Changed(then), Problems: now.Problems(), Told: base.Told == toldValue(e.Facts.Policy)}
+}
+
+func filesFor(r projections.Reader, e *schema.Event) (files policy.Files, hash string, known bool) {
+	hash = e.Facts.Policy
+	base, baselined := baselines.Get(r, baselineKey(e))
+	if baselined = baselined && e.Session != ""; baselined {
+		hash = base.Files
+	}
+	if files, known = load(r, e.Origin, hash); !known {
+		return nil, "", false
+	}
+	if !baselined && len(files.Problems()) > 0 {
+		files = repaired(r, e, files)
+		hash = files.Hash()
+	}
+	return files, hash, true
+}
+
+func load(r projections.Reader, origin, hash string) (policy.Files, bool) {
+	if hash == "" {
+		return nil, true
+	}
+	return fileSets.Get(r, projections.Key(origin, hash))
+}
+
+// repaired gives each faulty config the settings of its last good version, if there was one.
+func repaired(r projections.Reader, e *schema.Event, files policy.Files) policy.Files {
+	files = slices.Clone(files)
+	for i, f := range files {
+		if f.Name != policy.ConfigName || len(f.Problems) == 0 {
+			continue
+		}
+		if good, known := lastGood.Get(r, goodKey(e, f.Layer)); known {
+			files[i].Settings = good.Settings
+		}
+	}
+	return files
+}
+
+func baselineKey(e *schema.Event) string { return projections.Key(e.Origin, e.Worktree, e.Session) }
+
+func goodKey(e *schema.Event, layer policy.Layer) string {
+	if layer == policy.Machine {
+		return projections.Key(e.Origin, string(layer))
+	}
+	return projections.Key(e.Origin, string(layer), e.Worktree)
+}
+
+func (p project) flags() policy.Flags {
+	flags := policy.Flags{Mode: policy.Mode(p.Mode), Paused: p.Pause == schema.FlagOn}
+	if p.Grind != "" {
+		flags.Grind = new(p.Grind == schema.FlagOn)
+	}
+	return flags
+}
+
+// inputs is everything that a resolved policy depends on, named by content.
+type inputs struct {
+	origin, files string
+	project       project
+}
+
+// memo saves resolving the same policy for every event. Its key is its whole input, so it cannot
+// change an answer.
+type memo struct {
+	mu       sync.Mutex
+	policies map[inputs]*policy.Policy
+}
+
+const memoEntries = 256
+
+var resolved memo
+
+func (m *memo) get(key inputs, resolve func() *policy.Policy) *policy.Policy {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p, known := m.policies[key]; known {
+		return p
+	}
+	if m.policies == nil || len(m.policies) >= memoEntries {
+		m.policies = map[inputs]*policy.Policy{}
+	}
+	p := resolve()
+	m.policies[key] = p
+	return p
+}

@@ -1,0 +1,92 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Resolve lays the files over the defaults, and the operator's flags over both.
+//
+// accepted holds the versions of the project's files that the operator has accepted. What they
+// also say applies in full. Anything else from the project applies only where it tightens the
+// machine's policy, and is otherwise listed in Withheld.
+func (fs Files) Resolve(accepted Files, flags Flags) *Policy {
+	p := Default()
+	p.Flags, p.Problems = flags, fs.Problems()
+	rules := map[string]File{}
+	for _, f := range fs {
+		p.Sources = append(p.Sources, Source{Layer: f.Layer, Path: f.Path(), Hash: f.Hash})
+		for _, setting := range f.Settings {
+			p.set(setting, f.Layer == Machine || accepted.hasSetting(setting))
+		}
+		if f.Rule == nil {
+			continue
+		}
+		if _, replaces := rules[f.Name]; replaces && !accepted.hasFile(f) {
+			p.Withheld = append(p.Withheld, f.Name)
+		} else {
+			rules[f.Name] = f
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		if f := rules[name]; !f.Disabled {
+			p.OperatorRules = append(p.OperatorRules, *f.Rule)
+		}
+	}
+	if slices.ContainsFunc(fs, func(f File) bool { return f.Layer == Project }) {
+		p.Trust = Unaccepted
+		if len(accepted) > 0 && len(p.Withheld) == 0 {
+			p.Trust = Accepted
+		}
+	}
+	p.Mode = cmp.Or(flags.Mode, p.Mode)
+	if flags.Grind != nil {
+		p.Grind.Enabled = *flags.Grind
+	}
+	return p
+}
+
+func (p *Policy) set(setting Setting, trusted bool) {
+	// A policy recorded by a later release may hold keys and values that this one does not know.
+	k, known := findKey(setting.Key)
+	if !known {
+		return
+	}
+	value, err := k.decode(setting.Value)
+	if err != nil {
+		return
+	}
+	field := k.in(&p.Config)
+	if value = merged(field, value); trusted || k.tightens(field, value) {
+		field.Set(value)
+	} else {
+		p.Withheld = append(p.Withheld, setting.Key)
+	}
+}
+
+func (fs Files) hasSetting(setting Setting) bool {
+	return slices.ContainsFunc(fs, func(f File) bool { return slices.Contains(f.Settings, setting) })
+}
+
+func (fs Files) hasFile(file File) bool {
+	return slices.ContainsFunc(fs, func(f File) bool { return f.Hash == file.Hash })
+}
+
+// Fingerprint identifies what the policy enforces, however its files spell it.
+func (p *Policy) Fingerprint() string {
+	return digest(encode(Policy{Config: p.Config, OperatorRules: p.OperatorRules, Flags: Flags{Paused: p.Flags.Paused}}))
+}
+
+// Settings lists every key with its value, in the order of the reference.
+func (c *Config) Settings() []Setting {
+	var settings []Setting
+	for _, k := range allKeys() {
+		value := string(encode(k.in(c).Interface()))
+		if _, isList := k.in(c).Interface().([]string); isList && value == "null" {
+			value = "[]"
+		}
+		settings = append(settings, Setting{Key: k.name, Value: value})
+	}
+	return settings
+}
