@@ -116,8 +116,10 @@ func (p *Policies) Unmask(argv []string) []string {
 
 // isProjectDir is false for the home itself, which a session started in the user's own directory would find.
 func (r *policyReading) isProjectDir(dir, home string) bool {
-	info, err := r.stat(dir)
+	info, err := os.Stat(dir)
 	if err != nil || !info.IsDir() {
+		// Only its absence is stamped: once it exists, other tools' files in it are no reason to read again.
+		r.stamps = append(r.stamps, policyStamp{dir, info})
 		return false
 	}
 	homeInfo, err := os.Stat(home)

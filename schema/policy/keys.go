@@ -121,7 +121,7 @@ func (k key) decodeNumber(raw string, into reflect.Value) error {
 
 func (k key) decodeWord(raw string, into reflect.Value) error {
 	err := json.Unmarshal([]byte(raw), into.Interface())
-	if words := k.enum(); words != nil && (err != nil || !slices.Contains(words, into.Elem().String())) {
+	if words := k.enum(); words != nil && (err != nil || raw == "null" || !slices.Contains(words, into.Elem().String())) {
 		return fmt.Errorf(`must be one of "%s"`, strings.Join(words, `", "`))
 	}
 	if err != nil {
