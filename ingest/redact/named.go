@@ -76,6 +76,8 @@ type assignment struct {
 	sort keySort
 	// tight is set for KEY=value and --key value, which are data far more often than code.
 	tight bool
+	// spaced is set for key = value, which is code more often than data.
+	spaced bool
 	// quotedOnly is set where a bare word cannot be a literal: after "key":, := and =>.
 	quotedOnly bool
 }
@@ -111,6 +113,7 @@ func (s *scanner) namedValue(i int) int {
 		how.quotedOnly = true
 	}
 	how.tight = text[i] == '=' && keyEnd == i
+	how.spaced = text[i] == '=' && !how.tight
 	if !how.tight {
 		value = skipSpace(text, value)
 	}
@@ -218,6 +221,8 @@ func code(value, rest string, how assignment) bool {
 	next := at(rest, 0)
 	switch {
 	case next == '(' || next == '[' || next == '{' || next == '<' || secretKey(value) == tokenKey:
+		return true
+	case how.spaced && secretKey(value) == passwordKey:
 		return true
 	case only(value, digit):
 		return how.sort != passwordKey

@@ -79,7 +79,9 @@ func skipKeyGap(text string, i int) int {
 	for limit := min(len(text), i+maxKeyGap); i < limit; {
 		c := text[i]
 		switch {
-		case c == '\\' && is(at(text, i+1), lower):
+		case c == '\\' && at(text, i+1) == 'u':
+			i = min(len(text), i+len(`\u2192`))
+		case c == '\\' && i+1 < len(text):
 			i += 2
 		case is(c, base64):
 			// Digits alone are a line number, and a lone + joins strings or marks a diff.

@@ -122,7 +122,7 @@ func ordinaryTexts() []string {
 		"AWS_LAMBDA_FUNCTION_MEMORY_SIZE_QUOTA_JOB_V2_HIGH_0123456789",
 		"task-management-and-scheduling-service", "toolu_01" + random(9, base62, 30),
 		"token := lexer.Next()", "token = getToken(x)", "f(password=password, token=self.token)", "password: string;",
-		"if token == expected {", "token: Token\n", "token = next\n", `"max_tokens": 4096, "token": null`, "token: 12",
+		"if token == expected {", "token: Token\n", "token = next\n", "self.password = password\n", `"max_tokens": 4096, "token": null`, "token: 12",
 		"The token: it expires after an hour.", "Password: \nnext line", "PWD=/home/u", "tokenizer: wordpiece",
 		`TOKEN="$(cat .env)"`, "TOKEN=$GH_TOKEN", "password: ${{ secrets.DB }}", "--credentials=/etc/app/credentials",
 		"docker login --password-stdin registry", "docker run -u 1000:1000 image", "git push --token -f",
