@@ -1,0 +1,183 @@
+// Package claude is the adapter for Claude Code.
+package claude
+
+import (
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// Hooks is Claude Code's dialect of hooks.
+type Hooks struct{}
+
+// hookEvent is the table of hook events. A stop has no CanContext, because context there continues the turn.
+func hookEvent(name string) dialect.Event {
+	switch name {
+	case "SessionStart":
+		return dialect.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
+	case "SessionEnd":
+		return dialect.Event{Kind: schema.SessionEnd, Read: dialect.Cause("reason")}
+	case "UserPromptSubmit":
+		return dialect.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
+	case "PreToolUse":
+		return dialect.Event{Kind: schema.ToolBefore, Can: schema.CanDeny | schema.CanAsk | schema.CanContext, Read: hookCall}
+	case "PostToolUse":
+		return dialect.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
+	case "PostToolUseFailure":
+		return dialect.Event{Kind: schema.ToolFailure, Can: schema.CanContext, Read: hookResult}
+	case "PostToolBatch":
+		return dialect.Event{Kind: schema.ClientNotice, Can: schema.CanContext}
+	case "PermissionRequest":
+		return dialect.Event{Kind: schema.PermissionWait, Read: hookPermission}
+	case "Notification":
+		return dialect.Event{Kind: schema.ClientNotice, Read: hookNotification}
+	case "Stop":
+		return dialect.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
+	case "StopFailure":
+		return dialect.Event{Kind: schema.TurnFailed, Read: hookFailure}
+	case "Interrupt":
+		return dialect.Event{Kind: schema.TurnInterrupted, Read: dialect.Cause("source")}
+	case "SubagentStart":
+		return dialect.Event{Kind: schema.SubagentStart, Can: schema.CanContext, Read: dialect.SubagentStart}
+	case "SubagentStop":
+		return dialect.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagentStop}
+	case "PreCompact":
+		return dialect.Event{Kind: schema.CompactBefore, Read: dialect.Cause("trigger")}
+	case "PostCompact":
+		return dialect.Event{Kind: schema.CompactAfter, Read: hookCompacted}
+	case "MessageDisplay":
+		return dialect.Event{Kind: schema.ResponseAfter, Read: hookMessage}
+	case "TaskCreated", "TaskCompleted", "CwdChanged", "InstructionsLoaded", "ConfigChange", "Setup", "PermissionDenied",
+		"UserPromptExpansion", "PreModelSwitch", "PostModelSwitch", "FileChanged", "TeammateIdle":
+		return dialect.Event{Kind: schema.ClientNotice}
+	}
+	return dialect.Event{}
+}
+
+// Parse implements provider.Hooks.
+func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
+	p, event, err := dialect.Read(payload)
+	if err != nil {
+		return nil, err
+	}
+	r := dialect.Begin(schema.Claude, p, event)
+	r.Facts.Turn = p.Word("prompt_id")
+	r.Facts.Hook.Effort = dialect.Word(p.Take("effort").Get("level"))
+	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
+	dialect.Subagent(p, &r)
+	batch := p.Take("tool_calls")
+	hookEvent(event).Finish(p, &r)
+	if nobodyToAsk(r.Facts.Hook.Permissions, env) {
+		r.Facts.Hook.Can &^= schema.CanAsk
+	}
+
+	// A call whose input is invalid, such as an edit of text that is not there, fires no hook of its own.
+	var reports []provider.Report
+	for _, call := range batch.Array() {
+		if result := call.Get("tool_response"); strings.HasPrefix(result.Str, "<tool_use_error>") {
+			failure := r
+			toolResult(&failure, dialect.Word(call.Get("tool_name")), dialect.Word(call.Get("tool_use_id")), call.Get("tool_input"), result, true)
+			reports = append(reports, failure)
+			r.Facts.Hook = nil
+		}
+	}
+	if reports == nil {
+		reports = append(reports, r)
+	}
+	return reports, nil
+}
+
+func nobodyToAsk(permissions string, env func(string) string) bool {
+	return permissions == "bypassPermissions" || permissions == "dontAsk" || env("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+}
+
+func hookStart(p *dialect.Payload, r *provider.Report) {
+	dialect.Start(p, r)
+	p.Skip("seconds_since_last_response", "context_tokens", "prompt_cache_likely_expired", "estimated_cache_write_usd")
+}
+
+func hookPrompt(p *dialect.Payload, r *provider.Report) {
+	prompt := p.Text("prompt")
+	dialect.Prompt(r, prompt, machineWritten(prompt))
+}
+
+func hookCall(p *dialect.Payload, r *provider.Report) {
+	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
+}
+
+func hookResult(p *dialect.Payload, r *provider.Report) {
+	result := p.Take("tool_response")
+	if problem := p.Take("error"); problem.Exists() {
+		result = problem
+	}
+	toolResult(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"), result, r.Kind == schema.ToolFailure)
+	r.Facts.Tool.DurationMs = p.Take("duration_ms").Int()
+	p.Skip("is_interrupt")
+}
+
+func hookPermission(p *dialect.Payload, r *provider.Report) {
+	hookCall(p, r)
+	dialect.Waiting(r)
+	p.Skip("permission_suggestions")
+}
+
+// hookNotification leaves a permission prompt a notice: PermissionRequest has told of it already.
+func hookNotification(p *dialect.Payload, r *provider.Report) {
+	dialect.Cause("notification_type")(p, r)
+	r.Text.Message = p.Text("message")
+}
+
+func hookStop(p *dialect.Payload, r *provider.Report) {
+	dialect.Stop(p, r)
+	r.Facts.Lifecycle.Background = p.Take("background_tasks").Get("#").Int() > 0
+	p.Skip("session_crons")
+}
+
+func hookSubagentStop(p *dialect.Payload, r *provider.Report) {
+	hookStop(p, r)
+	transcript := p.Text("agent_transcript_path")
+	switch {
+	case r.Facts.Agent == nil || r.Facts.Agent.Type == "":
+		// Compaction ends with the stop of a subagent that never started.
+		r.Kind, r.Facts.Agent, r.Facts.Hook.Can, r.Text.Answer = schema.ClientNotice, nil, 0, ""
+	case r.Transcript == "":
+		r.Transcript = transcript
+	}
+}
+
+func hookFailure(p *dialect.Payload, r *provider.Report) {
+	r.Facts.Lifecycle = &schema.Lifecycle{Cause: failureCause(p.Word("error"))}
+	r.Text.Message = dialect.Lines(p.Text("last_assistant_message"), p.Text("error_details"))
+}
+
+func hookCompacted(p *dialect.Payload, r *provider.Report) {
+	dialect.Cause("trigger")(p, r)
+	r.Text.Message = p.Text("compact_summary")
+}
+
+func hookMessage(p *dialect.Payload, r *provider.Report) {
+	r.Text.Answer = p.Text("delta")
+	if id := p.Word("message_id"); id != "" {
+		r.Key = "message/" + id + "/" + p.Word("index")
+	}
+	p.Skip("turn_id", "final")
+}
+
+// Render implements provider.Hooks.
+func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
+	p, event, err := dialect.Read(payload)
+	if err != nil {
+		return []byte(dialect.NoObjection)
+	}
+	switch reply = dialect.Allowed(reply, hookEvent(event).Can); {
+	case event == "PreToolUse" && reply.Verdict.Refuses():
+		return dialect.Encode(dialect.Permission(event, reply))
+	case reply.Verdict == schema.RewriteOutput:
+		// The replacement is ignored unless it has the shape of the original.
+		output := dialect.MapStrings(p.Take("tool_response"), reply.Rewrite)
+		return dialect.Encode(dialect.Answer{Note: reply.Note, Specific: &dialect.Specific{Event: event, Context: reply.Text, Output: output}})
+	}
+	return dialect.Encode(dialect.Common(event, reply))
+}

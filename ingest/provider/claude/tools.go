@@ -1,0 +1,154 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+func toolClass(name string) schema.ToolClass {
+	switch name {
+	case "Bash", "PowerShell":
+		return schema.ToolShell
+	case "Read", "NotebookRead":
+		return schema.ToolRead
+	case "Write", "Edit", "MultiEdit", "NotebookEdit", "Delete":
+		return schema.ToolWrite
+	case "Grep", "Glob", "LS":
+		return schema.ToolSearch
+	case "WebFetch", "WebSearch":
+		return schema.ToolWeb
+	case "TodoWrite", "TaskCreate", "TaskUpdate":
+		return schema.ToolPlan
+	case "Agent", "Task":
+		return schema.ToolDelegate
+	}
+	if strings.HasPrefix(name, "mcp__") {
+		return schema.ToolMCP
+	}
+	return schema.ToolOther
+}
+
+// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+func toolCall(r *provider.Report, name, id string, input gjson.Result) {
+	class := toolClass(name)
+	dialect.Call(r, class, name, id)
+	switch class {
+	case schema.ToolShell:
+		r.Text.Command = input.Get("command").Str
+	case schema.ToolRead:
+		dialect.Name(r, dialect.First(input, "file_path", "notebook_path"))
+	case schema.ToolWrite:
+		dialect.Name(r, dialect.First(input, "file_path", "notebook_path"))
+		r.Text.Input = dialect.Join(dialect.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
+	case schema.ToolSearch:
+		dialect.Name(r, input.Get("path"))
+		r.Text.Input = input.Raw
+	case schema.ToolDelegate:
+		r.Facts.Tool.Spawn = &schema.Spawn{
+			Type:   dialect.Word(input.Get("subagent_type")),
+			Model:  dialect.Word(input.Get("model")),
+			Effort: dialect.Word(input.Get("effort")),
+		}
+		r.Text.Input = input.Get("prompt").Str
+	default:
+		r.Text.Input = input.Raw
+	}
+}
+
+// toolResult makes r the result of a tool call. result is either what the
+// model read, a string or content blocks, or the tool's own structured result.
+func toolResult(r *provider.Report, name, id string, input, result gjson.Result, failed bool) {
+	toolCall(r, name, id, input)
+	output := resultText(r.Facts.Tool.Class, result)
+	r.Text.Plan = planChange(name, input, result)
+	var exit *int
+	if r.Facts.Tool.Class == schema.ToolShell {
+		exit = shellExit(input, result, output, failed)
+	}
+	dialect.Result(r, output, failed, exit)
+}
+
+func resultText(class schema.ToolClass, result gjson.Result) string {
+	if !result.IsObject() {
+		return dialect.Flatten(result)
+	}
+	if problem := result.Get("error"); class != schema.ToolMCP && problem.Type == gjson.String {
+		return dialect.Lines(problem.Str, result.Get("output").Str)
+	}
+	switch class {
+	case schema.ToolShell:
+		if stdout := result.Get("stdout"); stdout.Exists() {
+			return dialect.Lines(stdout.Str, result.Get("stderr").Str)
+		}
+	case schema.ToolRead:
+		if content := result.Get("file.content"); content.Exists() {
+			return content.Str
+		}
+	case schema.ToolWrite:
+		return "" // It repeats the input, and the whole file besides.
+	}
+	return dialect.Flatten(result)
+}
+
+// shellExit is nil for a command that has not ended, or that failed without running.
+func shellExit(input, result gjson.Result, output string, failed bool) *int {
+	if failed {
+		text := strings.TrimPrefix(output, "Error: ")
+		if exit := dialect.ExitAfter(text, "Exit code "); exit != nil {
+			return exit
+		}
+		return dialect.ExitAfter(text, "Command failed with exit code ")
+	}
+	// An interpretation accompanies a non-zero code that is no error, such as grep's "no matches".
+	if input.Get("run_in_background").Bool() || result.IsObject() &&
+		(result.Get("interrupted").Bool() || dialect.First(result, "backgroundTaskId", "returnCodeInterpretation").Exists()) {
+		return nil
+	}
+	return new(int)
+}
+
+func planChange(name string, input, result gjson.Result) *schema.Plan {
+	switch name {
+	case "TodoWrite":
+		return dialect.Plan(input.Get("todos"), "content")
+	case "TaskCreate":
+		id := dialect.Word(result.Get("task.id"))
+		if number, found := strings.CutPrefix(dialect.Flatten(result), "Task #"); found {
+			id, _, _ = strings.Cut(number, " ")
+		}
+		return &schema.Plan{Items: []schema.PlanItem{{ID: id, Title: input.Get("subject").Str}}}
+	case "TaskUpdate":
+		if !dialect.First(input, "status", "subject").Exists() {
+			return nil
+		}
+		return &schema.Plan{Items: []schema.PlanItem{{
+			ID: dialect.Word(input.Get("taskId")), Title: input.Get("subject").Str, Done: dialect.Finished(input.Get("status").Str),
+		}}}
+	}
+	return nil
+}
+
+// machineWritten reports whether the client, not the operator, wrote a prompt.
+func machineWritten(prompt string) bool {
+	prompt = strings.TrimSpace(prompt)
+	for _, tag := range [...]string{"<task-notification>", "<teammate-message", "<local-command-", "Stop hook feedback:"} {
+		if strings.HasPrefix(prompt, tag) {
+			return true
+		}
+	}
+	return false
+}
+
+// failureCause maps the client's word for an API error to a Lifecycle.Cause.
+func failureCause(word string) string {
+	switch word {
+	case "rate_limit", "rate_limit_error", "billing_error":
+		return schema.CauseQuota
+	}
+	return word
+}

@@ -1,0 +1,192 @@
+// Package cursor is the adapter for Cursor. It is built from public samples and
+// documentation, and has not been run against the client.
+package cursor
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// Hooks is Cursor's dialect of hooks.
+type Hooks struct{}
+
+// Sent reports whether a payload is Cursor's. Cursor also runs the hooks in Claude Code's settings.
+func Sent(payload []byte) bool {
+	return bytes.Contains(payload, []byte(`"cursor_version"`)) && gjson.GetBytes(payload, "cursor_version").Exists()
+}
+
+// hookEvent is the table of hook events.
+func hookEvent(name string) dialect.Event {
+	// Under Claude Code's settings an event may keep that client's name.
+	switch strings.ToLower(name[:1]) + name[1:] {
+	case "sessionStart":
+		return dialect.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
+	case "sessionEnd":
+		return dialect.Event{Kind: schema.SessionEnd, Read: hookEnd}
+	case "beforeSubmitPrompt", "userPromptSubmit":
+		return dialect.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny, Read: hookPrompt}
+	case "preToolUse":
+		return dialect.Event{Kind: schema.ToolBefore, Can: schema.CanDeny, Read: hookCall}
+	case "postToolUse":
+		return dialect.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
+	case "postToolUseFailure":
+		return dialect.Event{Kind: schema.ToolFailure, Read: hookResult}
+	case "beforeShellExecution":
+		return dialect.Event{Kind: schema.ShellBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
+	case "beforeMCPExecution":
+		return dialect.Event{Kind: schema.MCPBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
+	case "beforeReadFile":
+		return dialect.Event{Kind: schema.ReadBefore, Can: schema.CanDeny, Read: hookNarrow}
+	case "afterShellExecution":
+		return dialect.Event{Kind: schema.ShellAfter, Read: hookNarrow}
+	case "afterMCPExecution":
+		return dialect.Event{Kind: schema.MCPAfter, Read: hookNarrow}
+	case "afterFileEdit":
+		return dialect.Event{Kind: schema.EditAfter, Read: hookNarrow}
+	case "subagentStart":
+		return dialect.Event{Kind: schema.SubagentStart, Can: schema.CanDeny, Read: hookSubagent}
+	case "subagentStop":
+		return dialect.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagent}
+	case "stop":
+		return dialect.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
+	case "preCompact":
+		return dialect.Event{Kind: schema.CompactBefore, Read: hookCompact}
+	case "afterAgentResponse":
+		return dialect.Event{Kind: schema.ResponseAfter, Read: hookAnswer}
+	case "afterAgentThought":
+		return dialect.Event{Kind: schema.ThoughtAfter, Read: hookAnswer}
+	case "beforeTabFileRead", "afterTabFileEdit", "workspaceOpen":
+		return dialect.Event{Kind: schema.ClientNotice, Read: func(p *dialect.Payload, _ *provider.Report) { p.Skip("content") }}
+	}
+	return dialect.Event{}
+}
+
+// Parse implements provider.Hooks.
+func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
+	p, event, err := dialect.Read(payload)
+	if err != nil {
+		return nil, err
+	}
+	r := dialect.Begin(schema.Cursor, p, event)
+	r.Session = cmp.Or(p.Word("conversation_id"), r.Session)
+	r.Facts.Turn = p.Word("generation_id")
+	root := p.Take("workspace_roots").Get("0").Str
+	r.Dir = nativePath(cmp.Or(r.Dir, strings.Clone(root), env("CURSOR_PROJECT_DIR")))
+	p.Skip("cursor_version", "user_email")
+	hookEvent(event).Finish(p, &r)
+	return []provider.Report{r}, nil
+}
+
+// nativePath turns the /c:/work of a Windows workspace into c:/work.
+func nativePath(path string) string {
+	if len(path) > 2 && path[0] == '/' && path[2] == ':' {
+		return path[1:]
+	}
+	return path
+}
+
+func hookStart(p *dialect.Payload, r *provider.Report) {
+	r.Facts.Lifecycle = &schema.Lifecycle{Cause: schema.StartFresh}
+	r.Key = "start/" + r.Facts.Turn
+	p.Skip("is_background_agent", "composer_mode")
+}
+
+func hookEnd(p *dialect.Payload, r *provider.Report) {
+	dialect.Cause("reason")(p, r)
+	r.Key = "end/" + r.Facts.Turn + "/" + p.Word("duration_ms")
+	p.Skip("is_background_agent")
+}
+
+func hookPrompt(p *dialect.Payload, r *provider.Report) { dialect.Prompt(r, p.Text("prompt"), false) }
+
+func hookCall(p *dialect.Payload, r *provider.Report) {
+	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
+	announced.add(r)
+}
+
+func hookResult(p *dialect.Payload, r *provider.Report) {
+	result := p.Take("tool_output")
+	if problem := p.Take("error_message"); problem.Exists() {
+		result = problem
+	}
+	toolResult(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"), result, r.Kind == schema.ToolFailure)
+	r.Facts.Tool.DurationMs = p.Take("duration").Int()
+	if r.Facts.Tool.Class != schema.ToolMCP {
+		r.Facts.Hook.Can &^= schema.CanRewriteOutput
+	}
+	p.Skip("failure_type", "is_interrupt")
+}
+
+func hookSubagent(p *dialect.Payload, r *provider.Report) {
+	r.Facts.Agent = &schema.Agent{ID: p.Word("subagent_id"), Type: p.Word("subagent_type")}
+	r.Text.Input, r.Text.Answer = p.Text("task"), p.Text("summary")
+	if r.Facts.Agent.ID != "" {
+		r.Key = string(r.Kind) + "/" + r.Facts.Agent.ID + "/" + p.Word("loop_count")
+	}
+}
+
+func hookStop(p *dialect.Payload, r *provider.Report) {
+	status, loops := p.Word("status"), p.Take("loop_count")
+	r.Facts.Lifecycle = &schema.Lifecycle{Cause: status, Continued: loops.Int() > 0}
+	if r.Facts.Turn != "" && loops.Exists() {
+		r.Key = "stop/" + r.Facts.Turn + "/" + dialect.Word(loops)
+	}
+	switch status {
+	case "aborted":
+		r.Kind, r.Facts.Hook.Can = schema.TurnInterrupted, 0
+	case "error":
+		r.Kind, r.Facts.Hook.Can = schema.TurnFailed, 0
+	}
+}
+
+func hookCompact(p *dialect.Payload, r *provider.Report) {
+	dialect.Cause("trigger")(p, r)
+	r.Facts.Hook.ContextPercent = int(p.Take("context_usage_percent").Int())
+}
+
+func hookAnswer(p *dialect.Payload, r *provider.Report) { r.Text.Answer = p.Text("text") }
+
+type hookReply struct {
+	Permission string          `json:"permission,omitempty"`
+	Continue   *bool           `json:"continue,omitempty"`
+	ForUser    string          `json:"user_message,omitempty"`
+	ForAgent   string          `json:"agent_message,omitempty"`
+	Context    string          `json:"additional_context,omitempty"`
+	FollowUp   string          `json:"followup_message,omitempty"`
+	Output     json.RawMessage `json:"updated_mcp_tool_output,omitempty"`
+}
+
+// Render implements provider.Hooks.
+func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
+	p, name, err := dialect.Read(payload)
+	if err != nil {
+		return []byte(dialect.NoObjection)
+	}
+	event := hookEvent(name)
+	var out hookReply
+	switch reply = dialect.Allowed(reply, event.Can); {
+	case reply.Verdict == schema.Context:
+		out.Context = reply.Text
+	case reply.Verdict == schema.RewriteOutput:
+		result := p.Take("tool_output")
+		if gjson.Valid(result.Str) {
+			result = dialect.Decoded(result)
+		}
+		out.Context, out.Output = reply.Text, dialect.MapStrings(result, reply.Rewrite)
+	case reply.Verdict == schema.Continue:
+		out.FollowUp = reply.Text
+	case reply.Verdict == schema.Deny && event.Kind == schema.PromptSubmit:
+		out.Continue, out.ForUser = new(bool), reply.Text
+	case reply.Verdict.Refuses():
+		out.Permission, out.ForAgent, out.ForUser = string(reply.Verdict), reply.Text, cmp.Or(reply.Note, reply.Text)
+	}
+	return dialect.Encode(out)
+}

@@ -1,0 +1,83 @@
+package cursor
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// toolClass knows a tool by its name in hooks and transcripts, and by its name in streams.
+func toolClass(name string) schema.ToolClass {
+	switch strings.ToLower(strings.TrimSuffix(name, "ToolCall")) {
+	case "shell", "bash", "run_terminal_cmd":
+		return schema.ToolShell
+	case "read", "readfile", "read_file":
+		return schema.ToolRead
+	case "write", "edit", "strreplace", "multiedit", "editnotebook", "delete":
+		return schema.ToolWrite
+	case "grep", "glob", "ls", "list", "semanticsearch", "semsearch":
+		return schema.ToolSearch
+	case "webfetch", "websearch", "fetch":
+		return schema.ToolWeb
+	case "todowrite", "updatetodos":
+		return schema.ToolPlan
+	case "task":
+		return schema.ToolDelegate
+	case "mcp", "callmcptool":
+		return schema.ToolMCP
+	}
+	if strings.HasPrefix(name, "MCP:") || strings.HasPrefix(name, "mcp_") {
+		return schema.ToolMCP
+	}
+	return schema.ToolOther
+}
+
+// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+func toolCall(r *provider.Report, name, id string, input gjson.Result) {
+	class := toolClass(name)
+	dialect.Call(r, class, name, id)
+	input = dialect.Decoded(input)
+	switch class {
+	case schema.ToolShell:
+		r.Text.Command = input.Get("command").Str
+		dialect.Enter(r, dialect.First(input, "cwd", "working_directory", "workingDirectory").Str)
+	case schema.ToolRead:
+		dialect.Name(r, dialect.First(input, "file_path", "path", "target_file"))
+	case schema.ToolWrite:
+		dialect.Name(r, dialect.First(input, "file_path", "path", "target_notebook"))
+		r.Text.Input = dialect.Join(dialect.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string"))
+	case schema.ToolSearch:
+		dialect.Name(r, dialect.First(input, "path", "file_path", "target_directory"))
+		r.Text.Input = input.Raw
+	case schema.ToolDelegate:
+		r.Facts.Tool.Spawn = &schema.Spawn{Type: dialect.Word(input.Get("subagent_type")), Model: dialect.Word(input.Get("model"))}
+		r.Text.Input = input.Get("prompt").Str
+	default:
+		r.Text.Input = input.String()
+	}
+}
+
+// toolResult makes r the result of a tool call. result is text, an object, or a string that holds one.
+func toolResult(r *provider.Report, name, id string, input, result gjson.Result, failed bool) {
+	toolCall(r, name, id, input)
+	output := dialect.Flatten(result)
+	var exit *int
+	switch r.Facts.Tool.Class {
+	case schema.ToolShell:
+		if fields := dialect.Decoded(result); fields.IsObject() && fields.Get("exitCode").Exists() {
+			exit = dialect.Exit(fields.Get("exitCode"))
+			output = dialect.Lines(dialect.First(fields, "stdout", "output").Str, fields.Get("stderr").Str)
+		} else if failed {
+			exit = dialect.ExitAfter(output, "Command failed with exit code ")
+		}
+	case schema.ToolPlan:
+		input = dialect.Decoded(input)
+		r.Text.Plan = dialect.Plan(input.Get("todos"), "content")
+		r.Text.Plan.Whole = !input.Get("merge").Bool()
+	}
+	dialect.Result(r, output, failed, exit)
+}
