@@ -1,0 +1,55 @@
+package schema
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Quote is a short piece of an event's text, kept in a view.
+type Quote struct {
+	Text string `json:"text"`
+	// From is the event that holds the text.
+	From Ref  `json:"from"`
+	At   Time `json:"at"`
+	// Seal ties the text to that event, so that a change made to the view alone shows.
+	Seal string `json:"-"`
+}
+
+// Quote keeps at most limit characters of text, which is part of this event, as one line.
+func (e *Event) Quote(text string, limit int) Quote {
+	text = OneLine(text, limit)
+	if text == "" {
+		return Quote{}
+	}
+	return Quote{Text: text, From: e.Ref(), At: e.Time, Seal: ID(e.Ref().String(), text)}
+}
+
+// Intact reports whether the quote is as its event gave it. An empty quote is.
+func (q Quote) Intact() bool { return q.Text == "" || q.Seal == ID(q.From.String(), q.Text) }
+
+// OneLine collapses white space and control characters to single spaces, and
+// ends with an ellipsis what is longer than limit characters.
+func OneLine(text string, limit int) string {
+	var line strings.Builder
+	count, gap, cut := 0, false, 0
+	put := func(r rune) {
+		if count++; count == limit {
+			cut = line.Len()
+		}
+		line.WriteRune(r)
+	}
+	for _, r := range text {
+		if unicode.IsSpace(r) || unicode.IsControl(r) {
+			gap = count > 0
+			continue
+		}
+		if gap {
+			put(' ')
+		}
+		put(r)
+		if gap = false; count > limit {
+			return strings.TrimRight(line.String()[:cut], " ") + "…"
+		}
+	}
+	return line.String()
+}
