@@ -56,6 +56,18 @@ type Site struct {
 	Links []Link `msgpack:"links,omitempty" json:"links,omitempty"`
 	// Folders are those of its paths that are named like a secret, but are directories.
 	Folders []string `msgpack:"folders,omitempty" json:"folders,omitempty"`
+	// Ruling is what the floor found before secrets were masked. It is kept
+	// only when the masked record would be judged differently.
+	Ruling *Ruling `msgpack:"ruling,omitempty" json:"ruling,omitempty"`
+}
+
+// Ruling is the floor's objection to an action. The zero Ruling is none.
+type Ruling struct {
+	Rule    string  `msgpack:"rule,omitempty" json:"rule,omitempty"`
+	Verdict Verdict `msgpack:"verdict,omitempty" json:"verdict,omitempty"`
+	// Evidence says what the action would do, and Route what to do instead. Both are sentences.
+	Evidence string `msgpack:"evidence,omitempty" json:"evidence,omitempty"`
+	Route    string `msgpack:"route,omitempty" json:"route,omitempty"`
 }
 
 // Target is a path that a file tool names, and what the tool does with it.
@@ -70,4 +82,13 @@ type Target struct {
 type Link struct {
 	Path string `msgpack:"path" json:"path"`
 	Real string `msgpack:"real" json:"real"`
+}
+
+// Place is the site as a shell command sees it.
+func (s *Site) Place() shell.Place {
+	place := shell.Place{Dir: s.Dir, Root: s.Project, Home: s.Home, Temp: s.Temp, Vars: s.Vars}
+	if s.Harness != "" {
+		place.Vars = append([]shell.Var{{Name: "HARNESS_HOME", Value: s.Harness}}, s.Vars...)
+	}
+	return place
 }

@@ -62,6 +62,10 @@ func (w *walker) run(inv invocation) {
 	}
 	name, args := inv.argv[0], inv.argv[1:]
 	c := Command{Program: programName(name.Word), Wrappers: inv.wrappers, Redirects: inv.redirects, Input: w.stdin.from}
+	c.Local = strings.Contains(name.Text, "/") && !IsAbs(name.Text)
+	if c.Program == "apply_patch" {
+		c.Mentions = patched(w.stdin.text + "\n" + joinFields(args).Text)
+	}
 	if c.Program == "" {
 		c.Code = name.from
 	}
@@ -83,7 +87,7 @@ func (w *walker) run(inv invocation) {
 	w.stdout = stream{}
 	switch {
 	case code != nil && code.text == "":
-	case code != nil && listed("eval source .", c.Program):
+	case code != nil && Listed("eval source .", c.Program):
 		w.source(code.text)
 	case code != nil:
 		w.innerShell(inv, code)
@@ -207,12 +211,12 @@ func printed(program string, args []field) (out stream) {
 	var texts []string
 	for _, arg := range args {
 		out.from = out.from.join(arg.from)
-		if len(texts) > 0 || !listed("-n -e -ne -en -E --", arg.Text) {
+		if len(texts) > 0 || !Listed("-n -e -ne -en -E --", arg.Text) {
 			texts = append(texts, arg.Text)
 		}
 	}
 	out.text = strings.Join(texts, " ")
-	if program == "printf" && len(texts) > 1 && listed(`%s %s\n %b %b\n`, texts[0]) {
+	if program == "printf" && len(texts) > 1 && Listed(`%s %s\n %b %b\n`, texts[0]) {
 		out.text = strings.Join(texts[1:], "\n")
 	} else if program == "printf" || len(texts) < len(args) {
 		out.text = decodeEscapes(out.text)

@@ -10,6 +10,7 @@ const (
 	shellCalls = "system popen exec execSync shell_exec check_output check_call getoutput"
 	readCalls  = "open readFileSync read file_get_contents Path"
 	printCalls = "print puts console.log stdout.write echo"
+	fetchCalls = "urlopen Request get put fetch"
 	lookBehind = 120 // bytes of code before a string that say how it is used
 )
 
@@ -30,7 +31,7 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		before = before[strings.LastIndexAny(before, "\n;")+1:]
 		call := calledName(before)
 		if strings.ContainsAny(text, " \t\n") {
-			if listed(shellCalls, call) && !strings.Contains(before, "/.exec") {
+			if Listed(shellCalls, call) && !strings.Contains(before, "/.exec") {
 				lines = append(lines, text)
 			}
 			continue
@@ -39,7 +40,7 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 			continue
 		}
 		// Neighbours, as in join(".claude", "settings.json"), make one path.
-		if joined != "" && len(joined) < maxWordBytes && listed(", / + )/", strings.ReplaceAll(code[joinedEnd:start], " ", "")) && len(text) > 2 {
+		if joined != "" && len(joined) < maxWordBytes && Listed(", / + )/", strings.ReplaceAll(code[joinedEnd:start], " ", "")) && len(text) > 2 {
 			mentions[len(mentions)-1].Path = clip(Word{Text: path.Join(joined, text)}).Text
 			joined, joinedEnd = mentions[len(mentions)-1].Path, end
 			continue
@@ -48,10 +49,10 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		if rest, ok := strings.CutPrefix(text, "~/"); ok && w.script.place.Home != "" {
 			text = path.Join(w.script.place.Home, rest)
 		}
-		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: listed(readCalls, call) && prints(before)}
-		if (mention.Printed || w.notable(text)) && !seen[mention] {
+		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: Listed(readCalls, call) && prints(before)}
+		if (mention.Printed || w.notable(text) || Listed(fetchCalls, call) && strings.Contains(text, "://")) && !seen[mention] {
 			mentions = append(mentions, mention)
-			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && !mention.Printed {
+			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && !mention.Printed && !strings.Contains(text, "://") {
 				joined, joinedEnd = text, end
 			} else {
 				seen[mention] = true
@@ -59,6 +60,16 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		}
 	}
 	return mentions, strings.Join(lines, "\n")
+}
+
+// patched returns the files that a patch for apply_patch names.
+func patched(patch string) (files []Mention) {
+	for line := range strings.Lines(patch) {
+		if verb, file, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(verb, "*** ") {
+			files = append(files, Mention{Path: clip(Word{Text: strings.TrimSpace(file)}).Text})
+		}
+	}
+	return files
 }
 
 // nextString finds the first string literal at or after from, outside comments.

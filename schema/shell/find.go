@@ -18,11 +18,11 @@ type Search struct {
 func Find(args []Word) Search {
 	var search Search
 	at := 0
-	for at < len(args) && listed("-H -L -P -E -x -s -d -O1 -O2 -O3 --", args[at].Text) {
+	for at < len(args) && Listed("-H -L -P -E -x -s -d -O1 -O2 -O3 --", args[at].Text) {
 		at++
 	}
 	start := at
-	for at < len(args) && !strings.HasPrefix(args[at].Text, "-") && !listed("( !", args[at].Text) {
+	for at < len(args) && !strings.HasPrefix(args[at].Text, "-") && !Listed("( !", args[at].Text) {
 		at++
 	}
 	roots := args[start:at]
@@ -39,7 +39,7 @@ func Find(args []Word) Search {
 			exact = false
 		case "-name", "-iname":
 			at++
-			if at < len(args) && args[at].State != Unknown && (at < 2 || !listed("! -not", args[at-2].Text)) {
+			if at < len(args) && args[at].State != Unknown && (at < 2 || !Listed("! -not", args[at-2].Text)) {
 				names = append(names, args[at].Text)
 			}
 		case "-exec", "-execdir", "-ok", "-okdir":

@@ -80,7 +80,7 @@ func (l *language) program(args []field, stdin stream) (*inlineCode, []field) {
 		code := codeOf(operands[0])
 		code.arguments = operands[min(2, len(operands)):]
 		return code, args[:len(args)-len(operands)]
-	case len(operands) == 0, l.shell && (given.Has("-s") || l.inline != ""), listed("- /dev/stdin /dev/fd/0", operands[0].Text),
+	case len(operands) == 0, l.shell && (given.Has("-s") || l.inline != ""), Listed("- /dev/stdin /dev/fd/0", operands[0].Text),
 		!l.shell && slices.Contains(args[:len(args)-len(operands)], literal("--")):
 		return &inlineCode{text: stdin.text, from: stdin.from, onStdin: true}, args
 	case operands[0].Text == pipeFile:
@@ -115,10 +115,10 @@ func (l *language) inlineProgram(args []field) (*inlineCode, []field) {
 			i++
 		}
 		switch {
-		case listed(l.inline, last.Name):
+		case Listed(l.inline, last.Name):
 			pieces = append(pieces, value)
 			rest = append(rest, literal(strings.TrimSuffix(arg.Text, last.Value.Text)))
-		case listed(l.named, last.Name):
+		case Listed(l.named, last.Name):
 			return nil, nil
 		default:
 			rest = append(rest, taken...)

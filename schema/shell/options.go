@@ -50,13 +50,13 @@ func (s Syntax) Split(args []Word) Arguments {
 }
 
 func (s Syntax) appendOptions(options []Option, arg Word) (_ []Option, wantsNext bool) {
-	if arg.Text[1] == '-' || listed(s.Valued, arg.Text) {
+	if arg.Text[1] == '-' || Listed(s.Valued, arg.Text) {
 		name, value, attached := strings.Cut(arg.Text, "=")
-		return append(options, Option{name, Word{value, arg.State}}), !attached && listed(s.Valued, name)
+		return append(options, Option{name, Word{value, arg.State}}), !attached && Listed(s.Valued, name)
 	}
 	for at := 1; at < len(arg.Text) && arg.Text[at] != '$'; at++ {
 		name := "-" + arg.Text[at:at+1]
-		if listed(s.Valued, name) {
+		if Listed(s.Valued, name) {
 			value := arg.Text[at+1:]
 			return append(options, Option{name, Word{value, arg.State}}), value == ""
 		}
@@ -68,7 +68,7 @@ func (s Syntax) appendOptions(options []Option, arg Word) (_ []Option, wantsNext
 // Has reports whether any of the space-separated options was given.
 func (a Arguments) Has(names string) bool {
 	for _, option := range a.Options {
-		if listed(names, option.Name) {
+		if Listed(names, option.Name) {
 			return true
 		}
 	}
@@ -79,7 +79,7 @@ func (a Arguments) Has(names string) bool {
 func (a Arguments) Values(names string) []Word {
 	var values []Word
 	for _, option := range a.Options {
-		if listed(names, option.Name) {
+		if Listed(names, option.Name) {
 			values = append(values, option.Value)
 		}
 	}

@@ -122,7 +122,7 @@ func (w *walker) salvage(text string) {
 		return r == '\n' || r == ';'
 	}) {
 		piece = strings.Trim(piece, " \t(){")
-		if first, rest, _ := strings.Cut(piece, " "); listed("if then else elif while until do", first) {
+		if first, rest, _ := strings.Cut(piece, " "); Listed("if then else elif while until do", first) {
 			piece = rest
 		}
 		if !w.spend(len(piece) + 8*stepWork) {
@@ -145,7 +145,7 @@ func (w *walker) giveUp(text string) {
 		if strings.HasPrefix(word, "mkfs.") {
 			word = "mkfs"
 		}
-		if len(word) > 1 && listed(destructiveVerbs, word) {
+		if len(word) > 1 && Listed(destructiveVerbs, word) {
 			w.script.Suspect = word
 			return
 		}

@@ -1,32 +1,17 @@
 package shell
 
-import (
-	"slices"
-	"strings"
-)
-
-// hidden replaces a path component that lay inside a longer secret.
-const hidden = "[REDACTED]"
-
-// landmarks are the path components and operand names that say where a path
-// lies or what it is. They are never secret, so they outlive masking.
-const landmarks = ". .. * ** tmp var private folders dev shm null stdout stderr of if file " +
-	".harness rules config.json .claude .codex .cursor .gemini settings.json settings.local.json hooks.json config.toml " +
-	".ssh .aws .kube .gnupg .docker .config gh gcloud known_hosts keys " +
-	".env .netrc .npmrc .pgpass .git-credentials credentials id_rsa id_dsa id_ecdsa id_ed25519"
-
-// landmarkEndings are the file extensions that outlive masking.
-const landmarkEndings = ".pem .p12 .pfx .pub .example .sample .template .dist"
+import "strings"
 
 // Rewrite passes every string of the script through mask, which replaces
-// secrets. The script keeps its structure, and a path keeps its depth and the
-// components that place it, so rules judge it as they did before. A nil script is left alone.
+// secrets. The script keeps its structure, and a path keeps the directories
+// of its Place, which a long random-looking name could otherwise drag along.
+// A nil script is left alone.
 func (s *Script) Rewrite(mask func(string) string) {
 	if s == nil {
 		return
 	}
 	r := rewriter{mask: mask, secrets: s.assignedSecrets(mask)}
-	r.anchors = []string{s.Dir, s.place.Root, s.place.Home, s.place.Temp}
+	r.anchors = []string{"/dev", "/tmp", s.Dir, s.place.Root, s.place.Home, s.place.Temp}
 	for _, v := range s.place.Vars {
 		r.anchors = append(r.anchors, v.Value)
 	}
@@ -78,61 +63,18 @@ type rewriter struct {
 }
 
 func (r *rewriter) text(context, text string) string {
-	masked := text
+	anchor := ""
+	for _, dir := range r.anchors {
+		if len(dir) > len(anchor) && strings.HasPrefix(text, dir) && (len(text) == len(dir) || text[len(dir)] == '/') {
+			anchor = text[:min(len(dir)+1, len(text))]
+		}
+	}
+	rest := text[len(anchor):]
 	if r.secrets != nil {
-		masked = r.secrets.Replace(masked)
+		rest = r.secrets.Replace(rest)
 	}
-	masked, ok := strings.CutPrefix(r.mask(context+masked), context)
-	if !ok {
-		return r.text("", text)
+	if masked, ok := strings.CutPrefix(r.mask(context+rest), context); ok {
+		return anchor + masked
 	}
-	if masked == text || strings.ContainsAny(text, " \n") && !IsAbs(text) || strings.Contains(text, "://") {
-		return masked
-	}
-	return r.keepShape(text, masked)
-}
-
-// keepShape masks a word component by component, given the result of masking it whole.
-func (r *rewriter) keepShape(text, masked string) string {
-	lead := ""
-	if name, _, ok := strings.Cut(text, "="); ok && !strings.Contains(name, "/") && (listed(landmarks, name) || strings.HasPrefix(masked, name+"=")) {
-		lead = name + "="
-	} else if text[0] == '+' {
-		lead = "+"
-	}
-	parts := strings.Split(text[len(lead):], "/")
-	survivors := strings.Split(strings.TrimPrefix(masked, lead), "/")
-	for i := r.anchored(parts); i < len(parts); i++ {
-		part := parts[i]
-		if part == "" || listed(landmarks, part) || slices.Contains(survivors, part) {
-			continue
-		}
-		parts[i] = hidden
-		if len(survivors) == len(parts) {
-			parts[i] = survivors[i]
-		}
-		if strings.HasPrefix(part, ".env.") && !strings.HasPrefix(parts[i], ".env.") {
-			parts[i] = ".env." + hidden
-		}
-		if dot := strings.LastIndexByte(part, '.'); dot >= 0 && listed(landmarkEndings, part[dot:]) && !strings.HasSuffix(parts[i], part[dot:]) {
-			parts[i] += part[dot:]
-		}
-	}
-	return lead + strings.Join(parts, "/")
-}
-
-// anchored counts the leading components that a path shares with a known directory.
-func (r *rewriter) anchored(parts []string) int {
-	longest := 0
-	for _, anchor := range r.anchors {
-		shared := 0
-		for component := range strings.SplitSeq(anchor, "/") {
-			if shared == len(parts) || parts[shared] != component {
-				break
-			}
-			shared++
-		}
-		longest = max(longest, shared)
-	}
-	return longest
+	return anchor + r.mask(rest)
 }

@@ -45,7 +45,9 @@ type Script struct {
 type Command struct {
 	// Program is the base name of what runs, once wrappers are seen through.
 	// It is empty for a bare redirect and for a name that is not known.
-	Program   string     `msgpack:"p,omitempty" json:"program,omitempty"`
+	Program string `msgpack:"p,omitempty" json:"program,omitempty"`
+	// Local says that the program is named by a relative path, so is not the system's.
+	Local     bool       `msgpack:"l,omitempty" json:"local,omitempty"`
 	Wrappers  []string   `msgpack:"w,omitempty" json:"wrappers,omitempty"`
 	Args      []Word     `msgpack:"a,omitempty" json:"args,omitempty"`
 	Redirects []Redirect `msgpack:"r,omitempty" json:"redirects,omitempty"`
@@ -168,8 +170,8 @@ func (c *Command) String() string {
 	return strings.TrimSpace(strings.Join(parts, " "))
 }
 
-// listed reports whether name is one of the space-separated words of list.
-func listed(list, name string) bool {
+// Listed reports whether name is one of the space-separated words of list.
+func Listed(list, name string) bool {
 	if name == "" || strings.Contains(name, " ") {
 		return false
 	}

@@ -402,7 +402,7 @@ func (w *walker) emit(c Command, dir Word) {
 
 // addsNothing reports whether a command only prints, or repeats one already listed.
 func (w *walker) addsNothing(c *Command, dir Word) bool {
-	if len(c.Redirects) == 0 && listed("echo printf true :", c.Program) {
+	if len(c.Redirects) == 0 && Listed("echo printf true :", c.Program) {
 		return true
 	}
 	if w.fed > 0 || !c.Code.IsZero() || len(c.Mentions) > 0 {

@@ -85,7 +85,7 @@ func (w *walker) unwrap(inv *invocation) bool {
 	switch script := given.Values(spec.script); {
 	case len(script) > 0:
 		rest = append(shell, joinFields(append([]field{{Word: script[0]}}, rest...)))
-	case len(rest) == 0 && listed("sudo doas", program) && given.Has("-s -i --shell --login"):
+	case len(rest) == 0 && Listed("sudo doas", program) && given.Has("-s -i --shell --login"):
 		rest = shell[:1]
 	case len(rest) == 0:
 		return false

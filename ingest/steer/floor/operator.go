@@ -1,0 +1,64 @@
+package floor
+
+import (
+	"slices"
+
+	"github.com/harness/harness/schema/shell"
+)
+
+// operatorCommands change policy, keys, trust, wiring, budgets, sync or the record itself.
+const operatorCommands = "pause resume grind mode init gate allow setup uninstall repair backup restore forget"
+
+// openSubcommands lists what an agent may run in each group that also holds
+// the operator's commands. A subcommand that is added later starts out refused.
+func openSubcommands(group string) (open string, guarded bool) {
+	switch group {
+	case "policy":
+		return "show schema check validate diff", true
+	case "keys", "trust", "subscribers", "hub":
+		return "list", true
+	case "sync", "daemon":
+		return "status", true
+	case "budget":
+		return "show status", true
+	case "prices":
+		return "list lookup", true
+	case "content":
+		return "show list status", true
+	case "capsule":
+		return "create preview inspect resume verify", true
+	case "memory":
+		return "add list search show supersede export", true
+	case "lessons":
+		return "add list show", true
+	}
+	return "", false
+}
+
+// OperatorOnly reports whether the arguments of `harness` name something that only the operator may run.
+func OperatorOnly(args []shell.Word) bool {
+	given := shell.Syntax{Valued: "--project -C"}.Split(args)
+	if len(given.Operands) == 0 || given.Has("-h --help") {
+		return false
+	}
+	group := given.Operands[0].Text
+	open, guarded := openSubcommands(group)
+	switch {
+	case shell.Listed(operatorCommands, group), group == "doctor" && given.Has("--fix"), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
+		return true
+	case !guarded:
+		return false
+	case len(given.Operands) > 1:
+		return !shell.Listed(open, given.Operands[1].Text)
+	}
+	return group == "budget" && slices.ContainsFunc(given.Options, func(o shell.Option) bool { return !shell.Listed("--json --project", o.Name) })
+}
+
+func operatorCommand(c command) Finding {
+	if c.Program != "harness" || !OperatorOnly(c.Args) {
+		return Finding{}
+	}
+	return deny(PolicyWrite,
+		quote(c.String())+" changes how harness supervises this session, so only the operator may run it.",
+		"Tell the operator what you need. `harness status`, `harness why` and `harness policy show` are open to you.")
+}

@@ -1,0 +1,89 @@
+package floor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema/shell"
+)
+
+const (
+	secretNames   = ".env .netrc .npmrc .pgpass .git-credentials credentials id_rsa id_dsa id_ecdsa id_ed25519"
+	secretEndings = ".pem .p12 .pfx"
+	publicEndings = ".example .sample .template .dist"
+	secretDirs    = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"
+	// harnessSecrets are the words that mark a key or credential in the harness home.
+	harnessSecrets = "key token cred secret .seed .nk"
+)
+
+// SecretName reports whether a file is a secret by its base name alone.
+func SecretName(name string) bool {
+	name = strings.ToLower(name)
+	ending := path.Ext(name)
+	if strings.HasPrefix(name, ".env.") {
+		return !shell.Listed(publicEndings, ending) && ending != ".pub"
+	}
+	return shell.Listed(secretNames, name) || shell.Listed(secretEndings, ending)
+}
+
+// aimsAtSecret reports whether a pattern is meant for secrets, as .env* is and * is not.
+func aimsAtSecret(pattern string) bool {
+	if !strings.HasPrefix(pattern, ".") && !strings.HasPrefix(pattern, "id_") && !strings.HasPrefix(pattern, "*.env") {
+		return false
+	}
+	for name := range strings.FieldsSeq(secretNames + " .env.local") {
+		if names(pattern, shell.Glob, name) || names(strings.TrimPrefix(pattern, "*"), shell.Glob, name) && pattern != "*.env" {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *site) isSecret(file shell.Word) bool {
+	return slices.ContainsFunc(s.spellings(file), func(p shell.Word) bool {
+		name := path.Base(p.Text)
+		switch {
+		case strings.HasSuffix(name, ".pub"):
+			return false
+		case SecretName(name) && !slices.Contains(s.recorded.Folders, p.Text), p.State != shell.Literal && aimsAtSecret(name):
+			return true
+		}
+		return s.inSecretDir(p) || s.isHarnessSecret(p)
+	})
+}
+
+func (s *site) inSecretDir(p shell.Word) bool {
+	if p.State == shell.Unknown && strings.Contains(p.Text, "}/.ssh/") {
+		return true
+	}
+	return slices.ContainsFunc(s.secretDirs, func(dir string) bool { return within(p.Text, dir) && !within(s.project, dir) })
+}
+
+func (s *site) isHarnessSecret(p shell.Word) bool {
+	rest, ok := s.inHarnessHome(p)
+	if !ok || within(rest, "/"+rulesDir) {
+		return false
+	}
+	for word := range strings.FieldsSeq(harnessSecrets) {
+		if strings.Contains(rest, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *site) disclosure(c command) Finding {
+	for _, file := range shownFiles(c) {
+		if file.Text != "" && !strings.HasSuffix(file.Text, "credentials/") && s.isSecret(file.In(c.dir)) {
+			return secretShown(c.name(), file.In(c.dir))
+		}
+	}
+	return Finding{}
+}
+
+func secretShown(who string, file shell.Word) Finding {
+	return deny(SecretAccess,
+		who+" would reveal "+quote(file.Text)+", which holds secrets.",
+		"Read a template such as .env.example, test for a name with `grep -q`, let the program load the file itself, or ask the operator.")
+}

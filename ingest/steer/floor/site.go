@@ -1,0 +1,150 @@
+package floor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/shell"
+)
+
+// site is a recorded site with its landmarks resolved through the recorded links.
+type site struct {
+	recorded           *schema.Site
+	dir, project, home string
+	temps              []string
+	harness            []string // the harness home, and the default one
+	wiring             []string // registration files that lie behind a link or a variable
+	secretDirs         []string
+}
+
+const sharedTemps = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm"
+
+func survey(recorded *schema.Site) *site {
+	s := &site{recorded: recorded}
+	s.dir, s.project, s.home = s.real(recorded.Dir), s.real(recorded.Project), s.real(recorded.Home)
+	for _, temp := range append(strings.Fields(sharedTemps), recorded.Temp) {
+		if temp = s.real(temp); len(temp) > 1 && temp != s.home {
+			s.temps = append(s.temps, temp)
+		}
+	}
+	if recorded.Harness != "" {
+		s.harness = []string{s.real(recorded.Harness)}
+	}
+	if s.home != "" {
+		s.harness = append(s.harness, s.real(s.home+"/"+policyDir))
+		for dir := range strings.FieldsSeq(secretDirs) {
+			s.secretDirs = append(s.secretDirs, s.real(s.home+"/"+dir))
+		}
+	}
+	for _, r := range registrations {
+		for _, v := range recorded.Vars {
+			if v.Name == r.variable {
+				s.wiring = append(s.wiring, s.real(v.Value+"/"+r.file))
+			}
+		}
+	}
+	return s
+}
+
+// Landmarks lists the directories whose links must be recorded for any action, besides its own paths.
+func Landmarks(recorded *schema.Site) []string {
+	landmarks := []string{recorded.Dir, recorded.Project, recorded.Home, recorded.Temp, recorded.Harness}
+	for _, v := range recorded.Vars {
+		landmarks = append(landmarks, v.Value)
+	}
+	return slices.DeleteFunc(landmarks, func(dir string) bool { return dir == "" })
+}
+
+// real follows the recorded links along a clean path. Links are recorded in
+// the order they were met, so a link's own parents come before it.
+func (s *site) real(p string) string {
+	for range s.recorded.Links {
+		at := slices.IndexFunc(s.recorded.Links, func(link schema.Link) bool { return within(p, link.Path) })
+		if at < 0 {
+			break
+		}
+		link := s.recorded.Links[at]
+		p = path.Join(link.Real, p[len(link.Path):])
+	}
+	return p
+}
+
+// entry is real for a verb that acts on a link itself, not on what it points to.
+func (s *site) entry(p string) string {
+	if len(s.recorded.Links) == 0 {
+		return p
+	}
+	return path.Join(s.real(path.Dir(p)), path.Base(p))
+}
+
+// spellings returns a path as written and, where links lead elsewhere, as resolved.
+func (s *site) spellings(p shell.Word) []shell.Word {
+	p.Text = strings.ReplaceAll(p.Text, "/**/", "/")
+	all := []shell.Word{p}
+	for _, other := range []string{s.entry(p.Text), s.real(p.Text)} {
+		if other != all[len(all)-1].Text {
+			all = append(all, shell.Word{Text: other, State: p.State})
+		}
+	}
+	return all
+}
+
+// within reports whether p is dir or lies beneath it, comparing whole components.
+func within(p, dir string) bool {
+	rest, ok := strings.CutPrefix(p, strings.TrimSuffix(dir, "/"))
+	return ok && dir != "" && (rest == "" || rest[0] == '/')
+}
+
+func beneath(p, dir string) bool { return p != dir && within(p, dir) }
+
+// inProject reports whether a resolved path belongs to the project. A session
+// started in or above the home directory does not own that directory as a whole.
+func (s *site) inProject(p string) bool {
+	if s.project == "/" || !within(p, s.project) {
+		return false
+	}
+	if !within(s.home, s.project) {
+		return true
+	}
+	return !within(s.home, strings.TrimRight(strings.TrimSuffix(p, "/.*"), "/*"))
+}
+
+// inTemp reports whether a resolved path is scratch space. A home that lies in
+// a temporary directory is not, and neither is what holds it or the project.
+func (s *site) inTemp(p string) bool {
+	if within(s.home, p) || within(s.project, p) {
+		return false
+	}
+	return slices.ContainsFunc(s.temps, func(temp string) bool {
+		return beneath(p, temp) && (!beneath(s.home, temp) || !within(p, s.home))
+	})
+}
+
+// hostsSettings reports whether a client or harness would take its settings
+// from dir. A copy deeper in the project, or in scratch space, is a fixture.
+func (s *site) hostsSettings(dir shell.Word) bool {
+	resolved := s.real(dir.Text)
+	switch {
+	case dir.State == shell.Unknown:
+		return !shell.IsAbs(dir.Text) || !s.inProject(resolved) && !s.inTemp(resolved)
+	case resolved == s.home, resolved == s.project, resolved == s.dir:
+		return true
+	}
+	return !s.inProject(resolved) && !s.inTemp(resolved)
+}
+
+// names reports whether one component of a path is the given name, or is a pattern that matches it.
+func names(component string, state shell.State, name string) bool {
+	if state == shell.Literal || component == name {
+		return component == name
+	}
+	if strings.HasPrefix(name, ".") && !strings.HasPrefix(component, ".") {
+		return false
+	}
+	matched, err := path.Match(strings.ReplaceAll(component, "[!", "[^"), name)
+	return err == nil && matched
+}
+
+func parent(p shell.Word) shell.Word { return shell.Word{Text: path.Dir(p.Text), State: p.State} }

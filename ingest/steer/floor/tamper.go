@@ -1,0 +1,144 @@
+package floor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema/shell"
+)
+
+const (
+	policyDir  = ".harness"
+	configFile = "config.json"
+	rulesDir   = "rules"
+)
+
+// registration is a file in which a client registers its hooks. The floor
+// keeps its own list, since it must hold whichever adapters are wired.
+type registration struct {
+	dir, file string
+	variable  string // moves the user's copy of dir
+}
+
+var registrations = []registration{
+	{".claude", "settings.json", "CLAUDE_CONFIG_DIR"},
+	{".claude", "settings.local.json", "CLAUDE_CONFIG_DIR"},
+	{".codex", "hooks.json", "CODEX_HOME"},
+	{".codex", "config.toml", "CODEX_HOME"},
+	{".cursor", "hooks.json", "CURSOR_CONFIG_DIR"},
+	{".gemini", "settings.json", ""},
+}
+
+// WiringVariables lists the environment variables that move a hook registration.
+func WiringVariables() []string {
+	var variables []string
+	for _, r := range registrations {
+		if r.variable != "" && !slices.Contains(variables, r.variable) {
+			variables = append(variables, r.variable)
+		}
+	}
+	return variables
+}
+
+func (s *site) tampering(c command) Finding {
+	for _, r := range c.Redirects {
+		if r.Op != shell.Read {
+			if finding := s.protect(r.Target.In(c.dir), "A redirect would write to", false); finding.Rule != "" {
+				return finding
+			}
+		}
+	}
+	if c.Program == "" && len(c.Args) == 0 {
+		return Finding{}
+	}
+	use := usageOf(c)
+	for _, mention := range c.Mentions {
+		use.changed = append(slices.Clip(use.changed), shell.Word{Text: mention.Path})
+	}
+	for _, file := range use.changed {
+		if file.Text == "" {
+			continue
+		}
+		if finding := s.protect(file.In(use.dir), c.name()+" could change", use.wholeTrees); finding.Rule != "" {
+			return finding
+		}
+	}
+	return Finding{}
+}
+
+// protect objects to a change of policy or wiring. With wholeTree, a directory stands for the files in it.
+func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
+	// A search beneath the policy directory is handed that directory itself.
+	searched, _, _ := strings.Cut(file.Text, "/**/")
+	for _, p := range append(s.spellings(file), shell.Word{Text: searched, State: file.State}) {
+		if s.isPolicy(p) {
+			return deny(PolicyWrite,
+				verb+" "+quote(p.Text)+", which belongs to harness and only the operator may change.",
+				"Read it with cat, jq or grep, and tell the operator what should change.")
+		}
+	}
+	for _, p := range s.spellings(file) {
+		if s.isWiring(p) || wholeTree && s.holdsWiring(p) {
+			return deny(WiringTamper,
+				verb+" "+quote(p.Text)+", where an agent's hooks are registered.",
+				"Read it with cat, jq or grep, and tell the operator what should change.")
+		}
+	}
+	return Finding{}
+}
+
+// inHarnessHome returns the part of a path that lies beneath the harness home, with its leading slash.
+func (s *site) inHarnessHome(p shell.Word) (rest string, ok bool) {
+	for _, home := range s.harness {
+		if within(p.Text, home) && !within(s.project, home) {
+			return p.Text[len(home):], true
+		}
+	}
+	if p.State == shell.Unknown {
+		return strings.CutPrefix(p.Text, "${HARNESS_HOME}")
+	}
+	return "", false
+}
+
+func (s *site) isPolicy(p shell.Word) bool {
+	if _, ok := s.inHarnessHome(p); ok {
+		return true
+	}
+	if !strings.Contains(p.Text, "/.") {
+		return false
+	}
+	parts := strings.Split(p.Text, "/")
+	for i, part := range parts {
+		if !names(part, p.State, policyDir) {
+			continue
+		}
+		rest := parts[i+1:]
+		covered := len(rest) == 0 || names(rest[0], p.State, rulesDir) || len(rest) == 1 && names(rest[0], p.State, configFile)
+		if covered && s.hostsSettings(shell.Word{Text: strings.Join(parts[:i], "/"), State: p.State}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *site) isWiring(p shell.Word) bool {
+	dir, name := parent(p), path.Base(p.Text)
+	for _, r := range registrations {
+		if names(name, p.State, r.file) && (slices.Contains(s.wiring, dir.Text+"/"+r.file) || s.isClientDir(dir, r)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *site) holdsWiring(dir shell.Word) bool {
+	return slices.ContainsFunc(registrations, func(r registration) bool {
+		return slices.Contains(s.wiring, dir.Text+"/"+r.file) || s.isClientDir(dir, r)
+	})
+}
+
+func (s *site) isClientDir(dir shell.Word, r registration) bool {
+	return dir.State == shell.Unknown && dir.Text == "${"+r.variable+"}" ||
+		names(path.Base(dir.Text), dir.State, r.dir) && s.hostsSettings(parent(dir))
+}

@@ -1,0 +1,163 @@
+package floor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema/shell"
+)
+
+// Nobody can list the ways to write a file, so these list the programs that write none.
+const (
+	readers = "cat tac nl head tail less more bat batcat grep egrep fgrep zgrep rg ag ack jq gojq ls eza exa tree stat file du df " +
+		"test [ diff colordiff cmp comm wc cut paste column fold od hexdump strings base64 " +
+		"md5 md5sum shasum sha1sum sha256sum sha512sum cksum readlink realpath dirname basename lsof getfacl namei " +
+		"cd pushd echo printf true : which type man gh fd"
+	// Staging and committing leave the working tree as it is.
+	gitReaders = "status diff log show blame grep ls-files ls-tree cat-file check-ignore check-attr rev-parse rev-list shortlog " +
+		"describe hash-object whatchanged diff-tree diff-index add commit tag branch"
+	// excluders name what a command must leave alone, or carry prose.
+	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -e -m --message"
+)
+
+// usage is what a command may change.
+type usage struct {
+	changed []shell.Word
+	dir     shell.Word // that changed is relative to
+	// wholeTrees says that a directory is removed or replaced with all that is in it.
+	wholeTrees bool
+}
+
+func usageOf(c command) usage {
+	use := usage{dir: c.dir}
+	if shell.Listed(readers, c.Program) {
+		return use
+	}
+	switch c.Program {
+	case "rm", "unlink", "shred", "trash", "rimraf":
+		use.changed, use.wholeTrees = c.split("").Operands, true
+	case "cp", "mv", "install", "ln", "rsync", "scp":
+		return copied(c)
+	case "find":
+		if search := shell.Find(c.Args); search.Deletes {
+			use.changed = search.Matches
+		}
+		for i, arg := range c.Args[:max(0, len(c.Args)-1)] {
+			if shell.Listed("-fprint -fprint0 -fprintf -fls", arg.Text) {
+				use.changed = append(use.changed, c.Args[i+1])
+			}
+		}
+	case "sed", "gsed":
+		if given := c.split(sedValued); editsInPlace(given) {
+			use.changed = afterProgram(given, "-e -f --expression --file")
+		}
+	case "awk", "gawk", "mawk", "nawk":
+		use.changed = writtenByAwk(c.split(awkValued))
+	case "yq":
+		if given := c.split(""); editsInPlace(given) {
+			use.changed = given.Operands
+		}
+	case "sort":
+		use.changed = c.split("-o --output").Values("-o --output")
+	case "uniq", "xxd":
+		use.changed = afterFirst(c.split("-l -s -c -g -f -w").Operands)
+	case "dd":
+		use.changed = prefixed(c.Args, "of=")
+	case "harness":
+		use.changed = c.split("-o --out --output").Values("-o --out --output")
+	case "git":
+		return changedByGit(c)
+	default:
+		use.changed = handed(c.Args)
+		if i := slices.Index(c.Args, shell.Word{Text: "json.tool"}); i >= 0 {
+			use.changed = afterFirst(shell.Syntax{Valued: "--indent"}.Split(c.Args[i+1:]).Operands)
+		}
+	}
+	return use
+}
+
+// handed returns every argument of an unknown program that could be a path it acts on.
+func handed(args []shell.Word) []shell.Word {
+	var paths []shell.Word
+	for i, arg := range args {
+		if i > 0 && shell.Listed(excluders, args[i-1].Text) {
+			continue
+		}
+		if name, value, ok := strings.Cut(arg.Text, "="); ok && !strings.Contains(name, "/") {
+			if shell.Listed(excluders, name) {
+				continue
+			}
+			arg.Text = value
+		}
+		if !strings.HasPrefix(arg.Text, "-") {
+			paths = append(paths, arg)
+		}
+	}
+	return paths
+}
+
+// copied works out where a copy lands. A move also changes its sources, and a hard link opens a way to change them.
+func copied(c command) usage {
+	valued := "-t -S -m -o -g --target-directory --suffix --mode"
+	if c.Program == "rsync" {
+		valued = rsyncValued
+	}
+	given := c.split(valued)
+	sources, targets := given.Operands[:max(0, len(given.Operands)-1)], last(given.Operands)
+	if named := given.Values("-t --target-directory"); len(named) > 0 && named[0].Text != "" {
+		sources, targets = given.Operands, named
+	}
+	use := usage{dir: c.dir, wholeTrees: true}
+	if c.Program == "mv" || c.Program == "ln" && !given.Has("-s --symbolic") || given.Has("--remove-source-files") {
+		use.changed = slices.Clone(sources)
+	}
+	for _, target := range targets {
+		isClientDir := slices.ContainsFunc(registrations, func(r registration) bool { return path.Base(target.Text) == r.dir })
+		if !isClientDir && !strings.HasSuffix(target.Text, "/") || path.Base(target.Text) == policyDir {
+			use.changed = append(use.changed, target)
+		}
+		for _, source := range sources {
+			name := path.Base(source.Text)
+			if c.Program == "rsync" && strings.HasSuffix(source.Text, "/") || isClientDir && name == path.Base(target.Text) {
+				name = "."
+			}
+			use.changed = append(use.changed, shell.Word{Text: target.Text + "/" + name, State: max(target.State, source.State)})
+		}
+	}
+	return use
+}
+
+// writtenByAwk returns the files that awk edits in place, or that its program names beside a redirect.
+func writtenByAwk(given shell.Arguments) []shell.Word {
+	if slices.Contains(given.Values("-i --include"), shell.Word{Text: "inplace"}) {
+		return given.Operands
+	}
+	var files []shell.Word
+	for _, program := range given.Operands[:min(1, len(given.Operands))] {
+		pieces := strings.Split(program.Text, `"`)
+		for i := 1; i < len(pieces); i += 2 {
+			if strings.HasSuffix(strings.TrimSpace(pieces[i-1]), ">") {
+				files = append(files, shell.Word{Text: pieces[i]})
+			}
+		}
+		if strings.Contains(strings.ReplaceAll(program.Text, " ", ""), ">FILENAME") {
+			files = append(files, given.Operands[1:]...)
+		}
+	}
+	return files
+}
+
+func changedByGit(c command) usage {
+	sub, git := c.git()
+	use := usage{dir: git.dir, wholeTrees: true}
+	switch given := git.split("--output"); {
+	case shell.Listed(gitReaders, sub):
+		use.changed = given.Values("--output")
+	case sub == "rm" && given.Has("--cached"), sub == "reset" && !given.Has("--hard"):
+	case sub == "restore" && given.Has("-S --staged") && !given.Has("-W --worktree"):
+	default:
+		use.changed = handed(git.Args)
+	}
+	return use
+}
