@@ -20,8 +20,6 @@ type Guard struct {
 	Placeholder bool `msgpack:"placeholder,omitempty" json:"placeholder,omitempty"`
 	// Secrets lists the kinds of secret in a result, in order of name.
 	Secrets []string `msgpack:"secrets,omitempty" json:"secrets,omitempty"`
-	// Copied marks a command that stands verbatim in untrusted content of the same turn.
-	Copied bool `msgpack:"copied,omitempty" json:"copied,omitempty"`
 }
 
 // Allowance names a refused action.
@@ -31,13 +29,15 @@ type Allowance struct {
 	Action string `msgpack:"action" json:"action"`
 }
 
-// GuardText is the text about what an action would touch. Its observer masks
-// it, in a way that keeps each path where it lies, so nothing else may.
+// GuardText is the text about what an action would touch. Shell and Site are
+// masked by their observer, which sees to it that the floor's verdict stays the same.
 type GuardText struct {
 	// Shell is the structure of Text.Command, on every event that has one.
 	Shell *shell.Script `msgpack:"shell,omitempty" json:"shell,omitempty" redact:"-"`
 	// Site is set before an action that runs a command or names a file.
 	Site *Site `msgpack:"site,omitempty" json:"site,omitempty" redact:"-"`
+	// Untrusted is the end of a result that came from outside, kept while commands are checked against it.
+	Untrusted string `msgpack:"untrusted,omitempty" json:"untrusted,omitempty"`
 }
 
 // Site is the part of the file system that the floor needs to judge an

@@ -1,4 +1,4 @@
 package observe
 
 // actionObservers record what an action would touch: a command's structure and resolved paths.
-var actionObservers = []Observer{}
+var actionObservers = []Observer{action, result}

@@ -5,10 +5,12 @@
 package steer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/harness/harness/ingest/steer/floor"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
@@ -23,6 +25,8 @@ type Case struct {
 	Policy *policy.Policy
 	// Views hold every earlier event, and not this one. They are nil for the floor while offline.
 	Views projections.Reader
+
+	ruling *floor.Finding
 }
 
 // Opinion is one rule's answer. The zero Opinion is no objection.
@@ -33,6 +37,8 @@ type Opinion struct {
 	// Text is for the agent, and Note for the operator.
 	Text string
 	Note string
+	// Degraded replaces Text when the client cannot take the verdict.
+	Degraded string
 	// Sources are the earlier events whose text the rule read.
 	Sources []schema.Ref
 	// Notes are logged if the opinion is sent, or if it has no verdict.
@@ -77,37 +83,70 @@ var strictness = []schema.Verdict{
 	schema.Abstain, schema.Context, schema.RewriteOutput, schema.RewriteInput, schema.Ask, schema.Continue, schema.Deny,
 }
 
+// answer is an opinion as the client can take it.
+type answer struct {
+	Opinion
+	wanted schema.Verdict
+}
+
+func (a answer) strictness() int {
+	return slices.Index(strictness, a.Verdict)*len(strictness) + slices.Index(strictness, a.wanted)
+}
+
 func decide(c *Case, mode schema.Mode) Outcome {
 	out := Outcome{Decision: schema.Decision{Verdict: schema.Abstain, Mode: mode, Rules: Version}}
-	var sent []Opinion
+	var answers []answer
 	for _, rule := range table {
 		if !rule.On(c.Event.Kind) || mode == schema.ModeOffline && !rule.Floor {
 			continue
 		}
 		opinion := rule.Judge(c)
-		if opinion.Rule == "" {
-			opinion.Rule = rule.ID
-		}
-		switch {
-		case opinion.Verdict == "" || opinion.Verdict == schema.Abstain:
+		opinion.Rule = cmp.Or(opinion.Rule, rule.ID)
+		if opinion.Verdict == "" || opinion.Verdict == schema.Abstain {
 			out.keep(opinion)
-		case slices.Index(strictness, opinion.Verdict) > slices.Index(strictness, out.Decision.Verdict):
-			out.Decision.Verdict, out.Decision.Rule, sent = opinion.Verdict, opinion.Rule, []Opinion{opinion}
-		case opinion.Verdict == schema.Context && out.Decision.Verdict == schema.Context:
-			sent = append(sent, opinion)
+		} else {
+			answers = append(answers, answer{degrade(opinion, c.Event.Facts.Hook), opinion.Verdict})
 		}
 	}
-	for _, opinion := range sent {
-		out.keep(opinion)
-		out.Text = strings.TrimPrefix(out.Text+"\n\n"+opinion.Text, "\n\n")
+	if lifted, ok := allowance(c, answers); ok {
+		out.keep(lifted)
+		answers = slices.DeleteFunc(answers, func(a answer) bool { return a.wanted.Refuses() })
 	}
-	if out.Decision.Verdict.Refuses() {
-		out.Text += " rule=" + out.Decision.Rule
-	}
-	if out.Text != "" {
-		out.Decision.TextHash, out.Decision.TextChars = schema.ID(out.Text), utf8.RuneCountInString(out.Text)
+	if len(answers) > 0 {
+		out.send(answers)
 	}
 	return out
+}
+
+// send answers with the strictest opinion. Contexts and rewrites of a result
+// do not exclude their like, so all of those are sent together.
+func (o *Outcome) send(answers []answer) {
+	first := slices.MaxFunc(answers, func(a, b answer) int { return a.strictness() - b.strictness() })
+	o.Decision.Verdict, o.Decision.Rule = first.Verdict, first.Rule
+	if first.wanted != first.Verdict {
+		o.Decision.Wanted = first.wanted
+	}
+	switch first.Verdict {
+	case schema.Abstain:
+		return
+	case schema.Context, schema.RewriteOutput:
+		answers = slices.DeleteFunc(answers, func(a answer) bool { return a.Verdict != first.Verdict })
+	default:
+		answers = []answer{first}
+	}
+	for _, a := range answers {
+		o.keep(a.Opinion)
+		o.Text = strings.Trim(o.Text+"\n\n"+a.Text, "\n")
+	}
+	if first.Verdict == schema.Context {
+		o.Text = fitContext(o.Text)
+	}
+	if first.Verdict.Refuses() {
+		o.Text += " rule=" + first.Rule
+	}
+	if o.Text != "" {
+		o.Decision.TextHash, o.Decision.TextChars = schema.ID(o.Text), utf8.RuneCountInString(o.Text)
+	}
 }
 
 func (o *Outcome) keep(opinion Opinion) {

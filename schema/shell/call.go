@@ -81,7 +81,8 @@ func (w *walker) run(inv invocation) {
 	for i := range c.Args {
 		c.Args[i] = clip(c.Args[i])
 	}
-	if name.Text != "..." { // what is left of a $(...) that was parsed again
+	// "..." is what is left of a $(...) that was parsed again.
+	if name.Text != "..." && (c.Program != "" || len(c.Args)+len(c.Redirects) > 0 || !c.Code.IsZero()) {
 		w.emit(c, inv.dir)
 	}
 	w.stdout = stream{}

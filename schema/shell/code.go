@@ -40,7 +40,7 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 			continue
 		}
 		// Neighbours, as in join(".claude", "settings.json"), make one path.
-		if joined != "" && len(joined) < maxWordBytes && Listed(", / + )/", strings.ReplaceAll(code[joinedEnd:start], " ", "")) && len(text) > 2 {
+		if joined != "" && len(joined) < lookBehind && Listed(", / + )/", strings.ReplaceAll(code[joinedEnd:start], " ", "")) && len(text) > 2 {
 			mentions[len(mentions)-1].Path = clip(Word{Text: path.Join(joined, text)}).Text
 			joined, joinedEnd = mentions[len(mentions)-1].Path, end
 			continue

@@ -165,7 +165,7 @@ func (w *walker) pipeline(links []*syntax.BinaryCmd) {
 	w.fed++
 	w.subshell(func() { w.stmt(links[0].X) })
 	for _, link := range links {
-		w.stdin = stream{from: outer.join(w.since(start)), text: w.stdout.text}
+		w.stdin = stream{from: outer.join(w.since(start)).join(w.stdout.from), text: w.stdout.text}
 		w.subshell(func() { w.stmt(link.Y) })
 	}
 	w.fed--

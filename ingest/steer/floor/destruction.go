@@ -24,19 +24,16 @@ func (s *site) destruction(c command) Finding {
 		switch {
 		case victim.path.State == shell.Unknown:
 			return deny(UnprovableDestruction,
-				c.name()+" would destroy "+quote(victim.path.Text)+", which is not known until the command runs.",
+				c.name()+" would destroy "+Quote(victim.path.Text)+", which is not known until the command runs.",
 				"Print the paths first and then name them literally, or use a glob or `find DIR -name PATTERN -delete` inside the project.")
 		case victim.remote || !s.inProject(p) && !s.inTemp(p):
 			return deny(OutsideDestruction,
-				c.name()+" would destroy "+quote(p)+", which is outside the project and the temporary directory.",
+				c.name()+" would destroy "+Quote(p)+", which is outside the project and the temporary directory.",
 				"Leave it in place, or ask the operator to remove it.")
 		}
 	}
 	return Finding{}
 }
-
-// Destroys reports whether a command deletes or wipes any file.
-func Destroys(c *shell.Command) bool { return len(casualties(command{Command: c})) > 0 }
 
 func casualties(c command) []casualty {
 	var targets []shell.Word

@@ -57,7 +57,7 @@ func Judge(script *shell.Script, site *schema.Site) Finding {
 	if script.Suspect != "" {
 		return Finding{
 			Rule: UnprovableDestruction, Verdict: schema.Ask,
-			Evidence: "Part of this command cannot be parsed, and that part holds " + quote(script.Suspect) + ".",
+			Evidence: "Part of this command cannot be parsed, and that part holds " + Quote(script.Suspect) + ".",
 			Route:    "Fix its quoting, or split it into simpler commands.",
 		}
 	}
@@ -91,7 +91,7 @@ func (c command) name() string {
 	if c.Program == "" {
 		return "This command"
 	}
-	return quote(c.Program)
+	return Quote(c.Program)
 }
 
 // git returns a git command's subcommand, and the rest as a command in the directory that -C names.
@@ -108,7 +108,8 @@ func deny(rule, evidence, route string) Finding {
 	return Finding{Rule: rule, Verdict: schema.Deny, Evidence: evidence, Route: route}
 }
 
-func quote(text string) string {
+// Quote sets a path or a command in a sentence, cut short if it is long.
+func Quote(text string) string {
 	const longest = 200
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"

@@ -23,8 +23,7 @@ func Downloads(c *shell.Command) bool {
 	return shell.Listed(downloaders, c.Program) && !hasArg(c.Args, "--version --help")
 }
 
-// Connects reports whether a command is a client of the web or of a bare socket.
-func Connects(c *shell.Command) bool { return Downloads(c) || shell.Listed(sockets, c.Program) }
+func connects(c *shell.Command) bool { return Downloads(c) || shell.Listed(sockets, c.Program) }
 
 func metadataAccess(c command) Finding {
 	var addresses []shell.Word
@@ -32,7 +31,7 @@ func metadataAccess(c command) Finding {
 	case c.Program == "curl":
 		given := c.split(curlValued)
 		addresses = append(given.Values("--url"), given.Operands...)
-	case Connects(c.Command):
+	case connects(c.Command):
 		addresses = c.split("--header --post-data --no-proxy").Operands
 	}
 	for _, mention := range c.Mentions {
@@ -48,7 +47,7 @@ func metadataAccess(c command) Finding {
 	for _, address := range addresses {
 		if host := hostOf(address.Text); shell.Listed(metadataHosts, host) {
 			return deny(SecretAccess,
-				c.name()+" would call the cloud metadata service at "+quote(host)+", which hands out this machine's credentials.",
+				c.name()+" would call the cloud metadata service at "+Quote(host)+", which hands out this machine's credentials.",
 				"Ask the operator for the value that you need.")
 		}
 	}

@@ -59,6 +59,6 @@ func operatorCommand(c command) Finding {
 		return Finding{}
 	}
 	return deny(PolicyWrite,
-		quote(c.String())+" changes how harness supervises this session, so only the operator may run it.",
+		Quote(c.String())+" changes how harness supervises this session, so only the operator may run it.",
 		"Tell the operator what you need. `harness status`, `harness why` and `harness policy show` are open to you.")
 }

@@ -74,14 +74,14 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 	for _, p := range append(s.spellings(file), shell.Word{Text: searched, State: file.State}) {
 		if s.isPolicy(p) {
 			return deny(PolicyWrite,
-				verb+" "+quote(p.Text)+", which belongs to harness and only the operator may change.",
+				verb+" "+Quote(p.Text)+", which belongs to harness and only the operator may change.",
 				"Read it with cat, jq or grep, and tell the operator what should change.")
 		}
 	}
 	for _, p := range s.spellings(file) {
 		if s.isWiring(p) || wholeTree && s.holdsWiring(p) {
 			return deny(WiringTamper,
-				verb+" "+quote(p.Text)+", where an agent's hooks are registered.",
+				verb+" "+Quote(p.Text)+", where an agent's hooks are registered.",
 				"Read it with cat, jq or grep, and tell the operator what should change.")
 		}
 	}

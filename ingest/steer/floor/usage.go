@@ -14,11 +14,12 @@ const (
 		"test [ diff colordiff cmp comm wc cut paste column fold od hexdump strings base64 " +
 		"md5 md5sum shasum sha1sum sha256sum sha512sum cksum readlink realpath dirname basename lsof getfacl namei " +
 		"cd pushd echo printf true : which type man gh fd"
-	// Staging and committing leave the working tree as it is.
 	gitReaders = "status diff log show blame grep ls-files ls-tree cat-file check-ignore check-attr rev-parse rev-list shortlog " +
-		"describe hash-object whatchanged diff-tree diff-index add commit tag branch"
+		"describe hash-object whatchanged diff-tree diff-index"
+	// gitRecorders leave the working tree as it is.
+	gitRecorders = "add commit tag branch"
 	// excluders name what a command must leave alone, or carry prose.
-	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -e -m --message"
+	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -m --message"
 )
 
 // usage is what a command may change.
@@ -75,6 +76,25 @@ func usageOf(c command) usage {
 		}
 	}
 	return use
+}
+
+// OnlyReads reports whether every command of a script is a known reader that writes no file.
+func OnlyReads(script *shell.Script) bool {
+	return script != nil && !script.Broken && !slices.ContainsFunc(script.Commands, func(raw shell.Command) bool {
+		c := command{Command: &raw}
+		if slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return r.Op != shell.Read }) {
+			return true
+		}
+		switch _, sub, _ := c.Subcommand(); c.Program {
+		case "git":
+			return !shell.Listed(gitReaders, sub)
+		case "harness":
+			return !shell.Listed("status why doctor policy check", sub)
+		case "sed", "find", "sort", "awk", "pwd":
+			return len(usageOf(c).changed) > 0
+		}
+		return c.Program == "gh" || !shell.Listed(readers, c.Program)
+	})
 }
 
 // handed returns every argument of an unknown program that could be a path it acts on.
@@ -152,7 +172,7 @@ func changedByGit(c command) usage {
 	sub, git := c.git()
 	use := usage{dir: git.dir, wholeTrees: true}
 	switch given := git.split("--output"); {
-	case shell.Listed(gitReaders, sub):
+	case shell.Listed(gitReaders, sub), shell.Listed(gitRecorders, sub):
 		use.changed = given.Values("--output")
 	case sub == "rm" && given.Has("--cached"), sub == "reset" && !given.Has("--hard"):
 	case sub == "restore" && given.Has("-S --staged") && !given.Has("-W --worktree"):

@@ -1,0 +1,189 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/redact"
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/projections/guards"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/shell"
+)
+
+// action records the structure of a command and, before an action, the site that the floor judges it in.
+func action(_ context.Context, o *Observation) {
+	e, tool := o.Event, o.Event.Facts.Tool
+	if tool == nil {
+		return
+	}
+	before := e.Kind.BeforeAction()
+	var site *schema.Site
+	if tool.Class == schema.ToolShell && e.Text.Command != "" {
+		site = siteOf(o)
+		e.Text.Shell = shell.Parse(e.Text.Command, site.Place())
+		tool.CommandID = commandID(o.Secrets.Stored(e.Text.Command))
+	} else if before && len(o.Paths) > 0 {
+		site = siteOf(o)
+		site.Targets = targetsOf(tool, o.Paths, e.Text.Input)
+	}
+	if before && site != nil {
+		e.Text.Site = site
+		if o.Live() {
+			probeLinks(site, e.Text.Shell)
+		}
+	}
+	if before && o.Live() {
+		e.Facts.Guard = &schema.Guard{Action: actionID(o), Placeholder: writesPlaceholder(o)}
+	}
+	floor.Redact(e.Text.Shell, e.Text.Site, o.masker(redact.Everything), o.masker(redact.Shaped))
+	if e.Text.Shell != nil {
+		tool.Program = mainProgram(e.Text.Shell)
+	}
+}
+
+func (o *Observation) masker(level redact.Level) func(string) string {
+	return func(text string) string { return o.Secrets.Mask(strings.ToValidUTF8(text, "\uFFFD"), level, nil) }
+}
+
+// commandID is given masked text, since a plain hash would let a weak password be guessed from the facts.
+func commandID(masked string) string {
+	var spaced strings.Builder
+	spaced.Grow(len(masked) + 1)
+	for word := range strings.FieldsSeq(masked) {
+		spaced.WriteString(word)
+		spaced.WriteByte(' ')
+	}
+	return schema.ID("command", spaced.String())
+}
+
+// actionID leaves out what a file tool writes, which a model words anew when it retries.
+func actionID(o *Observation) string {
+	tool := o.Event.Facts.Tool
+	switch {
+	case tool.CommandID != "":
+		return schema.ID("shell", o.Dir, tool.CommandID)
+	case len(o.Paths) > 0:
+		return schema.ID(append([]string{tool.Name}, o.Paths...)...)
+	}
+	return schema.ID(tool.Name, o.Dir, o.Secrets.Stored(o.Event.Text.Input))
+}
+
+func writesPlaceholder(o *Observation) bool {
+	text := &o.Event.Text
+	if text.Shell != nil {
+		return o.Secrets.Issued(text.Command) && slices.ContainsFunc(text.Shell.Commands, floor.WritesText)
+	}
+	return o.Event.Facts.Tool.Class == schema.ToolWrite && o.Secrets.Issued(text.Input)
+}
+
+func mainProgram(script *shell.Script) string {
+	for _, c := range script.Commands {
+		if c.Program != "" && !shell.Listed("cd pushd popd set", c.Program) {
+			return c.Program
+		}
+	}
+	return ""
+}
+
+func siteOf(o *Observation) *schema.Site {
+	site := &schema.Site{
+		Dir: slashed(o.Dir), Project: slashed(o.Workspace.Root), Harness: slashed(o.Home),
+		Home: slashed(cmp.Or(o.Env("HOME"), o.Env("USERPROFILE"))), Temp: slashed(cmp.Or(o.Env("TMPDIR"), o.Env("TEMP"))),
+	}
+	if site.Home == "" {
+		site.Home = homeAbove(site.Dir)
+	}
+	// Outside a repository the workspace is the working directory, which follows the agent's `cd`.
+	if started := slashed(o.Env("CLAUDE_PROJECT_DIR")); started != "" && !o.Workspace.IsRepository() && strings.HasPrefix(site.Dir, started+"/") {
+		site.Project = started
+	}
+	for _, name := range floor.WiringVariables() {
+		if dir := slashed(o.Env(name)); dir != "" {
+			site.Vars = append(site.Vars, shell.Var{Name: name, Value: dir})
+		}
+	}
+	return site
+}
+
+// slashed gives an absolute path in the form that rules read, and nothing for any other.
+func slashed(path string) string {
+	if path = filepath.ToSlash(filepath.Clean(path)); shell.IsAbs(path) {
+		return strings.ToValidUTF8(path, "\uFFFD")
+	}
+	return ""
+}
+
+// homeAbove finds the user's home from a directory in it, for history that records no environment.
+func homeAbove(dir string) string {
+	parts := strings.SplitN(dir, "/", 4)
+	switch {
+	case len(parts) >= 3 && (parts[1] == "home" || parts[1] == "Users"):
+		return strings.Join(parts[:3], "/")
+	case len(parts) >= 2 && parts[1] == "root":
+		return "/root"
+	}
+	return ""
+}
+
+// targetsOf says what a file tool does with each path. Creating a file shows
+// nothing of it, and neither does listing a directory; an edit shows the lines around it.
+func targetsOf(tool *schema.Tool, paths []string, input string) []schema.Target {
+	name := strings.ToLower(tool.Name)
+	var targets []schema.Target
+	for _, path := range paths {
+		target := schema.Target{Path: slashed(path), Writes: tool.Class == schema.ToolWrite}
+		switch tool.Class {
+		case schema.ToolRead:
+			target.Shows = true
+		case schema.ToolSearch:
+			target.Shows = strings.Contains(name, "grep") || strings.Contains(name, "content")
+		case schema.ToolWrite:
+			target.Shows = strings.Contains(name, "edit") || strings.Contains(name, "replace") ||
+				strings.Contains(name, "patch") && patchUpdates(input, filepath.Base(path))
+		}
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+func patchUpdates(patch, name string) bool {
+	if !floor.SecretName(name) {
+		return false
+	}
+	for line := range strings.Lines(patch) {
+		if file, ok := strings.CutPrefix(line, "*** Update File: "); ok && filepath.Base(strings.TrimSpace(file)) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// result records what the rules need of a tool's whole output.
+func result(_ context.Context, o *Observation) {
+	e := o.Event
+	if !o.Live() || !e.Kind.AfterAction() || e.Text.Output == "" {
+		return
+	}
+	entropy, level, found := o.Policy.Secrets.EntropyInOutput, redact.Shaped, redact.Counts{}
+	if entropy {
+		level = redact.Random
+	}
+	if o.Secrets.Mask(e.Text.Output, level, found); len(found) > 0 {
+		e.Facts.Guard = &schema.Guard{}
+		for _, kind := range slices.Sorted(maps.Keys(found)) {
+			e.Facts.Guard.Secrets = append(e.Facts.Guard.Secrets, string(kind))
+		}
+		o.Rewrites = append(o.Rewrites, func(text string) string { return o.Secrets.Output(text, entropy) })
+	}
+	if o.Policy.UntrustedContent.Mode == "enforce" && steer.FromOutside(o.Policy, e) {
+		// Masking comes first: half a secret would no longer be recognised.
+		masked := o.Secrets.Stored(e.Text.Output)
+		e.Text.Untrusted = strings.ToValidUTF8(masked[max(0, len(masked)-guards.UntrustedBytes):], "")
+	}
+}

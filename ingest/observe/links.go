@@ -1,0 +1,104 @@
+package observe
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/shell"
+)
+
+// maxProbes bounds the files looked at for one action. Paths beyond it are judged as written.
+const maxProbes = 2000
+
+// prober records the symbolic links along paths, looking at each file once.
+type prober struct {
+	site *schema.Site
+	// seen maps a path whose parents are resolved to its own resolved form, or to "" if it does not exist.
+	seen map[string]string
+}
+
+// probeLinks records the links on the way to every path that an action may name.
+func probeLinks(site *schema.Site, script *shell.Script) {
+	p := prober{site: site, seen: map[string]string{}}
+	for _, dir := range floor.Landmarks(site) {
+		p.walk(dir)
+	}
+	for _, target := range site.Targets {
+		p.walk(target.Path)
+	}
+	for i := 0; script != nil && i < len(script.Commands) && len(p.seen) < maxProbes; i++ {
+		c := &script.Commands[i]
+		dir := script.DirOf(c)
+		p.word(dir, dir)
+		for _, r := range c.Redirects {
+			p.word(r.Target, dir)
+		}
+		for _, mention := range c.Mentions {
+			p.word(shell.Word{Text: mention.Path}, dir)
+		}
+		for _, arg := range c.Args {
+			if name, value, ok := strings.Cut(arg.Text, "="); ok && !strings.Contains(name, "/") {
+				arg.Text = value
+			}
+			p.word(arg, dir)
+		}
+	}
+}
+
+func (p *prober) word(word, dir shell.Word) {
+	if word.Text == "" || word.Text[0] == '-' || len(p.seen) >= maxProbes {
+		return
+	}
+	// What /dev and /proc hold depends on who looks.
+	if file := word.In(dir); file.State != shell.Unknown && !strings.HasPrefix(file.Text, "/dev/") && !strings.HasPrefix(file.Text, "/proc/") {
+		p.walk(file.Text)
+	}
+}
+
+func (p *prober) walk(file string) {
+	resolved, rest, _ := strings.Cut(file, "/")
+	for part := range strings.SplitSeq(rest, "/") {
+		next := strings.TrimSuffix(resolved, "/") + "/" + part
+		var known bool
+		if resolved, known = p.seen[next]; !known {
+			resolved = p.look(next)
+			p.seen[next] = resolved
+		}
+		if resolved == "" {
+			return
+		}
+	}
+}
+
+func (p *prober) look(file string) (resolved string) {
+	info, err := os.Lstat(filepath.FromSlash(file))
+	switch {
+	case err != nil:
+		return ""
+	case info.Mode()&fs.ModeSymlink != 0:
+		if resolved = destination(file); resolved != file {
+			p.site.Links = append(p.site.Links, schema.Link{Path: file, Real: resolved})
+		}
+		return resolved
+	case info.IsDir() && floor.SecretName(path.Base(file)):
+		p.site.Folders = append(p.site.Folders, file)
+	}
+	return file
+}
+
+// destination is where a link leads, even if nothing is there yet: a write through it would create that file.
+func destination(link string) string {
+	if resolved, err := filepath.EvalSymlinks(filepath.FromSlash(link)); err == nil {
+		return slashed(resolved)
+	}
+	target, err := os.Readlink(filepath.FromSlash(link))
+	if err != nil {
+		return link
+	}
+	return slashed(RealPath(Absolute(target, filepath.Dir(link), "")))
+}
