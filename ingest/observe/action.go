@@ -30,7 +30,7 @@ func action(_ context.Context, o *Observation) {
 		tool.CommandID = commandID(o.Secrets.Stored(e.Text.Command))
 	} else if before && len(o.Paths) > 0 {
 		site = siteOf(o)
-		site.Targets = targetsOf(tool, o.Paths, e.Text.Input)
+		site.Targets = targetsOf(o)
 	}
 	if before && site != nil {
 		e.Text.Site = site
@@ -133,10 +133,11 @@ func homeAbove(dir string) string {
 
 // targetsOf says what a file tool does with each path. Creating a file shows
 // nothing of it, and neither does listing a directory; an edit shows the lines around it.
-func targetsOf(tool *schema.Tool, paths []string, input string) []schema.Target {
+func targetsOf(o *Observation) []schema.Target {
+	tool := o.Event.Facts.Tool
 	name := strings.ToLower(tool.Name)
 	var targets []schema.Target
-	for _, path := range paths {
+	for _, path := range o.Paths {
 		target := schema.Target{Path: slashed(path), Writes: tool.Class == schema.ToolWrite}
 		switch tool.Class {
 		case schema.ToolRead:
@@ -145,23 +146,11 @@ func targetsOf(tool *schema.Tool, paths []string, input string) []schema.Target 
 			target.Shows = strings.Contains(name, "grep") || strings.Contains(name, "content")
 		case schema.ToolWrite:
 			target.Shows = strings.Contains(name, "edit") || strings.Contains(name, "replace") ||
-				strings.Contains(name, "patch") && patchUpdates(input, filepath.Base(path))
+				strings.Contains(name, "patch") && o.Live() && stampOf(path) != stamp{}
 		}
 		targets = append(targets, target)
 	}
 	return targets
-}
-
-func patchUpdates(patch, name string) bool {
-	if !floor.SecretName(name) {
-		return false
-	}
-	for line := range strings.Lines(patch) {
-		if file, ok := strings.CutPrefix(line, "*** Update File: "); ok && filepath.Base(strings.TrimSpace(file)) == name {
-			return true
-		}
-	}
-	return false
 }
 
 // result records what the rules need of a tool's whole output.

@@ -52,6 +52,14 @@ var actionRules = []Rule{
 		Summary: "In the paired posture, asks before a command overwrites, deletes, changes permissions or uses the network.",
 	},
 	{
+		ID: editCollision, On: kinds(schema.ToolBefore), Judge: collision,
+		Summary: "Asks before a write to a file that another live session has just written.",
+	},
+	{
+		ID: "edit-overwritten", On: withinTurn, Judge: overwritten,
+		Summary: "Tells a session that another wrote to a file that it had claimed.",
+	},
+	{
 		ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput,
 		Summary: "Masks secrets in a tool's result before the model sees it.",
 	},

@@ -6,6 +6,7 @@ package guards
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -32,7 +33,7 @@ const (
 	// UntrustedBytes is how much of a turn's outside content is kept, newest first.
 	UntrustedBytes = 64_000
 	// AllowanceLife is how long an allowance waits for its action.
-	AllowanceLife = schema.Hour
+	AllowanceLife = time.Hour
 	// keptCollisions bounds the lists of collisions and overwrites in one session.
 	keptCollisions = 20
 )

@@ -2,15 +2,16 @@ package guards
 
 import (
 	"slices"
+	"time"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
 )
 
 // warningLife is how long a warning about a claimed file counts as heard. It is the life of a claim.
-const warningLife = 10 * schema.Minute
+const warningLife = 10 * time.Minute
 
-func (c collision) lapsed(now schema.Time) bool { return now-c.At >= warningLife }
+func (c collision) lapsed(now schema.Time) bool { return now.Sub(c.At) >= warningLife }
 
 func sessionOf(r projections.Reader, e *schema.Event) session {
 	s, _ := sessions.Get(r, sessionKey(e))
@@ -56,5 +57,5 @@ func Allowed(r projections.Reader, e *schema.Event) (refusal schema.Ref, ok bool
 		return schema.Ref{}, false
 	}
 	allowed, ok := allowances.Get(r, projections.Key(e.Origin, e.Facts.Guard.Action))
-	return allowed.Refusal, ok && e.Recorded-allowed.At < AllowanceLife
+	return allowed.Refusal, ok && e.Recorded.Sub(allowed.At) < AllowanceLife
 }
