@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -28,6 +29,8 @@ type Observation struct {
 	Home string
 	// Env looks up the variables that the hook passed on. It finds nothing for other sources.
 	Env func(name string) string
+	// Secrets masks as this machine does.
+	Secrets *redact.Redactor
 
 	// Before lists events to log ahead of this one, unless their delivery keys
 	// already are: the text of a policy, say. They are copied, so may be cached.
