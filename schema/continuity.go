@@ -1,7 +1,96 @@
 package schema
 
+// What operators and agents do to pass work on.
+const (
+	// HandoffSet adds to or corrects the handoff of the session in its header.
+	HandoffSet     Kind = "handoff.set"
+	CapsuleCreated Kind = "capsule.created"
+	CapsuleResumed Kind = "capsule.resumed"
+	// CapsuleRefused is a capsule that failed verification.
+	CapsuleRefused Kind = "capsule.refused"
+	TrustAdded     Kind = "trust.added"
+	TrustRemoved   Kind = "trust.removed"
+	// ContentPruned says that stored results were erased, for their age or on request.
+	ContentPruned Kind = "content.pruned"
+)
+
 // ContinuityFacts are the facts about handoffs, capsules, stagnation and stored results.
-type ContinuityFacts struct{}
+type ContinuityFacts struct {
+	Effect  *Effect     `msgpack:"effect,omitempty" json:"effect,omitempty"`
+	Capsule *CapsuleUse `msgpack:"capsule,omitempty" json:"capsule,omitempty"`
+	Trusted *Trusted    `msgpack:"trusted,omitempty" json:"trusted,omitempty"`
+	Pruned  *Pruned     `msgpack:"pruned,omitempty" json:"pruned,omitempty"`
+	// Persist is what the client's HARNESS_MEMORY_PERSIST says, at a start or a prompt.
+	Persist Persist `msgpack:"persist,omitempty" json:"persist,omitempty"`
+}
+
+// Effect is what a tool call means for the progress of the work.
+type Effect struct {
+	// Failure fingerprints a failed command's exit code and normalised output.
+	Failure string `msgpack:"failure,omitempty" json:"failure,omitempty"`
+	// Check marks a command that tests, lints or builds.
+	Check bool `msgpack:"check,omitempty" json:"check,omitempty"`
+	// Wrote marks a command that changes files of the worktree, and Files lists those that it names.
+	Wrote bool     `msgpack:"wrote,omitempty" json:"wrote,omitempty"`
+	Files []string `msgpack:"files,omitempty" json:"files,omitempty"`
+	// Was fingerprints each of Tool.Files before a write.
+	Was []string `msgpack:"was,omitempty" json:"was,omitempty"`
+	// Outside marks a result that came from the web or another MCP server.
+	Outside bool `msgpack:"outside,omitempty" json:"outside,omitempty"`
+	// Request fingerprints the arguments of a call to harness's own MCP server,
+	// which learns from it who is calling.
+	Request string `msgpack:"request,omitempty" json:"request,omitempty"`
+}
+
+// Persist is a session's own say on whether it may add memories. Empty leaves it to the policy.
+type Persist string
+
+// The values of Persist.
+const (
+	PersistOff Persist = "off"
+	// PersistInvalid is a value that is no boolean. It counts as off.
+	PersistInvalid Persist = "invalid"
+)
+
+// CapsuleUse names a capsule that was made, resumed or refused.
+type CapsuleUse struct {
+	ID   string `msgpack:"id,omitempty" json:"id,omitempty"`
+	Hash string `msgpack:"hash,omitempty" json:"hash,omitempty"`
+	// Signer is the fingerprint of the signing key.
+	Signer string `msgpack:"signer,omitempty" json:"signer,omitempty"`
+	// Code says why verification failed. On a resumed capsule, the operator chose to go on.
+	Code string `msgpack:"code,omitempty" json:"code,omitempty"`
+}
+
+// Trusted is something from elsewhere that an operator accepts. One of Key, Operator and Handoff is set.
+type Trusted struct {
+	// Key is an Ed25519 public key whose capsules are accepted, and Label its name.
+	Key   []byte `msgpack:"key,omitempty" json:"key,omitempty"`
+	Label string `msgpack:"label,omitempty" json:"label,omitempty"`
+	// Operator is a person whose handoffs and memories are accepted.
+	Operator string `msgpack:"operator,omitempty" json:"operator,omitempty"`
+	// Handoff is the opaque id of one session whose handoff is accepted.
+	Handoff string `msgpack:"handoff,omitempty" json:"handoff,omitempty"`
+}
+
+// Pruned counts erased results.
+type Pruned struct {
+	Results int   `msgpack:"results" json:"results"`
+	Bytes   int64 `msgpack:"bytes" json:"bytes"`
+}
 
 // ContinuityText is the text about handoffs, capsules, stagnation and stored results.
-type ContinuityText struct{}
+type ContinuityText struct {
+	Handoff *HandoffChange `msgpack:"handoff,omitempty" json:"handoff,omitempty"`
+}
+
+// HandoffChange is what a HandoffSet event states. Goal and NextAction replace; lists are added to.
+type HandoffChange struct {
+	Goal       string   `msgpack:"goal,omitempty" json:"goal,omitempty"`
+	NextAction string   `msgpack:"next_action,omitempty" json:"next_action,omitempty"`
+	Subgoals   []string `msgpack:"subgoals,omitempty" json:"subgoals,omitempty"`
+	Blockers   []string `msgpack:"blockers,omitempty" json:"blockers,omitempty"`
+	Decisions  []string `msgpack:"decisions,omitempty" json:"decisions,omitempty"`
+	// Clear names fields to empty first, with whatever they inherited.
+	Clear []string `msgpack:"clear,omitempty" json:"clear,omitempty"`
+}

@@ -1,0 +1,152 @@
+package handoff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/schema"
+)
+
+const name = "handoff"
+
+// View folds each session's slice.
+var View = projections.View{Name: name, Version: 1, Fold: fold}
+
+// NoteInherited names the note by which a session's first event records what it inherits.
+// Its value is Link.Note, or empty when there was nothing.
+const NoteInherited = "inherited"
+
+// Note writes the link as the value of a note.
+func (l Link) Note() string {
+	return l.Session + "@" + schema.Ref{Origin: l.Origin, Seq: l.Seq}.String()
+}
+
+func parseLink(note string) Link {
+	session, event, _ := strings.Cut(note, "@")
+	ref, err := schema.ParseRef(event)
+	if err != nil {
+		return Link{}
+	}
+	return Link{ref.Origin, session, ref.Seq}
+}
+
+type record struct {
+	Slice
+	// Hooked says that hooks report the session; other sources then add only what hooks cannot see.
+	Hooked bool
+	// Greeted says that it is settled what the session inherits.
+	Greeted bool
+	// Cleared names the fields that take nothing from the predecessor.
+	Cleared []string
+}
+
+// entry is a session in the list of a place.
+type entry struct {
+	Session string
+	At      schema.Time
+}
+
+// maxEntries bounds the list of a place. A predecessor is found behind that many live neighbours, less one.
+const maxEntries = 64
+
+var (
+	// records is keyed by origin and session.
+	records = projections.NewTable[record](name, "slice")
+	// frozen keeps a slice as others may have inherited it, under its key and Seq, when its session takes up work again.
+	frozen = projections.NewTable[record](name, "frozen")
+	// places lists the sessions with something to tell, the latest first, by worktree and by branch.
+	places = projections.NewTable[[]entry](name, "place")
+)
+
+func worktreeKey(origin, worktree string) string { return projections.Key("w", origin, worktree) }
+
+func branchKey(origin, project, branch string) string {
+	return projections.Key("b", project, origin, branch)
+}
+
+func fold(w *projections.Writer, e *schema.Event) {
+	if e.Session == "" || !concerns(e) {
+		return
+	}
+	key := projections.Key(e.Origin, e.Session)
+	rec, known := records.Get(w, key)
+	if rec.Hooked && (e.Source == schema.SourceStream || e.Imported()) && !rec.addsTo(e) {
+		return
+	}
+	if known && rec.resumes(e) {
+		old := rec
+		old.Slice = rec.clone()
+		frozen.Put(w, projections.Key(key, projections.Ordinal(rec.Seq)), old)
+	}
+	rec.describe(e)
+	worked := rec.fill(e)
+	records.Put(w, key, rec)
+	if worked && !rec.Empty() {
+		rec.list(w, worktreeKey(rec.Origin, rec.Worktree))
+		if rec.Branch != "" {
+			rec.list(w, branchKey(rec.Origin, rec.Project, rec.Branch))
+		}
+	}
+}
+
+// concerns lets most events pass without a read.
+func concerns(e *schema.Event) bool {
+	switch e.Kind {
+	case schema.SessionStart, schema.SessionEnd, schema.PromptSubmit, schema.Stop, schema.TurnFailed,
+		schema.TurnInterrupted, schema.EditAfter, schema.HandoffSet:
+		return true
+	case schema.ResponseAfter:
+		return e.Facts.Agent == nil
+	}
+	if effect := e.Facts.Effect; effect != nil && e.Kind.AfterAction() && (effect.Check || effect.Wrote) {
+		return true
+	}
+	return e.Text.Plan != nil || e.Facts.Decision.Sent() == schema.Deny || len(e.Facts.Decision.Noted(NoteInherited)) > 0
+}
+
+// addsTo reports whether a stream or transcript tells what hooks did not: most clients have none for an API error.
+func (rec *record) addsTo(e *schema.Event) bool {
+	cutShort := e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
+	return (cutShort || e.Kind == schema.ResponseAfter) && rec.Status == Unfinished && (e.Time >= rec.Updated || cutShort && rec.Ended && e.Time >= rec.Goal.At)
+}
+
+// resumes reports whether the session goes on after a break in which its slice could be inherited.
+func (rec *record) resumes(e *schema.Event) bool {
+	if e.Imported() || rec.Empty() {
+		return false
+	}
+	again := e.Kind == schema.PromptSubmit || e.Kind == schema.SessionStart || e.Kind == schema.HandoffSet
+	return again && (rec.Ended || rec.Status == Failed) || e.Time.Sub(rec.Updated) >= presence.Silence
+}
+
+func (rec *record) describe(e *schema.Event) {
+	rec.ID, rec.Origin, rec.Seq = e.Session, e.Origin, e.Seq
+	rec.Name, rec.Provider = cmp.Or(rec.Name, e.Facts.SessionName), cmp.Or(rec.Provider, e.Provider)
+	rec.Hooked = rec.Hooked || e.Source == schema.SourceHook
+	if e.Worktree != "" && (e.Facts.Agent == nil || rec.Worktree == "") {
+		rec.Project, rec.Worktree = e.Project, e.Worktree
+		if git := e.Facts.Git; git != nil {
+			rec.Branch, rec.Head = git.Branch, git.Head
+		}
+	}
+	for _, note := range e.Facts.Decision.Noted(NoteInherited) {
+		if !rec.Greeted {
+			rec.Greeted, rec.From = true, parseLink(note)
+		}
+	}
+}
+
+// list moves the session to its rank in a place.
+func (rec *record) list(w *projections.Writer, place string) {
+	entries, _ := places.Get(w, place)
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Session == rec.ID })
+	rank := 0
+	for rank < len(entries) && entries[rank].At > rec.Updated {
+		rank++
+	}
+	entries = slices.Insert(entries, rank, entry{rec.ID, rec.Updated})
+	places.Put(w, place, entries[:min(len(entries), maxEntries)])
+}

@@ -1,0 +1,201 @@
+package stagnation
+
+import (
+	"slices"
+
+	"github.com/harness/harness/schema"
+)
+
+// The thresholds of the three kinds.
+const (
+	repeatFailures  = 3
+	churnReturns    = 2
+	noProgressCalls = 40
+)
+
+// What a session's record remembers.
+const (
+	maxCommands  = 16
+	maxFiles     = 24
+	maxContents  = 8
+	commandChars = 160
+)
+
+// progress is what is remembered of one session. Its methods replace slices
+// and never change them, so that a rule can try an event on a copy.
+type progress struct {
+	// Hooked says that hooks report the session, so its stream would count twice.
+	Hooked   bool
+	Head     string
+	Commands []failing
+	Files    []history
+	// Stalled is the check that failed in this turn, with the calls made since a file last changed.
+	Stalled  failing
+	Findings []Finding
+}
+
+// failing is a command whose last run failed.
+type failing struct {
+	ID, Program, Fingerprint string
+	Command                  schema.Quote
+	Count                    int
+}
+
+// history is the contents that a file has had, the present one last.
+type history struct {
+	Path     string
+	Contents []string
+	Returns  int
+}
+
+// without returns a copy of list that lacks what matches, and the last match.
+func without[T any](list []T, matches func(T) bool) (rest []T, match T) {
+	for _, item := range list {
+		if matches(item) {
+			match = item
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return rest, match
+}
+
+func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
+func (p *progress) step(e *schema.Event) {
+	if e.Source == schema.SourceHook && !p.Hooked {
+		*p = progress{Hooked: true}
+	}
+	if git := e.Facts.Git; git != nil && git.Head != p.Head {
+		p.Head = git.Head
+		p.moved()
+	}
+	var effect schema.Effect
+	if e.Facts.Effect != nil {
+		effect = *e.Facts.Effect
+	}
+	switch tool := e.Facts.Tool; {
+	case e.Kind == schema.PromptSubmit && e.Facts.Agent == nil:
+		p.Stalled = failing{}
+		p.clear(NoProgress, "")
+	case tool == nil:
+	case e.Kind.BeforeAction():
+		for i, was := range effect.Was[:min(len(effect.Was), len(tool.Files))] {
+			p.found(tool.Files[i].Path, was)
+		}
+	case e.Kind == schema.EditAfter:
+		p.moved()
+		for _, file := range tool.Files {
+			p.edited(e, file)
+		}
+	case e.Kind.AfterAction():
+		p.called(e, &effect)
+	}
+}
+
+// moved notes that a file has changed.
+func (p *progress) moved() {
+	p.Stalled.Count = 0
+	p.clear(NoProgress, "")
+}
+
+func (p *progress) called(e *schema.Event, effect *schema.Effect) {
+	tool := e.Facts.Tool
+	if p.Stalled.ID != "" && e.Facts.Agent == nil {
+		p.Stalled.Count++
+	}
+	if effect.Wrote {
+		p.moved()
+	}
+	switch {
+	case tool.CommandID == "":
+	case effect.Failure != "":
+		p.failed(e, effect)
+	case succeeded(e):
+		p.passed(tool.CommandID)
+	}
+	if p.Stalled.Count >= noProgressCalls {
+		p.open(e, Finding{Kind: NoProgress, Subject: p.Stalled.Program, Command: p.Stalled.Command, Count: p.Stalled.Count})
+	}
+}
+
+func succeeded(e *schema.Event) bool {
+	return e.Kind == schema.ShellAfter && e.Facts.Tool != nil && e.Facts.Tool.CommandID != ""
+}
+
+func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
+	tool := e.Facts.Tool
+	rest, command := without(p.Commands, func(f failing) bool { return f.ID == tool.CommandID })
+	if command.Fingerprint != effect.Failure {
+		p.clear(RepeatFailure, tool.CommandID)
+		command = failing{tool.CommandID, tool.Program, effect.Failure, e.Quote(e.Text.Command, commandChars), 0}
+	}
+	command.Count++
+	p.Commands = latest(append(rest, command), maxCommands)
+	if command.Count >= repeatFailures {
+		p.open(e, Finding{
+			Kind: RepeatFailure, Key: command.ID, Subject: command.Program, Command: command.Command,
+			Fingerprint: command.Fingerprint, Count: command.Count,
+		})
+	}
+	if effect.Check && p.Stalled.ID == "" {
+		p.Stalled, p.Stalled.Count = command, 0
+	}
+}
+
+func (p *progress) passed(id string) {
+	p.clear(RepeatFailure, id)
+	if p.Stalled.ID == id {
+		p.Stalled = failing{}
+		p.clear(NoProgress, "")
+	}
+	rest, command := without(p.Commands, func(f failing) bool { return f.ID == id })
+	if command.ID != "" {
+		// What failed now works, so going back and forth has led somewhere.
+		p.Commands, p.Files = rest, nil
+		p.Findings, _ = without(p.Findings, func(f Finding) bool { return f.Kind == EditChurn })
+	}
+}
+
+// found remembers what a file held before the session first wrote it.
+func (p *progress) found(path, content string) {
+	if content != "" && !slices.ContainsFunc(p.Files, func(h history) bool { return h.Path == path }) {
+		p.Files = latest(append(slices.Clip(p.Files), history{Path: path, Contents: []string{content}}), maxFiles)
+	}
+}
+
+func (p *progress) edited(e *schema.Event, file schema.File) {
+	rest, h := without(p.Files, func(h history) bool { return h.Path == file.Path })
+	if file.Content == "" || len(h.Contents) > 0 && h.Contents[len(h.Contents)-1] == file.Content {
+		return
+	}
+	others, earlier := without(h.Contents, func(content string) bool { return content == file.Content })
+	h.Path, h.Contents = file.Path, latest(append(others, file.Content), maxContents)
+	switch {
+	case earlier != "":
+		h.Returns++
+	case h.Returns >= churnReturns:
+		h.Returns = 0
+		p.clear(EditChurn, file.Path)
+	}
+	p.Files = latest(append(rest, h), maxFiles)
+	if h.Returns >= churnReturns {
+		p.open(e, Finding{Kind: EditChurn, Key: file.Path, Subject: file.Path, Count: h.Returns})
+	}
+}
+
+// open records a finding, or brings an open one up to date.
+func (p *progress) open(e *schema.Event, finding Finding) {
+	rest, known := without(p.Findings, func(f Finding) bool { return f.Kind == finding.Kind && f.Key == finding.Key })
+	if known.Kind == "" {
+		known.Since = e.Time
+	}
+	finding.Since, finding.Told, finding.Last, finding.Event = known.Since, known.Told, e.Time, e.Ref()
+	finding.Origin, finding.ID, finding.Name, finding.Provider = e.Origin, e.Session, e.Facts.SessionName, e.Provider
+	finding.Project, finding.Worktree = e.Project, e.Worktree
+	p.Findings = latest(append(rest, finding), maxCommands+maxFiles)
+}
+
+func (p *progress) clear(kind Kind, key string) {
+	p.Findings, _ = without(p.Findings, func(f Finding) bool { return f.Kind == kind && f.Key == key })
+}

@@ -1,0 +1,160 @@
+// Package stagnation is the view of sessions that are going round in circles.
+//
+// It needs no gate: it reads ordinary tool events. Polling that succeeds and
+// failures that differ are not stagnation.
+package stagnation
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+const name = "stagnation"
+
+// View folds tool results into findings.
+var View = projections.View{Name: name, Version: 1, Fold: fold}
+
+// Kind is a way of being stuck.
+type Kind string
+
+// The kinds of finding.
+const (
+	// RepeatFailure is one command failing three times in the same way.
+	RepeatFailure Kind = "repeat-failure"
+	// EditChurn is a file returning twice to an earlier content.
+	EditChurn Kind = "edit-churn"
+	// NoProgress is forty tool calls after a failing check, with no file changed.
+	NoProgress Kind = "no-progress"
+	// GateRepeat is a gate failing twice running in the same way.
+	GateRepeat Kind = "gate-repeat"
+)
+
+// NoteTold names the note by which a rule says that it has told the agent. Its value is Finding.Mark.
+const NoteTold = "stagnation-told"
+
+// Finding is one way in which a session is stuck.
+type Finding struct {
+	// Name is the provider's id of the session, and ID the opaque one.
+	Name     string          `json:"session"`
+	ID       string          `json:"id"`
+	Origin   string          `json:"origin"`
+	Provider schema.Provider `json:"provider"`
+	Project  string          `json:"project"`
+	Worktree string          `json:"worktree"`
+	Kind     Kind            `json:"kind"`
+	// Key tells a session's findings of one kind apart.
+	Key string `json:"-"`
+	// Subject is the program, the file or the gate.
+	Subject     string       `json:"subject"`
+	Command     schema.Quote `json:"command,omitzero"`
+	Fingerprint string       `json:"fingerprint,omitempty"`
+	// Count is of failures, returns or calls.
+	Count int         `json:"count"`
+	Since schema.Time `json:"since"`
+	// Last and Event are the latest occurrence.
+	Last  schema.Time `json:"last"`
+	Event schema.Ref  `json:"event"`
+	Told  bool        `json:"told"`
+}
+
+// Mark identifies the finding within its session.
+func (f *Finding) Mark() string { return schema.ID(string(f.Kind), f.Key) }
+
+var (
+	// sessions is keyed by origin and session; stuck holds the same keys while they have findings.
+	sessions = projections.NewTable[progress](name, "session")
+	stuck    = projections.NewTable[bool](name, "stuck")
+	// stuckOn maps a worktree and a command to the sessions that it keeps failing for.
+	stuckOn = projections.NewTable[[]string](name, "command")
+)
+
+// reads reports whether the event is news of the session, happening now.
+func (p *progress) reads(e *schema.Event) bool {
+	return e.Source == schema.SourceHook || e.Source == schema.SourceStream && !p.Hooked
+}
+
+func fold(w *projections.Writer, e *schema.Event) {
+	if e.Session == "" || e.Imported() {
+		return
+	}
+	key := projections.Key(e.Origin, e.Session)
+	p, _ := sessions.Get(w, key)
+	if !p.reads(e) {
+		return
+	}
+	had := len(p.Findings)
+	p.step(e)
+	told := e.Facts.Decision.Noted(NoteTold)
+	for i := range p.Findings {
+		finding := &p.Findings[i]
+		finding.Told = finding.Told || len(told) > 0 && slices.Contains(told, finding.Mark())
+		if finding.Kind == RepeatFailure && finding.Event == e.Ref() && finding.Count == repeatFailures {
+			command := projections.Key(e.Origin, e.Worktree, finding.Key)
+			others, _ := stuckOn.Get(w, command)
+			stuckOn.Put(w, command, append(others, key))
+		}
+	}
+	p.save(w, key, had)
+	if succeeded(e) {
+		passedForAll(w, e)
+	}
+}
+
+// passedForAll clears a command's findings in the whole worktree, since a successor may be the one to mend it.
+func passedForAll(w *projections.Writer, e *schema.Event) {
+	command := projections.Key(e.Origin, e.Worktree, e.Facts.Tool.CommandID)
+	keys, ok := stuckOn.Get(w, command)
+	if !ok {
+		return
+	}
+	stuckOn.Delete(w, command)
+	for _, key := range keys {
+		p, _ := sessions.Get(w, key)
+		had := len(p.Findings)
+		p.passed(e.Facts.Tool.CommandID)
+		p.save(w, key, had)
+	}
+}
+
+func (p *progress) save(w *projections.Writer, key string, had int) {
+	switch {
+	case had == 0 && len(p.Findings) > 0:
+		stuck.Put(w, key, true)
+	case had > 0 && len(p.Findings) == 0:
+		stuck.Delete(w, key)
+	}
+	sessions.Put(w, key, *p)
+}
+
+// Untold lists the findings that are open once e has happened, and that its
+// session has not been told of. The views must not hold e yet.
+func Untold(r projections.Reader, e *schema.Event) []Finding {
+	p, _ := sessions.Get(r, projections.Key(e.Origin, e.Session))
+	if !p.reads(e) {
+		return nil
+	}
+	p.step(e)
+	untold, _ := without(p.Findings, func(f Finding) bool { return f.Told })
+	return untold
+}
+
+// Of lists one session's open findings.
+func Of(r projections.Reader, origin, id string) []Finding {
+	p, _ := sessions.Get(r, projections.Key(origin, id))
+	return slices.Clone(p.Findings)
+}
+
+// Open lists the open findings of all sessions that last occurred at or after since, the latest first.
+func Open(r projections.Reader, since schema.Time) []Finding {
+	all := []Finding{}
+	for key := range stuck.Scan(r, "") {
+		p, _ := sessions.Get(r, key)
+		all = append(all, p.Findings...)
+	}
+	all = slices.DeleteFunc(all, func(f Finding) bool { return f.Last < since })
+	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.Last, a.Last) })
+	return all
+}
