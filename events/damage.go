@@ -1,0 +1,62 @@
+package events
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/harness/harness/schema"
+)
+
+var (
+	errMissing    = errors.New("missing from the log's files")
+	errBrokenLink = errors.New("the second does not carry the hash of the first")
+	errNotHead    = errors.New("it is not the event that was signed as the head")
+)
+
+// DamageError names events that are missing or not as they were written.
+type DamageError struct {
+	Origin string
+	// From and To are positions, inclusive. Both are 0 when a file is damaged but no event is known to be.
+	From, To uint64
+	Cause    error
+}
+
+func (d *DamageError) Error() string {
+	switch {
+	case d.From == 0:
+		return fmt.Sprintf("the log of origin %s is damaged: %v", d.Origin, d.Cause)
+	case d.From == d.To:
+		return fmt.Sprintf("the log is damaged at event %s:%d: %v", d.Origin, d.From, d.Cause)
+	}
+	return fmt.Sprintf("the log is damaged at events %s:%d to %d: %v", d.Origin, d.From, d.To, d.Cause)
+}
+
+func (d *DamageError) Unwrap() error { return d.Cause }
+
+// damageAt blames one event, unless all that is wrong is that it is too new to read.
+func damageAt(origin string, position uint64, cause error) error {
+	if errors.Is(cause, schema.ErrNewerFormat) {
+		return cause
+	}
+	return &DamageError{Origin: origin, From: position, To: position, Cause: cause}
+}
+
+// Damage reports what was found wrong when the log was opened, as one or more
+// *DamageError. A damaged log can be read as far as it is intact, but takes no
+// events, and JetStream is kept from its files, until Repair has run.
+func (l *Log) Damage() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.damage) == 0 {
+		return nil
+	}
+	const shown = 10
+	var all []error
+	for _, damage := range l.damage[:min(len(l.damage), shown)] {
+		all = append(all, damage)
+	}
+	if more := len(l.damage) - shown; more > 0 {
+		all = append(all, fmt.Errorf("and in %d more places", more))
+	}
+	return fmt.Errorf("%w; run `harness repair`", errors.Join(all...))
+}

@@ -1,0 +1,43 @@
+package events
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/harness/harness/events/internal/blocks"
+)
+
+// layout names the log's files within a home.
+type layout string
+
+func (h layout) path(names ...string) string {
+	return filepath.Join(append([]string{string(h)}, names...)...)
+}
+
+func (h layout) lock() string       { return h.path("log.lock") }
+func (h layout) store() string      { return h.path("log") }
+func (h layout) inventory() string  { return h.path("log", "inventory") }
+func (h layout) mark() string       { return h.path("head") }
+func (h layout) acked() string      { return h.path("head.acked") }
+func (h layout) signingKey() string { return h.path("keys", "signing") }
+func (h layout) textKeys() string   { return h.path("keys", "text") }
+func (h layout) streams() string    { return h.path("log", "jetstream", logAccount, "streams") }
+
+func (h layout) stream(origin string) blocks.Dir {
+	return blocks.Dir(filepath.Join(h.streams(), origin))
+}
+
+// origins lists the origins that have a stream.
+func (h layout) origins() ([]string, error) {
+	entries, err := os.ReadDir(h.streams())
+	if err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	var origins []string
+	for _, entry := range entries {
+		if entry.IsDir() && ValidOrigin(entry.Name()) {
+			origins = append(origins, entry.Name())
+		}
+	}
+	return origins, nil
+}
