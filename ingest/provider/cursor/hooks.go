@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -81,8 +82,28 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	root := p.Take("workspace_roots").Get("0").Str
 	r.Dir = nativePath(cmp.Or(r.Dir, strings.Clone(root), env("CURSOR_PROJECT_DIR")))
 	p.Skip("cursor_version", "user_email")
+	tokens := schema.Tokens{
+		Input: count(p.Take("input_tokens")), Output: count(p.Take("output_tokens")),
+		CacheRead: count(p.Take("cache_read_tokens")), CacheWrite: count(p.Take("cache_write_tokens")),
+	}
 	hookEvent(event).Finish(p, &r)
-	return []provider.Report{r}, nil
+	if tokens == (schema.Tokens{}) {
+		return []provider.Report{r}, nil
+	}
+	return []provider.Report{r, turnUsage(&r, tokens)}, nil
+}
+
+func count(value gjson.Result) int64 { return max(value.Int(), 0) }
+
+// turnUsage reports a whole turn as one request, which is all that the client tells.
+// Reports differ on whether input includes the cache; it is taken to wherever it is large enough.
+func turnUsage(r *provider.Report, tokens schema.Tokens) provider.Report {
+	if cached := tokens.CacheRead + tokens.CacheWrite; tokens.Input >= cached {
+		tokens.Input -= cached
+	}
+	usage := provider.Report{Provider: r.Provider, Session: r.Session, Dir: r.Dir, Facts: schema.Facts{Native: r.Facts.Native, Turn: r.Facts.Turn}}
+	request := cmp.Or(r.Facts.Turn, schema.ID(r.Session, fmt.Sprint(tokens)))
+	return usage.WithUsage(r.Facts.Model, schema.Usage{Request: request, Tokens: tokens})
 }
 
 // nativePath turns the /c:/work of a Windows workspace into c:/work.

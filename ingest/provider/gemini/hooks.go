@@ -4,7 +4,6 @@ package gemini
 import (
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -49,13 +48,30 @@ func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, er
 		return nil, err
 	}
 	r := dialect.Begin(schema.Gemini, p, event)
-	stamp, err := time.Parse(time.RFC3339Nano, p.Text("timestamp"))
+	stamp := p.Word("timestamp")
 	hookEvent(event).Finish(p, &r)
 	// Calls have no ids. Every hook of one event gets the same stamped payload, so that is its identity.
-	if err == nil && r.Key == "" {
-		r.Key = "hook/" + strconv.FormatInt(stamp.UnixMilli(), 36) + "/" + schema.ID(p.Whole())
+	if stamp != "" && r.Key == "" {
+		r.Key = "hook/" + schema.ID(p.Whole())
 	}
-	return []provider.Report{r}, nil
+	reports := []provider.Report{r}
+	if response := p.Take("llm_response"); stamp != "" && response.Get("candidates.0.finishReason").Str != "" {
+		usage := provider.Report{Provider: r.Provider, Session: r.Session, Dir: r.Dir, Facts: schema.Facts{Native: event}}
+		tokens := hookTokens(response.Get("usageMetadata"))
+		reports = append(reports, usage.WithTotals(schema.Total{Model: r.Facts.Model, Part: stamp, Requests: 1, Tokens: tokens}))
+	}
+	return reports, nil
+}
+
+// hookTokens reads the usage in an answer's last chunk. It has no id to match
+// the transcript's, so it is reported as a total, of which only the excess counts.
+func hookTokens(usage gjson.Result) schema.Tokens {
+	count := func(name string) int64 { return max(usage.Get(name).Int(), 0) }
+	cached, thoughts := count("cachedContentTokenCount"), count("thoughtsTokenCount")
+	return schema.Tokens{
+		Input: max(count("promptTokenCount")-cached, 0), CacheRead: cached,
+		Output: count("candidatesTokenCount") + thoughts, Reasoning: thoughts,
+	}
 }
 
 func hookStart(p *dialect.Payload, r *provider.Report) {
@@ -126,8 +142,7 @@ func hookCompress(p *dialect.Payload, r *provider.Report) {
 	}
 }
 
-// hookModel keeps a chunk of the answer and not the request, which repeats the
-// conversation. Its usage has no id to match the transcript's, so it is left to that.
+// hookModel keeps a chunk of the answer and not the request, which repeats the conversation.
 func hookModel(p *dialect.Payload, r *provider.Report) {
 	r.Facts.Model = dialect.Word(p.Take("llm_request").Get("model"))
 	if r.Text.Answer = p.Take("llm_response").Get("text").Str; r.Text.Answer != "" {

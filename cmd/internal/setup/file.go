@@ -1,0 +1,90 @@
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// settingsFile is a file as it was read.
+type settingsFile struct {
+	exists bool
+	raw    []byte
+	// text is raw as UTF-8, without a byte-order mark.
+	text     []byte
+	encoding encoding.Encoding
+	mode     fs.FileMode
+}
+
+func readSettings(path string) (settingsFile, error) {
+	file := settingsFile{encoding: encoding.Nop, mode: 0o600}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	}
+	if err != nil {
+		return file, err
+	}
+	if !info.Mode().IsRegular() {
+		return file, errors.New("it is not a regular file")
+	}
+	file.exists, file.mode = true, info.Mode().Perm()
+	if file.raw, err = os.ReadFile(path); err != nil {
+		return file, err
+	}
+	// The file is written back in the encoding that it came in.
+	switch {
+	case bytes.HasPrefix(file.raw, []byte("\xef\xbb\xbf")):
+		file.encoding = unicode.UTF8BOM
+	case bytes.HasPrefix(file.raw, []byte("\xff\xfe")):
+		file.encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(file.raw, []byte("\xfe\xff")):
+		file.encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	file.text, err = file.encoding.NewDecoder().Bytes(file.raw)
+	return file, err
+}
+
+// encode gives the bytes of the file with another text.
+func (f settingsFile) encode(text []byte) ([]byte, error) {
+	if bytes.Equal(text, f.text) {
+		return f.raw, nil
+	}
+	return f.encoding.NewEncoder().Bytes(text)
+}
+
+// writeFile replaces a file in one step. It writes through a symbolic link, as into a repository of dotfiles.
+func writeFile(path string, data []byte, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	} else if _, err := os.Lstat(path); err == nil {
+		return os.WriteFile(path, data, mode) // The link's target does not exist yet.
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".harness-*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temp.Name()))
+	}
+	return nil
+}
+
+func removeFile(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

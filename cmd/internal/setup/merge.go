@@ -1,0 +1,171 @@
+package setup
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/harness/harness/ingest/provider"
+)
+
+// contents is what harness puts in one settings file.
+type contents struct {
+	hooks    []provider.WiredHook
+	settings []provider.Setting
+}
+
+// editor adds harness to a file's text, or takes it out. Either, done twice, changes nothing more.
+type editor interface {
+	// add also returns the settings that it left out because the user has a value there.
+	add(text []byte) (merged []byte, leftOut []string, err error)
+	remove(text []byte) ([]byte, error)
+}
+
+type jsonEditor contents
+
+func (e jsonEditor) add(text []byte) (merged []byte, leftOut []string, err error) {
+	file, err := parseJSON(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, setting := range e.settings {
+		value, err := file.ensure(setting.Key, setting.Value)
+		switch {
+		case err != nil || setting.What == "":
+		case !ourSetting(value):
+			leftOut = append(leftOut, setting.What)
+		default:
+			err = file.repoint(value, setting.Value)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, hook := range e.hooks {
+		if err := file.wire(hook); err != nil {
+			return nil, nil, err
+		}
+	}
+	if e.hooks != nil {
+		for _, event := range file.events() {
+			if !slices.ContainsFunc(e.hooks, func(hook provider.WiredHook) bool { return hook.Event == event }) {
+				file.unwire(event, -1)
+			}
+		}
+	}
+	return file.root.Pack(), leftOut, nil
+}
+
+func (e jsonEditor) remove(text []byte) ([]byte, error) {
+	file, err := parseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	before := file.root.String()
+	if e.hooks != nil {
+		for _, event := range file.events() {
+			file.unwire(event, -1)
+		}
+	}
+	for _, setting := range e.settings {
+		if ourSetting(file.find(setting.Key...)) {
+			file.remove(setting.Key...)
+		}
+	}
+	if file.root.String() == before {
+		return text, nil
+	}
+	// What the format demands goes only when nothing else is left.
+	for _, setting := range e.settings {
+		if setting.What == "" && len(plain(&file.root).Map()) == 1 {
+			file.remove(setting.Key...)
+		}
+	}
+	return file.root.Pack(), nil
+}
+
+func ourSetting(value *hujson.Value) bool {
+	_, ours := calls(plain(value).Get("command").Str, fullProgram)
+	return ours
+}
+
+// repoint makes one of harness's settings call this installation, and keeps whatever the user added to it.
+func (f *jsonFile) repoint(setting *hujson.Value, want []byte) error {
+	wanted, err := hujson.Parse(want)
+	if err != nil {
+		return err
+	}
+	command, _ := member(setting, "command")
+	if fresh, _ := member(&wanted, "command"); command != nil && fresh != nil && !means(command, fresh.Pack()) {
+		command.Value = fresh.Value
+	}
+	return nil
+}
+
+func (f *jsonFile) events() []string {
+	var names []string
+	for _, name := range plain(f.find("hooks")).Get("@keys").Array() {
+		names = append(names, name.Str)
+	}
+	return names
+}
+
+// wire leaves exactly one item of harness's in an event's list. An existing one keeps
+// its place, because a client may know the hooks that the user approved by position.
+func (f *jsonFile) wire(hook provider.WiredHook) error {
+	const listDepth = 2
+	list, err := f.ensure([]string{"hooks", hook.Event}, []byte("[]"))
+	if err != nil {
+		return err
+	}
+	array, ok := list.Value.(*hujson.Array)
+	if !ok {
+		return fmt.Errorf("hooks.%s is not a list", hook.Event)
+	}
+	place := slices.IndexFunc(array.Elements, func(item hujson.Value) bool { return whollyOurs(&item) })
+	switch {
+	case place < 0:
+		place, err = len(array.Elements), f.push(array, hook.Item, listDepth)
+	case !means(&array.Elements[place], hook.Item):
+		err = f.replace(&array.Elements[place], hook.Item, listDepth+1)
+	}
+	f.unwire(hook.Event, place)
+	return err
+}
+
+// unwire removes harness's handlers from an event's list, but for the item at index keep.
+func (f *jsonFile) unwire(event string, keep int) {
+	list := f.find("hooks", event)
+	had := len(items(list))
+	for i := had - 1; i >= 0; i-- {
+		item := &items(list)[i]
+		if i == keep {
+			continue
+		}
+		if whollyOurs(item) {
+			f.drop(list, i)
+			continue
+		}
+		handlers, _ := member(item, "hooks")
+		for h := len(items(handlers)) - 1; h >= 0; h-- {
+			if ourHandler(&items(handlers)[h]) {
+				f.drop(handlers, h)
+			}
+		}
+	}
+	if had > 0 && hollow(list) {
+		f.remove("hooks", event)
+	}
+}
+
+func ourHandler(handler *hujson.Value) bool { return isHook(plain(handler).Get("command").Str) }
+
+// whollyOurs reports whether an item is harness's handler, or a group of nothing else.
+func whollyOurs(item *hujson.Value) bool {
+	handlers, _ := member(item, "hooks")
+	if len(items(handlers)) == 0 {
+		return ourHandler(item)
+	}
+	return !slices.ContainsFunc(items(handlers), func(handler hujson.Value) bool { return !ourHandler(&handler) })
+}

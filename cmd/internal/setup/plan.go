@@ -1,0 +1,296 @@
+// Package setup wires harness into the clients' settings, takes it out again,
+// and checks that an installation works.
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+)
+
+// Installation is one copy of harness and the place where it is to be wired.
+type Installation struct {
+	Home wire.Home
+	// Program is the path of harness; harness-hook lies beside it.
+	Program  string
+	UserHome string
+	// Project is a worktree's root, or empty for the user's own settings.
+	Project string
+	Env     func(name string) string
+	// Chunks asks also for the hooks that fire for every piece of an answer.
+	Chunks bool
+}
+
+func (in Installation) hookPath() string {
+	dir := in.Program[:strings.LastIndexAny(in.Program, `/\`)+1]
+	if strings.HasSuffix(in.Program, ".exe") {
+		return dir + hookProgram + ".exe"
+	}
+	return dir + hookProgram
+}
+
+func (in Installation) wiring(name schema.Provider) provider.Wiring {
+	wiring, _ := registry.Wiring(name, provider.Site{
+		UserHome: in.UserHome, Project: in.Project, Env: in.Env, Chunks: in.Chunks,
+		Program: in.Program, ProgramCommand: quoted(in.Program), HookCommand: quoted(in.hookPath()),
+	})
+	return wiring
+}
+
+// Found lists the providers that have a directory in the user's home or in the project.
+func (in Installation) Found() []schema.Provider {
+	return slices.DeleteFunc(registry.Providers(), func(name schema.Provider) bool {
+		wiring := in.wiring(name)
+		return !isDir(wiring.UserDir) && !isDir(filepath.Dir(wiring.HooksFile))
+	})
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// backupPath is beside the file, except in a project, where a copy might be committed.
+func (in Installation) backupPath(file string) string {
+	if in.Project != "" {
+		return in.Home.Path("backups", schema.ID(file)+"-"+filepath.Base(file))
+	}
+	return file + ".harness-backup"
+}
+
+// Action is what happens to one file.
+type Action string
+
+// The actions.
+const (
+	Unchanged Action = "unchanged"
+	Create    Action = "create"
+	Update    Action = "update"
+	// Restore puts back the bytes that the file had before setup.
+	Restore Action = "restore"
+	Delete  Action = "delete"
+	// Refuse leaves alone a file that cannot be understood.
+	Refuse Action = "refuse"
+)
+
+// Change is what a plan does to one file.
+type Change struct {
+	Provider schema.Provider `json:"provider"`
+	Path     string          `json:"path"`
+	Action   Action          `json:"action"`
+	// Holds describes what harness keeps in the file.
+	Holds []string `json:"holds"`
+	// LeftOut names the settings for which the user already has a value.
+	LeftOut []string `json:"left_out,omitempty"`
+	// Backup is where the file's earlier content is saved, if it is.
+	Backup  string `json:"backup,omitempty"`
+	Problem string `json:"problem,omitempty"`
+
+	editor       editor
+	before       settingsFile
+	after, saved []byte
+}
+
+// Plan is a list of changes, none of which has been made yet.
+type Plan struct {
+	Changes []Change `json:"changes"`
+	// Notes are what the user should know or must still do.
+	Notes []string `json:"notes,omitempty"`
+
+	in Installation
+}
+
+// Setup plans to wire the providers.
+func (in Installation) Setup(providers []schema.Provider) (*Plan, error) {
+	// Wiring a hook that cannot start would make some clients refuse every tool.
+	if problem := unrunnable(in.hookPath()); problem != "" {
+		return nil, fmt.Errorf("%s: install %s and %s side by side", problem, fullProgram, hookProgram)
+	}
+	plan := in.plan(providers, in.planSetup)
+	for _, name := range providers {
+		wiring := in.wiring(name)
+		changed := slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Path == wiring.HooksFile && c.writes() })
+		if changed && wiring.Afterwards != "" {
+			plan.Notes = append(plan.Notes, wiring.Afterwards)
+		}
+	}
+	if in.Project != "" && plan.Pending() {
+		plan.Notes = append(plan.Notes, "These files name "+in.hookPath()+": commit them only if everyone has it there.")
+	}
+	return plan, nil
+}
+
+// Uninstall plans to unwire the providers.
+func (in Installation) Uninstall(providers []schema.Provider) *Plan {
+	plan := in.plan(providers, in.planUninstall)
+	plan.Changes = slices.DeleteFunc(plan.Changes, func(c Change) bool { return c.Action == Unchanged })
+	return plan
+}
+
+func (in Installation) plan(providers []schema.Provider, decide func(*Change) error) *Plan {
+	plan := &Plan{Changes: []Change{}, in: in}
+	for _, name := range providers {
+		for _, change := range filesOf(name, in.wiring(name)) {
+			var err error
+			if change.before, err = readSettings(change.Path); err == nil {
+				err = decide(&change)
+			}
+			if err != nil {
+				change.Action, change.Problem = Refuse, err.Error()
+			}
+			plan.Changes = append(plan.Changes, change)
+		}
+	}
+	return plan
+}
+
+// filesOf sorts a provider's wiring by file.
+func filesOf(name schema.Provider, wiring provider.Wiring) []Change {
+	paths := []string{wiring.HooksFile}
+	for _, setting := range wiring.Settings {
+		if !slices.Contains(paths, setting.File) {
+			paths = append(paths, setting.File)
+		}
+	}
+	var changes []Change
+	for _, path := range paths {
+		change := Change{Provider: name, Path: path, Action: Unchanged}
+		var held contents
+		if path == wiring.HooksFile {
+			held.hooks, change.Holds = wiring.Hooks, []string{fmt.Sprintf("%d hooks", len(wiring.Hooks))}
+		}
+		for _, setting := range wiring.Settings {
+			if setting.File != path {
+				continue
+			}
+			if held.settings = append(held.settings, setting); setting.What != "" {
+				change.Holds = append(change.Holds, setting.What)
+			}
+		}
+		if change.editor = jsonEditor(held); filepath.Ext(path) == ".toml" {
+			change.editor = tomlEditor(held.settings[0])
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func (in Installation) planSetup(c *Change) error {
+	merged, leftOut, err := c.editor.add(c.before.text)
+	if err != nil {
+		return err
+	}
+	c.LeftOut = leftOut
+	c.Holds = slices.DeleteFunc(c.Holds, func(what string) bool { return slices.Contains(leftOut, what) })
+	if bytes.Equal(merged, c.before.text) {
+		return nil
+	}
+	if c.after, err = c.before.encode(merged); err != nil {
+		return err
+	}
+	if c.Action = Create; !c.before.exists {
+		return nil
+	}
+	if c.before.mode&0o200 == 0 {
+		return errors.New("it is read-only")
+	}
+	c.Action = Update
+	// The backup is always of the file without harness, and is kept while that has not changed.
+	stripped, err := c.editor.remove(c.before.text)
+	if err != nil {
+		return err
+	}
+	if _, current := in.original(c, stripped); bytes.Equal(stripped, c.before.text) || !current && !blank(stripped) {
+		c.Backup = in.backupPath(c.Path)
+		c.saved, err = c.before.encode(stripped)
+	}
+	return err
+}
+
+func (in Installation) planUninstall(c *Change) error {
+	stripped, err := c.editor.remove(c.before.text)
+	if err != nil || bytes.Equal(stripped, c.before.text) {
+		return err
+	}
+	switch original, current := in.original(c, stripped); {
+	case current:
+		c.Action, c.after = Restore, original
+	case blank(stripped):
+		c.Action = Delete
+	default:
+		c.Action = Update
+		c.after, err = c.before.encode(stripped)
+	}
+	return err
+}
+
+// original returns the backup, and whether it is current: whether nobody but harness has changed the file since.
+func (in Installation) original(c *Change, stripped []byte) (raw []byte, current bool) {
+	backup, err := readSettings(in.backupPath(c.Path))
+	if err != nil || !backup.exists {
+		return nil, false
+	}
+	wired, _, err := c.editor.add(backup.text)
+	if err != nil {
+		return nil, false
+	}
+	unwired, err := c.editor.remove(wired)
+	return backup.raw, err == nil && bytes.Equal(unwired, stripped)
+}
+
+func blank(text []byte) bool { return len(bytes.Trim(text, "{} \t\r\n")) == 0 }
+
+func (c Change) writes() bool { return c.Action != Unchanged && c.Action != Refuse }
+
+// Pending reports whether applying the plan would change any file.
+func (p *Plan) Pending() bool { return slices.ContainsFunc(p.Changes, Change.writes) }
+
+// Apply makes the changes. One file's failure or refusal does not stop the others; the error names them all.
+func (p *Plan) Apply() error {
+	var failures []error
+	for i := range p.Changes {
+		change := &p.Changes[i]
+		if change.writes() {
+			if err := p.apply(change); err != nil {
+				change.Action, change.Problem = Refuse, err.Error()
+			}
+		}
+		if change.Action == Refuse {
+			failures = append(failures, fmt.Errorf("%s was left as it is: %s; mend that and run this again", change.Path, change.Problem))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (p *Plan) apply(c *Change) error {
+	// A running client may have saved its settings while the plan was on the screen.
+	if now, err := readSettings(c.Path); err != nil || !bytes.Equal(now.raw, c.before.raw) {
+		return errors.Join(err, errors.New("it changed after the plan was made"))
+	}
+	backup := p.in.backupPath(c.Path)
+	if c.Backup != "" {
+		if err := writeFile(backup, c.saved, 0o600); err != nil {
+			return err
+		}
+	}
+	if c.Action == Delete {
+		err := removeFile(c.Path)
+		if p.in.Project != "" && filepath.Dir(c.Path) != p.in.Project {
+			_ = os.Remove(filepath.Dir(c.Path)) // This fails, as it should, unless the directory is empty.
+		}
+		return err
+	}
+	if err := writeFile(c.Path, c.after, c.before.mode); err != nil || c.Action != Restore {
+		return err
+	}
+	return removeFile(backup)
+}

@@ -1,0 +1,157 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/schema"
+)
+
+// wiredFile is what one file of hooks holds of harness.
+type wiredFile struct {
+	path     string
+	wiring   provider.Wiring
+	document gjson.Result
+	// events and programs have one entry for each of harness's handlers.
+	events, programs []string
+	// cure is the command that wires this file afresh.
+	cure string
+}
+
+func readWired(path string) (wiredFile, error) {
+	found := wiredFile{path: path}
+	file, err := readSettings(path)
+	if err != nil {
+		return found, err
+	}
+	parsed, err := parseJSON(file.text)
+	if err != nil {
+		return found, err
+	}
+	found.document = plain(&parsed.root)
+	found.document.Get("hooks").ForEach(func(event, list gjson.Result) bool {
+		for _, item := range list.Array() {
+			for _, handler := range append(item.Get("hooks").Array(), item) {
+				if program, ours := calls(handler.Get("command").Str, hookProgram); ours {
+					found.events, found.programs = append(found.events, event.Str), append(found.programs, program)
+				}
+			}
+		}
+		return true
+	})
+	return found, nil
+}
+
+// CheckWiring examines each client found, in the user's settings and in the project's.
+func (in Installation) CheckWiring() []Finding {
+	var findings []Finding
+	for _, name := range in.Found() {
+		findings = append(findings, in.checkProvider(name)...)
+	}
+	if findings == nil {
+		return []Finding{Warn("clients", "no client has a directory in "+in.UserHome, "start a client once, then run `harness setup`")}
+	}
+	return findings
+}
+
+func (in Installation) checkProvider(name schema.Provider) []Finding {
+	check := string(name)
+	wired, findings := in.wiredFiles(name)
+	if len(wired) == 0 && findings == nil {
+		return []Finding{Fail(check, in.wiring(name).Title+" does not call harness", "run `harness setup`")}
+	}
+	for _, file := range wired {
+		findings = append(findings, in.checkFile(check, file)...)
+	}
+	if len(wired) > 1 {
+		findings = append(findings, Warn(check, "wired twice, in "+wired[0].path+" and "+wired[1].path,
+			"run `harness uninstall --project`, or remove harness's hooks from one of them"))
+	}
+	if findings == nil {
+		return []Finding{OK(check, fmt.Sprintf("%d hooks in %s", len(wired[0].events), wired[0].path))}
+	}
+	return findings
+}
+
+// wiredFiles returns the files that call harness, and a finding for each that cannot be read.
+func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, findings []Finding) {
+	user := in
+	user.Project = ""
+	var seen []string
+	for _, site := range []Installation{user, in} {
+		wiring := site.wiring(name)
+		for _, path := range append([]string{wiring.HooksFile}, wiring.OtherHooksFiles...) {
+			if slices.Contains(seen, path) {
+				continue
+			}
+			seen = append(seen, path)
+			file, err := readWired(path)
+			if file.wiring, file.cure = wiring, "run `harness setup`"; site.Project != "" {
+				file.cure = "run `harness setup --project`"
+			}
+			if err != nil {
+				findings = append(findings, Fail(string(name), fmt.Sprintf("cannot read %s: %v", path, err), "mend the file, then "+file.cure))
+			} else if len(file.events) > 0 {
+				wired = append(wired, file)
+			}
+		}
+	}
+	return wired, findings
+}
+
+func (in Installation) checkFile(check string, file wiredFile) []Finding {
+	var findings []Finding
+	for _, program := range slices.Compact(slices.Sorted(slices.Values(file.programs))) {
+		if problem := unrunnable(program); problem != "" {
+			findings = append(findings, Fail(check, fmt.Sprintf("%s calls a hook, but %s; nothing is recorded, and the client may refuse every tool", file.path, problem), file.cure))
+		} else if found, _ := exec.LookPath(program); !samePath(found, in.hookPath()) {
+			findings = append(findings, Warn(check, fmt.Sprintf("%s calls another installation, %s", file.path, found), file.cure))
+		}
+	}
+	var missing, doubled []string
+	for _, hook := range file.wiring.Hooks {
+		switch first := slices.Index(file.events, hook.Event); {
+		case first < 0 && !hook.Optional:
+			missing = append(missing, hook.Event)
+		case first >= 0 && slices.Contains(file.events[first+1:], hook.Event):
+			doubled = append(doubled, hook.Event)
+		}
+	}
+	if missing != nil {
+		findings = append(findings, Fail(check, file.path+" lacks hooks for "+strings.Join(missing, ", "), file.cure))
+	}
+	if doubled != nil {
+		findings = append(findings, Warn(check, file.path+" is wired twice for "+strings.Join(doubled, ", "), file.cure))
+	}
+	if file.wiring.Inspect != nil {
+		for _, fault := range file.wiring.Inspect(file.document, isHook) {
+			findings = append(findings, Fail(check, file.path+": "+fault.Problem, fault.Cure))
+		}
+	}
+	return findings
+}
+
+// unrunnable says why a program cannot be started, or is empty.
+func unrunnable(program string) string {
+	switch _, err := exec.LookPath(program); {
+	case err == nil:
+		return ""
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound):
+		return program + " is missing"
+	}
+	return program + " cannot be run"
+}
+
+func samePath(a, b string) bool {
+	realA, errA := filepath.EvalSymlinks(a)
+	realB, errB := filepath.EvalSymlinks(b)
+	return errA == nil && errB == nil && realA == realB
+}

@@ -1,0 +1,121 @@
+package codex
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+)
+
+const approvalCure = "start codex and approve harness's hooks when it asks, or under /hooks"
+
+// Wiring says what Codex's settings must hold. Its timeouts are in seconds. It never includes an approval.
+func Wiring(site provider.Site) provider.Wiring {
+	user, dir := site.Dirs(".codex", "CODEX_HOME")
+	hooks := filepath.Join(dir, "hooks.json")
+	// The client gives a server only the variables that it is told to.
+	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_RUN\"]\n", dialect.Encode(site.Program))
+	w := provider.Wiring{
+		Title: "Codex", UserDir: user, HooksFile: hooks,
+		Settings:   []provider.Setting{{What: "MCP server", File: filepath.Join(dir, "config.toml"), Key: []string{"mcp_servers", "harness"}, Value: server}},
+		Afterwards: "Codex skips hooks that you have not approved: " + approvalCure + ".",
+		Inspect: func(file gjson.Result, ours func(string) bool) []provider.Fault {
+			return inspectApprovals(filepath.Join(user, "config.toml"), hooks, file, ours)
+		},
+	}
+	for _, event := range []string{
+		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
+		"SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Stop", "Interrupt", "SessionEnd",
+	} {
+		timeout := int64(dialect.Timeout(hookEvent(event).Kind) / time.Second)
+		if hurried(event) {
+			timeout = hurriedTimeout
+		}
+		w.Hooks = append(w.Hooks, dialect.Group(event, "", site.HookCommand+" codex", timeout))
+	}
+	return w
+}
+
+// hurriedTimeout is the most that the client allows a hurried event.
+const hurriedTimeout = 3
+
+func hurried(event string) bool { return event == "SessionEnd" || event == "Interrupt" }
+
+type hookConfig struct {
+	Features struct{ Hooks *bool }
+	Hooks    struct {
+		State map[string]struct {
+			TrustedHash string `toml:"trusted_hash"`
+			Enabled     *bool
+		}
+	}
+}
+
+// inspectApprovals finds the hooks that the client would skip, which it does in silence.
+func inspectApprovals(configPath, hooksPath string, file gjson.Result, ours func(string) bool) []provider.Fault {
+	var config hookConfig
+	data, err := os.ReadFile(configPath)
+	if err == nil {
+		err = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &config)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return []provider.Fault{{Problem: fmt.Sprintf("cannot read %s: %v", configPath, err), Cure: "mend the file"}}
+	}
+	if on := config.Features.Hooks; on != nil && !*on {
+		return []provider.Fault{{Problem: "features.hooks is false, so no hook runs", Cure: "remove that line from " + configPath}}
+	}
+	var skipped []string
+	file.Get("hooks").ForEach(func(event, groups gjson.Result) bool {
+		for g, group := range groups.Array() {
+			for h, handler := range group.Get("hooks").Array() {
+				state := config.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", hooksPath, snakeCase(event.Str), g, h)]
+				approved := state.TrustedHash == approvalHash(event.Str, handler) && (state.Enabled == nil || *state.Enabled)
+				if ours(handler.Get("command").Str) && !approved {
+					skipped = append(skipped, event.Str)
+				}
+			}
+		}
+		return true
+	})
+	if skipped == nil {
+		return nil
+	}
+	return []provider.Fault{{Problem: "hooks are not approved, so Codex skips them: " + strings.Join(skipped, ", "), Cure: approvalCure}}
+}
+
+// approvalHash is what the client stores when the user approves a handler that has no matcher.
+func approvalHash(event string, handler gjson.Result) string {
+	timeout := int64(600)
+	if hurried(event) {
+		timeout = 1
+	}
+	if set := handler.Get("timeout"); set.Exists() {
+		timeout = set.Int()
+	}
+	identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":%t,"command":%s,"timeout":%d,"type":"command"}]}`,
+		snakeCase(event), handler.Get("async").Bool(), dialect.Encode(handler.Get("command").Str), timeout)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(identity))
+}
+
+func snakeCase(name string) string {
+	var snake []rune
+	for i, letter := range name {
+		if i > 0 && unicode.IsUpper(letter) {
+			snake = append(snake, '_')
+		}
+		snake = append(snake, unicode.ToLower(letter))
+	}
+	return string(snake)
+}

@@ -1,0 +1,47 @@
+package gemini
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+)
+
+// Wiring says what Gemini CLI's settings must hold. Its timeouts are in milliseconds.
+func Wiring(site provider.Site) provider.Wiring {
+	// The variable stands for the home directory, not for the client's own.
+	home := cmp.Or(site.Env("GEMINI_CLI_HOME"), site.UserHome)
+	settings := filepath.Join(cmp.Or(site.Project, home), ".gemini", "settings.json")
+	w := provider.Wiring{
+		Title: "Gemini CLI", UserDir: filepath.Join(home, ".gemini"), HooksFile: settings, Inspect: inspectWiring,
+		Settings: []provider.Setting{dialect.MCPServer(settings, site.Program)},
+	}
+	wire := func(event, matcher string) provider.WiredHook {
+		return dialect.Group(event, matcher, site.HookCommand+" gemini", dialect.Timeout(hookEvent(event).Kind).Milliseconds())
+	}
+	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"} {
+		w.Hooks = append(w.Hooks, wire(event, ""))
+	}
+	w.Hooks = append(w.Hooks, wire("PreCompress", "manual"))
+	if site.Chunks {
+		hook := wire("AfterModel", "")
+		hook.Optional = true
+		w.Hooks = append(w.Hooks, hook)
+	}
+	return w
+}
+
+func inspectWiring(settings gjson.Result, ours func(string) bool) []provider.Fault {
+	if settings.Get("hooksConfig.enabled").Type == gjson.False {
+		return []provider.Fault{{Problem: "hooksConfig.enabled is false, so no hook runs", Cure: "run /hooks enable-all in Gemini CLI"}}
+	}
+	for _, disabled := range settings.Get("hooksConfig.disabled").Array() {
+		if ours(disabled.Str) {
+			return []provider.Fault{{Problem: "harness's hook is listed in hooksConfig.disabled", Cure: "remove it from that list"}}
+		}
+	}
+	return nil
+}
