@@ -10,17 +10,17 @@ import (
 // How long a client should wait for a hook. Each writes it in its own unit.
 const (
 	// HookTimeout is ample: a hook gives the daemon a second, then decides by itself.
-	HookTimeout = 15 * time.Second
+	HookTimeout = 30 * time.Second
 	// GateTimeout is for the events that may run gates, which get two minutes.
 	GateTimeout = 180 * time.Second
 	// EndTimeout is short because the user is waiting to leave.
 	EndTimeout = 5 * time.Second
 )
 
-// Timeout chooses by the kind of event. A command that ships runs the gates first, as a stop does.
+// Timeout chooses by the kind of event.
 func Timeout(kind schema.Kind) time.Duration {
 	switch kind {
-	case schema.Stop, schema.SubagentStop, schema.ToolBefore:
+	case schema.Stop, schema.SubagentStop:
 		return GateTimeout
 	case schema.SessionEnd:
 		return EndTimeout
