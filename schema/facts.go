@@ -74,7 +74,7 @@ type Identity struct {
 // Checkout describes the project and worktree that the header names.
 type Checkout struct {
 	Name string `msgpack:"name" json:"name"`
-	// Basis is what identifies the project: "remote", "commit" or "path".
+	// Basis is one of the Basis constants.
 	Basis string `msgpack:"basis" json:"basis"`
 	// Remote is the normalised remote, without credentials.
 	Remote     string `msgpack:"remote,omitempty" json:"remote,omitempty"`
@@ -82,6 +82,13 @@ type Checkout struct {
 	// Was is the project's earlier id, in a ProjectAlias event.
 	Was string `msgpack:"was,omitempty" json:"was,omitempty"`
 }
+
+// What identifies a project, best first.
+const (
+	BasisRemote = "remote"
+	BasisCommit = "commit"
+	BasisPath   = "path"
+)
 
 // Rejection describes input that was not understood. Text.Message has the
 // cause, Text.File the file, and Text.Raw the start of the input.

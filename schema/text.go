@@ -8,7 +8,8 @@ const InlineBytes = 2048
 //
 // Every string in it is redacted before it is stored. A field tagged
 // redact:"known" is masked for known kinds of secret only, not for entropy,
-// because rules compare it as a path or a name.
+// because rules compare it as a path or a name. With record.content off, an
+// agent's event keeps only the top-level fields tagged record:"always".
 type Text struct {
 	Prompt  string `msgpack:"prompt,omitempty" json:"prompt,omitempty"`
 	Answer  string `msgpack:"answer,omitempty" json:"answer,omitempty"`
@@ -23,7 +24,7 @@ type Text struct {
 	Raw  string `msgpack:"raw,omitempty" json:"raw,omitempty"`
 	Plan *Plan  `msgpack:"plan,omitempty" json:"plan,omitempty"`
 	// File is the absolute path that the event is about: a worktree's root, a transcript.
-	File string `msgpack:"file,omitempty" json:"file,omitempty" redact:"known"`
+	File string `msgpack:"file,omitempty" json:"file,omitempty" redact:"known" record:"always"`
 	// Sent is what harness told the agent. It is left out when it quotes other
 	// sessions, so that erasing them leaves no copy here.
 	Sent string `msgpack:"sent,omitempty" json:"sent,omitempty"`

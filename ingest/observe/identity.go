@@ -15,15 +15,12 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// What a project is identified by, best first.
+// The walk to the root commit is made once for a repository. With a remote it
+// only tells a renamed project from another one, which is not worth a long wait.
 const (
-	basisRemote = "remote"
-	basisCommit = "commit"
-	basisPath   = "path"
+	rootCommitTimeout      = 20 * time.Second
+	rootCommitBriefTimeout = 300 * time.Millisecond
 )
-
-// identifyTimeout bounds the walk to the root commit, which is made once for a repository.
-const identifyTimeout = 20 * time.Second
 
 type identity struct {
 	schema.Checkout
@@ -32,9 +29,9 @@ type identity struct {
 
 func identifyDirectory(dir, remote string) identity {
 	if remote = normalizeRemote(remote); remote != "" {
-		return identity{schema.Checkout{Name: path.Base(remote), Basis: basisRemote, Remote: remote}, remote}
+		return identity{schema.Checkout{Name: path.Base(remote), Basis: schema.BasisRemote, Remote: remote}, remote}
 	}
-	return identity{schema.Checkout{Name: filepath.Base(dir), Basis: basisPath}, dir}
+	return identity{schema.Checkout{Name: filepath.Base(dir), Basis: schema.BasisPath}, dir}
 }
 
 func (r *repository) identify(ctx context.Context) identity {
@@ -44,10 +41,10 @@ func (r *repository) identify(ctx context.Context) identity {
 		mainRoot = filepath.Dir(r.commonDir)
 	}
 	id := identifyDirectory(mainRoot, r.remote())
-	if id.Basis == basisPath && r.state().Head != "" {
-		if id.RootCommit = r.rootCommit(ctx); id.RootCommit != "" {
-			id.Basis, id.value = basisCommit, id.RootCommit
-		}
+	if id.Basis == schema.BasisRemote {
+		id.RootCommit = r.rootCommit(ctx, rootCommitBriefTimeout)
+	} else if id.RootCommit = r.rootCommit(ctx, rootCommitTimeout); id.RootCommit != "" {
+		id.Basis, id.value = schema.BasisCommit, id.RootCommit
 	}
 	return id
 }
@@ -77,9 +74,12 @@ func (r *repository) remote() string {
 	return cmp.Or(origin, first)
 }
 
-func (r *repository) rootCommit(ctx context.Context) string {
+func (r *repository) rootCommit(ctx context.Context, timeout time.Duration) string {
+	if r.state().Head == "" {
+		return ""
+	}
 	// A hook that gives up must not leave the project known by its path.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), identifyTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
 	out, err := exec.CommandContext(ctx, "git", "--git-dir", r.gitDir, "rev-list", "--max-parents=0", "--first-parent", "HEAD").Output()
 	if roots := strings.Fields(string(out)); err == nil && len(roots) > 0 {

@@ -81,7 +81,7 @@ func (ws *Workspaces) Find(ctx context.Context, dir, remote string) *Workspace {
 	ws.mu.Lock()
 	known, ok := ws.byRoot[repo.root]
 	ws.mu.Unlock()
-	if ok && known.config == config && (known.Checkout.Basis != basisPath || repo.state().Head == "") {
+	if ok && known.config == config && (known.Checkout.Basis != schema.BasisPath || repo.state().Head == "") {
 		return known.Workspace
 	}
 

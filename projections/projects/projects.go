@@ -37,7 +37,8 @@ type Worktree struct {
 	ID      string `json:"id"`
 	Origin  string `json:"origin"`
 	Project string `json:"project"`
-	Basis   string `json:"basis"`
+	// RootCommit is empty if it was not known when the worktree was first seen.
+	RootCommit string `json:"root_commit,omitempty"`
 	// Root is empty if the text that named it cannot be read here.
 	Root string `json:"root,omitempty"`
 }
@@ -64,7 +65,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 		if known, ok := projects.Get(w, e.Project); !ok || checkout.Name < known.Name {
 			projects.Put(w, e.Project, Project{e.Project, checkout.Name, checkout.Remote})
 		}
-		worktrees.Put(w, e.Worktree, Worktree{e.Worktree, e.Origin, e.Project, checkout.Basis, e.Text.File})
+		worktrees.Put(w, e.Worktree, Worktree{e.Worktree, e.Origin, e.Project, checkout.RootCommit, e.Text.File})
 	case e.Kind == schema.ProjectAlias && checkout != nil && checkout.Was != e.Project:
 		if known, ok := successors.Get(w, checkout.Was); !ok || e.Project < known {
 			successors.Put(w, checkout.Was, e.Project)

@@ -1,0 +1,133 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/harness/harness/schema"
+)
+
+// drainBatch is how many spooled hooks share one append.
+const drainBatch = 200
+
+// Drain logs whatever is in the spool.
+func (p *Pipeline) Drain(ctx context.Context) error {
+	p.draining.Lock()
+	defer p.draining.Unlock()
+	spool := p.home.Spool()
+	if err := p.drainEntries(ctx); err != nil {
+		return err
+	}
+	if !spool.Waiting() && spool.Refusals() == 0 {
+		return nil
+	}
+	if lost := spool.Refusals(); lost > 0 {
+		cause := fmt.Sprintf("%d hooks were answered but not recorded, because the spool was past its limit of 1 GiB", lost)
+		if _, err := p.Submit(ctx, p.spoolRejection(schema.LimitSpool, "", cause)); err != nil {
+			return err
+		}
+	}
+	spool.Settle()
+	return p.drainEntries(ctx)
+}
+
+func (p *Pipeline) drainEntries(ctx context.Context) error {
+	paths, err := p.home.Spool().Entries()
+	if err != nil {
+		return fmt.Errorf("read the spool: %w", err)
+	}
+	for batch := range slices.Chunk(paths, drainBatch) {
+		var drafts []*Draft
+		var unreadable []string
+		for _, path := range batch {
+			read, err := p.readSpooled(path)
+			if err != nil {
+				read, unreadable = []*Draft{p.spoolRejection("", path+".unreadable", err.Error())}, append(unreadable, path)
+			}
+			drafts = append(drafts, read...)
+		}
+		if err := p.submitSpooled(ctx, drafts); err != nil {
+			return err
+		}
+		for _, path := range batch {
+			if slices.Contains(unreadable, path) {
+				err = errors.Join(err, os.Rename(path, path+".unreadable"))
+			} else {
+				err = errors.Join(err, os.Remove(path))
+			}
+		}
+	}
+	return err
+}
+
+func (p *Pipeline) readSpooled(path string) ([]*Draft, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var entry spooled
+	err = schema.Unmarshal(data, &entry)
+	if entry.Format > schema.Format {
+		return nil, fmt.Errorf("a spooled event was %w", schema.ErrNewerFormat)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a spooled event is damaged: %w", err)
+	}
+	var drafts []*Draft
+	for _, saved := range entry.Events {
+		e := &schema.Event{Header: saved.Header, Facts: saved.Facts, Text: saved.Text}
+		if saved.Place.Root != "" {
+			// The hook's child did not know the origin.
+			e.Worktree = schema.WorktreeID(p.log.Origin(), saved.Place.Root)
+		}
+		drafts = append(drafts, &Draft{Event: e, place: saved.Place, bulk: saved.Bulk})
+	}
+	return drafts, nil
+}
+
+// submitSpooled corrects the log wherever the daemon had logged a reply that came too late to be sent.
+func (p *Pipeline) submitSpooled(ctx context.Context, drafts []*Draft) error {
+	receipts, err := p.Submit(ctx, drafts...)
+	if err != nil {
+		return err
+	}
+	var corrections []*Draft
+	for i, receipt := range receipts {
+		e := drafts[i].Event
+		sent := e.Facts.Decision
+		if !receipt.Duplicate || sent == nil {
+			continue
+		}
+		first, err := p.log.Get(ctx, receipt.Ref.Origin, receipt.Ref.Seq)
+		if err != nil {
+			return err
+		}
+		if logged := first.Facts.Decision; logged != nil && (logged.Verdict != sent.Verdict || logged.TextHash != sent.TextHash) {
+			corrections = append(corrections, &Draft{Event: correction(first, e)})
+		}
+	}
+	_, err = p.Submit(ctx, corrections...)
+	return err
+}
+
+func correction(logged, sent *schema.Event) *schema.Event {
+	ref := logged.Ref()
+	e := &schema.Event{Header: schema.Header{
+		Kind: schema.ReplyCorrected, Source: schema.SourceHarness, Provider: logged.Provider, Time: sent.Time,
+		Project: logged.Project, Worktree: logged.Worktree, Session: logged.Session,
+		Delivery: schema.DeliveryKey("correction", ref.String()),
+	}}
+	e.Facts.SessionName, e.Facts.Corrects, e.Facts.Decision = logged.Facts.SessionName, &ref, sent.Facts.Decision
+	e.Text.Sent = sent.Text.Sent
+	return e
+}
+
+func (p *Pipeline) spoolRejection(limit, file, cause string) *Draft {
+	e := &schema.Event{Header: schema.Header{Kind: schema.InputRejected, Source: schema.SourceHarness}}
+	e.Facts.Rejection = &schema.Rejection{Limit: limit}
+	e.Text.Message, e.Text.File = cause, file
+	return p.Prepare(nil, e)
+}

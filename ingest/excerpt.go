@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/harness/harness/schema"
+)
+
+// bulkText is a text too long for its event, on its way to the content store.
+type bulkText struct {
+	Ref  string
+	Text string
+}
+
+// excerptLongTexts leaves the start and end of each long text in the event, and returns the wholes.
+func excerptLongTexts(e *schema.Event) []bulkText {
+	text := &e.Text
+	fields := [...]struct {
+		name  string
+		value *string
+	}{
+		{"prompt", &text.Prompt}, {"answer", &text.Answer}, {"command", &text.Command}, {"input", &text.Input},
+		{"output", &text.Output}, {"message", &text.Message}, {"raw", &text.Raw},
+	}
+	var bulk []bulkText
+	for _, field := range fields {
+		whole := *field.value
+		if len(whole) <= schema.InlineBytes {
+			continue
+		}
+		call := ""
+		if e.Facts.Tool != nil {
+			call = e.Facts.Tool.Call
+		}
+		// The reference names its owner, so that the text can be found from it alone.
+		ref := e.Session + "-" + hex.EncodeToString(schema.DeliveryKey(call, field.name, whole)[:10])
+		e.Facts.Content = append(e.Facts.Content, schema.ContentRef{Field: field.name, Ref: ref, Bytes: int64(len(whole))})
+		bulk = append(bulk, bulkText{Ref: ref, Text: whole})
+		*field.value = excerpt(whole)
+	}
+	return bulk
+}
+
+func excerpt(whole string) string {
+	const markerBytes = 48
+	head := (schema.InlineBytes - markerBytes) / 2
+	tail := len(whole) - head
+	for !utf8.RuneStart(whole[head]) {
+		head--
+	}
+	for !utf8.RuneStart(whole[tail]) {
+		tail++
+	}
+	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", whole[:head], tail-head, whole[tail:])
+}
+
+// dropText empties every field of the text that is not tagged record:"always".
+func dropText(e *schema.Event) {
+	text := reflect.ValueOf(&e.Text).Elem()
+	for _, field := range reflect.VisibleFields(text.Type()) {
+		value := text.FieldByIndex(field.Index)
+		if !field.Anonymous && !value.IsZero() && field.Tag.Get("record") != "always" {
+			value.SetZero()
+			e.Facts.TextDropped = true
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package ingest
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+)
+
+// HookAnswer is the daemon's answer to a hook.
+type HookAnswer struct {
+	// Op is wire.OpReply, wire.OpInspect or wire.OpUnavailable.
+	Op   string
+	Body []byte
+	// Transcript is the file that the payload says to follow, in the format of Provider.
+	Transcript string
+	Provider   schema.Provider
+}
+
+// Hook records one hook and answers it. A reply means that the event is on disk.
+func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnswer {
+	call := translate(request)
+	observations := p.observeHook(ctx, call)
+	plan, drafts := p.inspect(ctx, request, observations[0])
+	if plan != nil {
+		return HookAnswer{Op: wire.OpInspect, Body: plan}
+	}
+	asking := len(drafts)
+	for _, o := range observations {
+		drafts = append(drafts, p.draft(o))
+	}
+
+	receipts, err := p.Submit(ctx, drafts...)
+	var outcome steer.Outcome
+	if err == nil {
+		outcome, err = p.outcomeOf(ctx, receipts[asking])
+	}
+	if err != nil {
+		slog.Error("a hook could not be logged", "cause", err)
+		return HookAnswer{Op: wire.OpUnavailable}
+	}
+	first := &call.reports[0]
+	return HookAnswer{Op: wire.OpReply, Body: call.render(outcome, drafts[asking].rewrites), Transcript: first.Transcript, Provider: first.Provider}
+}
+
+// outcomeOf answers a second delivery as the first was answered, except that
+// the agent is not told the same context twice.
+func (p *Pipeline) outcomeOf(ctx context.Context, receipt Receipt) (steer.Outcome, error) {
+	if !receipt.Duplicate {
+		return receipt.outcome, nil
+	}
+	first, err := p.log.Get(ctx, receipt.Ref.Origin, receipt.Ref.Seq)
+	if err != nil {
+		return steer.Outcome{}, err
+	}
+	decision := first.Facts.Decision
+	if sent := decision.Sent(); sent == schema.Abstain || sent == schema.Context {
+		return steer.Outcome{}, nil
+	}
+	outcome := steer.Outcome{Decision: *decision, Text: first.Text.Sent}
+	if outcome.Text == "" && decision.Verdict.Refuses() {
+		outcome.Text = "harness has already refused this very call. rule=" + decision.Rule
+	}
+	return outcome, nil
+}

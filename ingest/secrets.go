@@ -1,0 +1,118 @@
+package ingest
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/harness/harness/ingest/redact"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/shell"
+)
+
+// Secrets returns the redactor of a home, making its key on first use. Where
+// the key can be neither read nor saved, it lasts for this process alone.
+func Secrets(home wire.Home) *redact.Redactor {
+	path := home.Path("keys", "redaction")
+	key, _ := os.ReadFile(path)
+	if len(key) > 0 {
+		return redact.New(key)
+	}
+	key = []byte(rand.Text())
+	if createOnce(path, key) != nil {
+		if first, _ := os.ReadFile(path); len(first) > 0 {
+			key = first
+		}
+	}
+	return redact.New(key)
+}
+
+// createOnce writes a whole file, or fails because another process was first.
+func createOnce(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "writing-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Link(file.Name(), path)
+	}
+	return errors.Join(err, os.Remove(file.Name()))
+}
+
+// redactEvent masks every string of an event. It walks the types, so that a
+// field added later cannot be forgotten. Facts are spared the guesses, which
+// would take a request's id for a secret.
+func redactEvent(secrets *redact.Redactor, e *schema.Event) {
+	redactValue(secrets, reflect.ValueOf(&e.Facts).Elem(), redact.Shaped)
+	redactValue(secrets, reflect.ValueOf(&e.Text).Elem(), redact.Everything)
+}
+
+var scriptType = reflect.TypeFor[*shell.Script]()
+
+func redactValue(secrets *redact.Redactor, v reflect.Value, level redact.Level) {
+	switch v.Kind() {
+	case reflect.String:
+		if text := v.String(); text != "" {
+			v.SetString(maskText(secrets, text, level))
+		}
+	case reflect.Pointer:
+		if v.IsNil() {
+			return
+		}
+		if v.Type() == scriptType {
+			v.Interface().(*shell.Script).Rewrite(func(text string) string { return maskText(secrets, text, level) })
+			return
+		}
+		redactValue(secrets, v.Elem(), level)
+	case reflect.Slice:
+		if v.Len() == 0 {
+			// As it will be read back, so that live views equal replayed ones.
+			v.SetZero()
+		} else if v.Type().Elem().Kind() != reflect.Uint8 {
+			for i := range v.Len() {
+				redactValue(secrets, v.Index(i), level)
+			}
+		}
+	case reflect.Struct:
+		for i, known := range knownOnlyFields(v.Type()) {
+			if known {
+				redactValue(secrets, v.Field(i), redact.Shaped)
+			} else {
+				redactValue(secrets, v.Field(i), level)
+			}
+		}
+	}
+}
+
+func maskText(secrets *redact.Redactor, text string, level redact.Level) string {
+	if !utf8.ValidString(text) {
+		// msgpack strings are UTF-8, and subscribers' decoders insist.
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return secrets.Mask(text, level, nil)
+}
+
+var knownOnlyByType sync.Map
+
+// knownOnlyFields says, for each field of a struct, whether it is tagged redact:"known".
+func knownOnlyFields(t reflect.Type) []bool {
+	if fields, ok := knownOnlyByType.Load(t); ok {
+		return fields.([]bool)
+	}
+	fields := make([]bool, t.NumField())
+	for i := range fields {
+		fields[i] = t.Field(i).Tag.Get("redact") == "known"
+	}
+	knownOnlyByType.Store(t, fields)
+	return fields
+}

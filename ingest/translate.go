@@ -1,0 +1,116 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+)
+
+// hookCall is a hook's payload, translated. There is always a report, if only of its rejection.
+type hookCall struct {
+	request *wire.HookRequest
+	payload []byte
+	// dialect is nil if the payload was rejected.
+	dialect provider.Hooks
+	reports []provider.Report
+}
+
+func translate(request *wire.HookRequest) *hookCall {
+	call := &hookCall{request: request, payload: bytes.TrimSpace(bytes.TrimPrefix(request.Payload, []byte("\uFEFF")))}
+	name := schema.Provider(request.Provider)
+	if limit, err := call.parse(name); err != nil {
+		call.dialect, call.reports = nil, []provider.Report{rejection(request, limit, err)}
+	}
+	for i := range call.reports {
+		r := &call.reports[i]
+		r.Dir = observe.Absolute(r.Dir, request.Dir, "")
+		r.Key = cmp.Or(r.Key, "nonce/"+request.Nonce+"/"+strconv.Itoa(i))
+	}
+	return call
+}
+
+func (c *hookCall) parse(name schema.Provider) (limit string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the adapter failed: %v", cause)
+		}
+	}()
+	switch {
+	case c.request.PayloadBytes > schema.MaxInputBytes:
+		return schema.LimitInput, fmt.Errorf("the payload is past the limit of %d MiB", schema.MaxInputBytes>>20)
+	case len(c.payload) == 0:
+		return "", fmt.Errorf("the payload is empty")
+	case provider.TooDeep(c.payload):
+		return schema.LimitDepth, fmt.Errorf("the payload is nested past the limit of %d levels", schema.MaxJSONDepth)
+	case c.payload[0] != '{':
+		return "", fmt.Errorf("the payload is not a JSON object")
+	case !gjson.ValidBytes(c.payload):
+		return "", fmt.Errorf("the payload is truncated or malformed JSON")
+	}
+	var known bool
+	if _, c.dialect, known = registry.Hooks(name, c.payload); !known {
+		return "", fmt.Errorf("%q is not a provider: use claude, codex, gemini or cursor", name)
+	}
+	if c.reports, err = c.dialect.Parse(c.payload, c.request.Getenv); err == nil && len(c.reports) == 0 {
+		err = fmt.Errorf("the payload names no event")
+	}
+	return "", err
+}
+
+func rejection(request *wire.HookRequest, limit string, cause error) provider.Report {
+	const sampleBytes = 512
+	r := provider.Report{Kind: schema.InputRejected, Dir: request.Dir}
+	if name, _, known := registry.Hooks(schema.Provider(request.Provider), nil); known {
+		r.Provider = name
+	}
+	r.Facts.Rejection = &schema.Rejection{Limit: limit, Bytes: request.PayloadBytes}
+	r.Text.Message = cause.Error()
+	sample := request.Payload
+	if len(sample) > sampleBytes {
+		// Half a secret would no longer be recognised as one, so the cut word goes too.
+		sample = sample[:bytes.LastIndexAny(sample[:sampleBytes], " \t\n\",")+1]
+	}
+	r.Text.Raw = string(sample)
+	return r
+}
+
+// observeHook observes each of a call's reports. The first is the one that awaits the reply.
+func (in *intake) observeHook(ctx context.Context, call *hookCall) []*observe.Observation {
+	observations := make([]*observe.Observation, len(call.reports))
+	for i := range call.reports {
+		r := &call.reports[i]
+		o := in.observation(schema.SourceHook, r, in.workspaces.Find(ctx, r.Dir, r.Remote), call.request.Getenv)
+		in.policies.resolve(ctx, o)
+		observe.Run(ctx, o)
+		observations[i] = o
+	}
+	return observations
+}
+
+// render writes an outcome in the client's dialect.
+func (c *hookCall) render(outcome steer.Outcome, rewrites []func(string) string) []byte {
+	if c.dialect == nil {
+		return []byte(wire.NoObjection)
+	}
+	reply := provider.Reply{Verdict: cmp.Or(outcome.Decision.Verdict, schema.Abstain), Text: outcome.Text, Note: outcome.Note}
+	if reply.Verdict == schema.RewriteOutput {
+		reply.Rewrite = func(text string) string {
+			for _, rewrite := range rewrites {
+				text = rewrite(text)
+			}
+			return text
+		}
+	}
+	return c.dialect.Render(c.payload, reply)
+}

@@ -1,0 +1,5 @@
+package ingest
+
+import "github.com/harness/harness/projections"
+
+var historyViews = []projections.View{}
