@@ -23,6 +23,8 @@ type generation struct {
 	dir     string
 	store   *projections.Store
 	readers sync.WaitGroup
+	// checkpointed is the sequence of the newest checkpoint.
+	checkpointed uint64
 }
 
 const (
@@ -37,6 +39,9 @@ func (p *Pipeline) openGeneration(number int) (*generation, error) {
 	g := &generation{number: number, dir: p.home.Path(viewsDir, strconv.Itoa(number))}
 	if err := os.MkdirAll(g.dir, 0o700); err != nil {
 		return nil, err
+	}
+	if saved := g.checkpoints(); len(saved) > 0 {
+		g.checkpointed = saved[0].Seq
 	}
 	var err error
 	g.store, err = projections.Open(filepath.Join(g.dir, "live"), Views()...)
@@ -79,7 +84,7 @@ func (p *Pipeline) adopt(ctx context.Context, number int) error {
 	if !within(g.store.Marks(), p.log.Marks()) {
 		return errors.Join(errors.New("the views hold events that the log does not"), g.store.Discard())
 	}
-	err = g.store.CatchUp(ctx, p.log)
+	err = p.catchUp(ctx, g)
 	if errors.Is(err, projections.ErrDamaged) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err(), g.store.Discard())
 	}
@@ -88,6 +93,21 @@ func (p *Pipeline) adopt(ctx context.Context, number int) error {
 		p.halt(err)
 	}
 	return nil
+}
+
+// catchUp stops short of the end for a checkpoint, if there is much to fold.
+func (p *Pipeline) catchUp(ctx context.Context, g *generation) error {
+	const lead = 2 * checkpointEvery
+	if head := p.log.Head().Seq; head > g.store.Position(p.log.Origin())+lead {
+		near := schema.Mark{Origin: p.log.Origin(), Position: head - lead}
+		if err := g.store.Advance(ctx, p.log, near); err != nil {
+			return err
+		}
+		if err := g.checkpointIfOlder(near.Position, checkpointEvery); err != nil {
+			return err
+		}
+	}
+	return g.store.CatchUp(ctx, p.log)
 }
 
 // within reports whether no mark is beyond its origin's limit.
@@ -131,7 +151,7 @@ func (p *Pipeline) rebuild(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("rebuild the views: %w", err)
 	}
-	if err = next.store.CatchUp(ctx, p.log); err == nil {
+	if err = p.catchUp(ctx, next); err == nil {
 		err = p.switchTo(ctx, next)
 	}
 	if err != nil {
@@ -149,7 +169,7 @@ func (p *Pipeline) switchTo(ctx context.Context, next *generation) error {
 	if err := next.store.CatchUp(ctx, p.log); err != nil {
 		return err
 	}
-	p.views, p.halted, p.upkeep.checkpointed = next, nil, 0
+	p.views, p.halted = next, nil
 	p.committed(p.log.Head().Seq)
 	return nil
 }

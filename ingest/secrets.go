@@ -13,7 +13,6 @@ import (
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/shell"
 )
 
 // Secrets returns the redactor of a home, making its key on first use. Where
@@ -57,8 +56,6 @@ func redactEvent(secrets *redact.Redactor, e *schema.Event) {
 	redactValue(secrets, reflect.ValueOf(&e.Text).Elem(), redact.Everything)
 }
 
-var scriptType = reflect.TypeFor[*shell.Script]()
-
 func redactValue(secrets *redact.Redactor, v reflect.Value, level redact.Level) {
 	switch v.Kind() {
 	case reflect.String:
@@ -66,14 +63,9 @@ func redactValue(secrets *redact.Redactor, v reflect.Value, level redact.Level) 
 			v.SetString(maskText(secrets, text, level))
 		}
 	case reflect.Pointer:
-		if v.IsNil() {
-			return
+		if !v.IsNil() {
+			redactValue(secrets, v.Elem(), level)
 		}
-		if v.Type() == scriptType {
-			v.Interface().(*shell.Script).Rewrite(func(text string) string { return maskText(secrets, text, level) })
-			return
-		}
-		redactValue(secrets, v.Elem(), level)
 	case reflect.Slice:
 		if v.Len() == 0 {
 			// As it will be read back, so that live views equal replayed ones.
@@ -84,11 +76,12 @@ func redactValue(secrets *redact.Redactor, v reflect.Value, level redact.Level) 
 			}
 		}
 	case reflect.Struct:
-		for i, known := range knownOnlyFields(v.Type()) {
-			if known {
-				redactValue(secrets, v.Field(i), redact.Shaped)
-			} else {
+		for i, tag := range redactTags(v.Type()) {
+			switch tag {
+			case "":
 				redactValue(secrets, v.Field(i), level)
+			case "known":
+				redactValue(secrets, v.Field(i), redact.Shaped)
 			}
 		}
 	}
@@ -102,17 +95,17 @@ func maskText(secrets *redact.Redactor, text string, level redact.Level) string 
 	return secrets.Mask(text, level, nil)
 }
 
-var knownOnlyByType sync.Map
+var redactTagsByType sync.Map
 
-// knownOnlyFields says, for each field of a struct, whether it is tagged redact:"known".
-func knownOnlyFields(t reflect.Type) []bool {
-	if fields, ok := knownOnlyByType.Load(t); ok {
-		return fields.([]bool)
+// redactTags gives the redact tag of each field of a struct.
+func redactTags(t reflect.Type) []string {
+	if tags, ok := redactTagsByType.Load(t); ok {
+		return tags.([]string)
 	}
-	fields := make([]bool, t.NumField())
-	for i := range fields {
-		fields[i] = t.Field(i).Tag.Get("redact") == "known"
+	tags := make([]string, t.NumField())
+	for i := range tags {
+		tags[i] = t.Field(i).Tag.Get("redact")
 	}
-	knownOnlyByType.Store(t, fields)
-	return fields
+	redactTagsByType.Store(t, tags)
+	return tags
 }

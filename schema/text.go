@@ -8,7 +8,8 @@ const InlineBytes = 2048
 //
 // Every string in it is redacted before it is stored. A field tagged
 // redact:"known" is masked for known kinds of secret only, not for entropy,
-// because rules compare it as a path or a name. With record.content off, an
+// because rules compare it as a path or a name, and one tagged redact:"-" is
+// masked by the observer that makes it. With record.content off, an
 // agent's event keeps only the top-level fields tagged record:"always".
 type Text struct {
 	Prompt  string `msgpack:"prompt,omitempty" json:"prompt,omitempty"`

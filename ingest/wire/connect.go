@@ -64,7 +64,7 @@ func Connect(home Home, socket Socket, program Program, deadline time.Time) (io.
 
 // Dial reaches a daemon that is already running.
 func Dial(home Home, socket Socket, deadline time.Time) (io.ReadWriteCloser, error) {
-	if err := home.checkSocketOwner(); err != nil {
+	if err := home.CheckSocketOwner(); err != nil {
 		return nil, err
 	}
 	return dialSocket(home.SocketPath(socket), deadline)

@@ -82,7 +82,7 @@ func (h Home) PrepareSocket(socket Socket) (path string, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	if err := h.checkSocketOwner(); err != nil {
+	if err := h.CheckSocketOwner(); err != nil {
 		return "", err
 	}
 	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -91,8 +91,8 @@ func (h Home) PrepareSocket(socket Socket) (path string, err error) {
 	return path, nil
 }
 
-// checkSocketOwner keeps another user from standing in for the daemon in a shared directory.
-func (h Home) checkSocketOwner() error {
+// CheckSocketOwner keeps another user from standing in for the daemon in a shared directory.
+func (h Home) CheckSocketOwner() error {
 	if fitsSocket(h.Path("run")) {
 		return nil
 	}

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/harness/harness/ingest/wire"
+)
+
+// The frames of a call.
+const (
+	// OpCall is a request: its route, its Caller and its body.
+	OpCall = "call"
+	// OpRetry says that the daemon is making way for the caller's newer program, and did nothing.
+	OpRetry = "retry"
+	// OpStop asks the daemon to exit.
+	OpStop = "stop"
+
+	opItem  = "item"
+	opDone  = "done"
+	opError = "error"
+)
+
+const (
+	// startTimeout allows for a stopping daemon to finish before the next can start.
+	startTimeout = time.Minute
+	retryPause   = 10 * time.Millisecond
+)
+
+// Client calls a home's daemon, starting it when needed. It is a plain value:
+// copy it to ask about another directory or moment.
+type Client struct {
+	Home   wire.Home
+	Socket wire.Socket
+	Caller
+}
+
+// errRetry is a call that the daemon never began.
+var errRetry = errors.New("the daemon keeps stopping")
+
+func (c Client) exchange(ctx context.Context, route string, body []byte, receive func([]byte) error) ([]byte, error) {
+	caller, err := json.Marshal(c.Caller)
+	if err != nil {
+		return nil, err
+	}
+	program := wire.FindProgram()
+	request := append(program.Frame(OpCall), []byte(route), caller, body)
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(retryPause) {
+		answer, err := c.attempt(ctx, program, request, receive)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if !errors.Is(err, errRetry) || time.Now().After(deadline) {
+			return answer, err
+		}
+	}
+}
+
+func (c Client) attempt(ctx context.Context, program wire.Program, request wire.Frame, receive func([]byte) error) ([]byte, error) {
+	conn, err := c.connect(ctx, program)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err := request.Write(conn); err != nil {
+		if _, broken := errors.AsType[*net.OpError](err); broken {
+			return nil, errRetry
+		}
+		return nil, err
+	}
+	for frames := bufio.NewReader(conn); ; {
+		frame, err := wire.ReadFrame(frames)
+		if err != nil {
+			return nil, fmt.Errorf("the daemon ended before it answered (%w): run the command again; its messages are in %s", err, c.Home.DaemonLog())
+		}
+		switch frame.Text(0) {
+		case opItem:
+			if err := receive(frame.Field(1)); err != nil {
+				return nil, err
+			}
+		case opDone:
+			return frame.Field(1), nil
+		case OpRetry:
+			return nil, errRetry
+		default:
+			failure := &Error{Exit: ExitFailed, Message: "the daemon's answer is unreadable"}
+			_ = json.Unmarshal(frame.Field(1), failure)
+			return nil, failure
+		}
+	}
+}
+
+func (c Client) connect(ctx context.Context, program wire.Program) (net.Conn, error) {
+	if conn, err := Dial(ctx, c.Home, c.Socket); err == nil {
+		return conn, nil
+	}
+	started, err := wire.Connect(c.Home, c.Socket, program, time.Now().Add(startTimeout))
+	if errors.Is(err, wire.ErrDaemonFailed) {
+		return nil, fmt.Errorf("%w: %s", err, lastLine(c.Home.DaemonLog()))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start the daemon in %s: %w", c.Home, err)
+	}
+	_ = started.Close()
+	conn, err := Dial(ctx, c.Home, c.Socket)
+	if err != nil {
+		return nil, errRetry
+	}
+	return conn, nil
+}
+
+// Dial connects to a running daemon, and never starts one.
+func Dial(ctx context.Context, home wire.Home, socket wire.Socket) (net.Conn, error) {
+	if err := home.CheckSocketOwner(); err != nil {
+		return nil, err
+	}
+	return new(net.Dialer).DialContext(ctx, "unix", home.SocketPath(socket))
+}
+
+func lastLine(path string) string {
+	data, _ := os.ReadFile(path)
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 {
+		return "run `harness daemon run` to see why"
+	}
+	return string(bytes.TrimPrefix(data[bytes.LastIndexByte(data, '\n')+1:], []byte("harness: ")))
+}

@@ -1,0 +1,146 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/wire"
+)
+
+// Service is the running daemon's state, as routes see it.
+type Service struct {
+	Pipeline *ingest.Pipeline
+
+	historyState
+	syncState
+	runState
+
+	routes     map[string]handler
+	background sync.WaitGroup
+}
+
+// topic is one feature's part of the daemon.
+type topic struct {
+	routes []handler
+	// start, if set, runs before the first request. It gives lasting work to Service.Go.
+	start func(ctx context.Context, s *Service)
+}
+
+// Start makes the service and starts its background work, which ends with ctx.
+func Start(ctx context.Context, pipeline *ingest.Pipeline) *Service {
+	s := &Service{Pipeline: pipeline, routes: map[string]handler{}}
+	for _, t := range []topic{
+		coreTopic, guardTopic, policyTopic, historyTopic, setupTopic, gateTopic, continuityTopic, runTopic, syncTopic, dashboardTopic,
+	} {
+		for _, route := range t.routes {
+			name, _ := route.describe()
+			if s.routes[name] != nil {
+				panic("api: two routes are named " + name)
+			}
+			s.routes[name] = route
+		}
+		if t.start != nil {
+			t.start(ctx, s)
+		}
+	}
+	s.drain(ctx)
+	return s
+}
+
+// Go runs background work that Wait waits for.
+func (s *Service) Go(work func()) { s.background.Go(work) }
+
+// Wait returns once the background work has ended.
+func (s *Service) Wait() { s.background.Wait() }
+
+// Hook answers one hook. Whatever was spooled is logged first, so that a session's events keep their order.
+func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.HookAnswer {
+	s.DrainIfWaiting(ctx)
+	return s.Pipeline.Hook(ctx, request)
+}
+
+// Hooked does what need not delay a hook's reply.
+func (s *Service) Hooked(answer ingest.HookAnswer) {
+	if answer.Transcript != "" {
+		s.follow(answer.Provider, answer.Transcript)
+	}
+}
+
+// DrainIfWaiting logs what is spooled, at the cost of one stat if nothing is.
+func (s *Service) DrainIfWaiting(ctx context.Context) {
+	if s.Pipeline.Home().Spool().Waiting() {
+		s.drain(ctx)
+	}
+}
+
+// Refresh logs what is spooled and what live transcripts have gained.
+func (s *Service) Refresh(ctx context.Context) {
+	s.drain(ctx)
+	s.catchUpTranscripts(ctx)
+}
+
+func (s *Service) drain(ctx context.Context) {
+	if s.Pipeline.Halted() != nil {
+		return
+	}
+	transcripts, err := s.Pipeline.Drain(ctx)
+	if err != nil && ctx.Err() == nil {
+		slog.Error("the spool could not be drained", "cause", err)
+	}
+	for _, transcript := range transcripts {
+		s.follow(transcript.Provider, transcript.Path)
+	}
+}
+
+// Serve answers one call, given the fields that follow its program.
+func (s *Service) Serve(ctx context.Context, conn io.Writer, socket wire.Socket, fields wire.Frame) {
+	answer, err := s.dispatch(ctx, socket, fields, func(item []byte) error {
+		return wire.Frame{[]byte(opItem), item}.Write(conn)
+	})
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("the daemon was stopped before it finished: run the command again")
+	}
+	if err == nil {
+		err = wire.Frame{[]byte(opDone), answer}.Write(conn)
+	}
+	if err != nil {
+		Refuse(conn, err)
+	}
+}
+
+func (s *Service) dispatch(ctx context.Context, socket wire.Socket, fields wire.Frame, send func([]byte) error) (answer []byte, err error) {
+	name := fields.Text(0)
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a request failed", "route", name, "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("harness failed on %s: %v; the details are in %s", name, cause, s.Pipeline.Home().DaemonLog())
+		}
+	}()
+	route := s.routes[name]
+	if route == nil {
+		return nil, fmt.Errorf("the running daemon has no route %q: run `harness daemon stop` and try again", name)
+	}
+	call := &Call{Service: s}
+	if err := json.Unmarshal(fields.Field(1), &call.Caller); err != nil {
+		return nil, Usagef("the request for %s is unreadable: %v", name, err)
+	}
+	call.Agent = socket == wire.AgentSocket
+	if _, agents := route.describe(); call.Agent && !agents {
+		return nil, fmt.Errorf("%s is for the operator, not for agents", name)
+	}
+	return route.serve(ctx, call, fields.Field(2), send)
+}
+
+// Refuse answers a call with an error. If even that cannot be sent, the caller has gone.
+func Refuse(conn io.Writer, cause error) {
+	if data, err := json.Marshal(AsError(cause)); err == nil {
+		_ = wire.Frame{[]byte(opError), data}.Write(conn)
+	}
+}

@@ -1,0 +1,5 @@
+package api
+
+var runTopic = topic{}
+
+type runState struct{}

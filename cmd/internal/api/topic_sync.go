@@ -1,0 +1,5 @@
+package api
+
+var syncTopic = topic{}
+
+type syncState struct{}

@@ -1,0 +1,176 @@
+// Package cli is the harness command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/replay"
+)
+
+// The groups of commands in the help.
+const (
+	groupStart    = "start"
+	groupWatch    = "watch"
+	groupSteer    = "steer"
+	groupContinue = "continue"
+	groupAudit    = "audit"
+	groupShare    = "share"
+	groupMaintain = "maintain"
+)
+
+var groups = []*cobra.Group{
+	{ID: groupStart, Title: "Get started:"},
+	{ID: groupWatch, Title: "See what agents do and cost:"},
+	{ID: groupSteer, Title: "Guard and steer them:"},
+	{ID: groupContinue, Title: "Run agents and pass work on:"},
+	{ID: groupAudit, Title: "Audit:"},
+	{ID: groupShare, Title: "Subscribe and sync:"},
+	{ID: groupMaintain, Title: "Maintain:"},
+}
+
+// app is what every command shares. Its fields are set by the time a command's RunE is called.
+type app struct {
+	home wire.Home
+	// client calls the daemon as the operator, from the working directory.
+	client api.Client
+	json   bool
+	at     string
+}
+
+// errReported ends a command with exit code 1 when its output has said why.
+var errReported = &api.Error{Exit: api.ExitFailed}
+
+// Main runs the command line and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends a command that does not heed the first.
+	context.AfterFunc(ctx, stop)
+
+	a := new(app)
+	root := a.rootCommand()
+	began := false
+	a.prepare(root, &began)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	failure := api.AsError(err)
+	if !began {
+		failure.Exit = api.ExitUsage
+	} else if errors.Is(err, context.Canceled) {
+		failure.Message = "interrupted"
+	}
+	if failure.Message != "" {
+		fmt.Fprintln(os.Stderr, "harness:", show.Text(strings.TrimSpace(failure.Message)))
+	}
+	if failure.Exit == api.ExitUsage {
+		fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+	}
+	return failure.Exit
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "harness",
+		Short: "A flight recorder and supervisor for coding agents",
+		Long: "harness records what Claude Code, Codex, Gemini CLI and Cursor do, keeps them from doing damage,\n" +
+			"passes work between them, and can replay every view and decision from its log.",
+		Example: "  harness setup     wire the agents on this machine and import their history\n" +
+			"  harness status    see who is working, who is stuck, and what today has cost\n" +
+			"  harness ui        open the dashboard",
+		Version:       currentVersion().Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.AddGroup(groups...)
+	root.SetHelpCommandGroupID(groupStart)
+	root.SetCompletionCommandGroupID(groupStart)
+	root.AddCommand(slices.Concat(
+		a.setupCommands(), a.coreCommands(), a.dashboardCommands(), a.historyCommands(), a.guardCommands(), a.policyCommands(),
+		a.gateCommands(), a.runCommands(), a.continuityCommands(), a.syncCommands(),
+	)...)
+	return root
+}
+
+// prepare has every command find the home before it runs, and notes that it
+// began, since any error before that is one of usage.
+func (a *app) prepare(cmd *cobra.Command, began *bool) {
+	for _, child := range cmd.Commands() {
+		a.prepare(child, began)
+	}
+	run := cmd.RunE
+	if run == nil {
+		if cmd.HasParent() {
+			// Otherwise a mistyped subcommand would print the help and succeed.
+			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+		return
+	}
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		*began = true
+		if err := a.locate(); err != nil {
+			return err
+		}
+		return run(cmd, args)
+	}
+}
+
+func (a *app) locate() (err error) {
+	if a.home, err = wire.FindHome(); err != nil {
+		return err
+	}
+	a.client = api.Client{Home: a.home, Socket: wire.OperatorSocket}
+	// A deleted working directory is simply no project.
+	a.client.Dir, _ = os.Getwd()
+	if a.at != "" {
+		if a.client.At, err = replay.ParseMoment(a.at, time.Now()); err != nil {
+			return api.Usagef("--at: %v", err)
+		}
+	}
+	return nil
+}
+
+// withAt lets a command that calls only queries show the past.
+func (a *app) withAt(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.at, "at", "", "show it as it was at `TIME|SEQ`: an event's number, 2026-03-01T14:30, or 2h for two hours ago")
+	return cmd
+}
+
+// present prints a value as JSON under --json, and otherwise draws it.
+func present[T any](a *app, value T, draw func(*show.Screen, T)) error {
+	if a.json {
+		return show.JSON(os.Stdout, value)
+	}
+	screen := show.NewScreen(os.Stdout)
+	draw(screen, value)
+	return screen.Flush()
+}
+
+// ask calls a route and presents its response.
+func ask[Request, Item, Response any](cmd *cobra.Command, a *app, route *api.Route[Request, Item, Response], request Request, draw func(*show.Screen, Response)) error {
+	response, err := route.Call(cmd.Context(), a.client, request)
+	if err != nil {
+		return err
+	}
+	return present(a, response, draw)
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/wire"
+)
+
+// Hook is `harness hook`, which only harness-hook runs: it reads a request and
+// a plan as frames, and writes the reply as one. With a plan it runs gates and
+// asks the daemon again; without, or if that fails, it judges and spools.
+func Hook() int {
+	if err := answerHook(); err != nil {
+		fmt.Fprintln(os.Stderr, "harness:", err)
+		return 1
+	}
+	return 0
+}
+
+func answerHook() error {
+	first, err := wire.ReadFrame(os.Stdin)
+	if err != nil {
+		return errors.New("`harness hook` is for harness-hook to run; agents are wired by `harness setup`")
+	}
+	second, err := wire.ReadFrame(os.Stdin)
+	if err != nil {
+		return err
+	}
+	request, plan := wire.ParseHookRequest(first), second.Field(0)
+	// Without a home the floor still holds, and the spool says what is wrong.
+	home, homeErr := wire.FindHome()
+	if homeErr != nil {
+		home = wire.Home(os.DevNull)
+	}
+	reply := func(body []byte) error { return wire.Frame{[]byte(wire.OpReply), body}.Write(os.Stdout) }
+
+	if len(plan) > 0 {
+		ctx, stop := untilHookEnds()
+		defer stop()
+		request.Inspection = ingest.RunInspection(ctx, home, plan)
+		if op, body := wire.Ask(home, &request); op == wire.OpReply {
+			return reply(body)
+		}
+	}
+	body, err := ingest.Offline(context.Background(), home, &request)
+	if err != nil {
+		// Said before the reply, after which nobody listens.
+		fmt.Fprintln(os.Stderr, "harness:", errors.Join(homeErr, err))
+	}
+	return reply(body)
+}
+
+// untilHookEnds ends with a signal or with the hook, which holds stdin open while it lives.
+func untilHookEnds() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop()
+	}()
+	return ctx, stop
+}

@@ -1,0 +1,170 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/ingest/wire"
+)
+
+// ErrRunning is returned by Run when the home already has a daemon.
+var ErrRunning = errors.New("a daemon is already running for this home")
+
+const (
+	pollEvery = 5 * time.Millisecond
+	// stopPatience is how long a daemon is given to stop before it counts as hung.
+	stopPatience = 30 * time.Second
+	// answerPatience is how long it is given to hear that it should.
+	answerPatience = 3 * time.Second
+)
+
+// Status says whether a home's daemon is running.
+type Status struct {
+	Running bool `json:"running"`
+	PID     int  `json:"pid"`
+}
+
+func lockOf(home wire.Home) *flock.Flock { return flock.New(home.Path("daemon.lock")) }
+
+func pidFile(home wire.Home) string { return home.Path("daemon.pid") }
+
+func recordedPID(home wire.Home) int {
+	data, _ := os.ReadFile(pidFile(home))
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(data)))
+	return pid
+}
+
+// claim makes this process the home's daemon. It waits for one that is
+// stopping, and gives way to one that answers.
+func claim(ctx context.Context, home wire.Home) (release func(), err error) {
+	lock := lockOf(home)
+	for deadline := time.Now().Add(stopPatience); ; time.Sleep(pollEvery) {
+		held, err := lock.TryLock()
+		if err != nil {
+			return nil, fmt.Errorf("lock the harness home: %w", err)
+		}
+		if held {
+			break
+		}
+		conn, err := api.Dial(ctx, home, wire.AgentSocket)
+		if err == nil {
+			_ = conn.Close()
+		}
+		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return nil, ErrRunning
+		}
+	}
+	if err := writePID(home); err != nil {
+		return nil, errors.Join(fmt.Errorf("write to the harness home: %w", err), lock.Unlock())
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// writePID overwrites in place, which works on a full disk too.
+func writePID(home wire.Home) error {
+	file, err := os.OpenFile(pidFile(home), os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%-10d\n", os.Getpid())
+	return errors.Join(err, file.Close())
+}
+
+// Check tells whether the daemon is running, without starting it. It goes by
+// the lock, which a hung daemon still holds and a killed one does not.
+func Check(home wire.Home) (Status, error) {
+	if _, err := os.Stat(lockOf(home).Path()); errors.Is(err, os.ErrNotExist) {
+		return Status{}, nil
+	}
+	lock := lockOf(home)
+	free, err := lock.TryRLock()
+	if err != nil {
+		return Status{}, fmt.Errorf("check the daemon's lock: %w", err)
+	}
+	if free {
+		return Status{}, lock.Unlock()
+	}
+	return Status{Running: true, PID: recordedPID(home)}, nil
+}
+
+// Stop ends the daemon, and returns once it has exited. One that is hung is
+// killed, which loses nothing that it acknowledged.
+func Stop(ctx context.Context, home wire.Home) (was Status, err error) {
+	if was, err = Check(home); err != nil || !was.Running {
+		return was, err
+	}
+	began, heard := time.Now(), false
+	for now := was; now.Running; time.Sleep(pollEvery) {
+		// It may be starting, and not yet listen.
+		heard = heard || askToStop(ctx, home)
+		patience := stopPatience
+		if !heard {
+			patience = answerPatience
+		}
+		if now, err = Check(home); err != nil || ctx.Err() != nil {
+			return was, errors.Join(err, ctx.Err())
+		}
+		if now.Running && now.PID != was.PID {
+			if heard {
+				// A hook has started the next daemon already.
+				break
+			}
+			was = now
+		}
+		if now.Running && time.Since(began) > patience {
+			if err := kill(now.PID); err != nil {
+				return was, fmt.Errorf("the daemon (pid %d) is hung and could not be killed: %w", now.PID, err)
+			}
+			began, heard = time.Now(), true
+		}
+	}
+	// The lock goes a moment before the process does.
+	for deadline := time.Now().Add(time.Second); lingers(was.PID) && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	return was, nil
+}
+
+// askToStop reports whether the daemon heard, which it shows by closing the connection, or is stopping already.
+func askToStop(ctx context.Context, home wire.Home) bool {
+	conn, err := api.Dial(ctx, home, wire.OperatorSocket)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(answerPatience))
+	if (wire.Program{}).Frame(api.OpStop).Write(conn) != nil {
+		return false
+	}
+	_, err = conn.Read(make([]byte, 1))
+	return !errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+func kill(pid int) error {
+	if pid <= 0 {
+		return errors.New("its pid is unknown")
+	}
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	if err := process.Kill(); !errors.Is(err, os.ErrProcessDone) {
+		return err
+	}
+	return nil
+}
+
+// lingers reports whether a process still runs, where the system can say.
+func lingers(pid int) bool {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return err == nil && !bytes.Contains(stat, []byte(") Z "))
+}

@@ -1,0 +1,152 @@
+// Package daemon is the long-running process behind a home: it holds the
+// pipeline, and serves hooks on one socket and commands on the other.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/replay"
+)
+
+// lookEvery is how often an idle daemon checks its spool, and that it can still be reached.
+const lookEvery = 5 * time.Second
+
+type daemon struct {
+	home    wire.Home
+	program wire.Program
+	started time.Time
+	// stop ends the daemon as a signal would.
+	stop context.CancelFunc
+
+	// ready is closed once service or failure is set.
+	ready   chan struct{}
+	service *api.Service
+	failure error
+
+	connections sync.WaitGroup
+}
+
+// Run serves a home until ctx ends, a command stops it, a newer program
+// replaces it or the home is deleted. It returns ErrRunning if another daemon serves the home.
+func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
+	if err := home.Create(); err != nil {
+		return fmt.Errorf("create the harness home: %w", err)
+	}
+	release, err := claim(ctx, home)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	d := &daemon{home: home, program: wire.FindProgram(), started: time.Now(), ready: make(chan struct{})}
+	ctx, d.stop = context.WithCancel(ctx)
+	defer d.stop()
+
+	// Listening comes first, so that callers queue instead of starting more daemons.
+	for _, socket := range []wire.Socket{wire.OperatorSocket, wire.AgentSocket} {
+		if err := d.listen(ctx, socket); err != nil {
+			d.failure = err
+		}
+	}
+	pipeline := d.open(ctx, now)
+	close(d.ready)
+	if d.failure == nil {
+		d.watch(ctx)
+	} else {
+		// Long enough for whoever started this daemon to be told why it failed.
+		time.Sleep(100 * time.Millisecond)
+	}
+
+	stopped := ctx.Err() != nil
+	d.stop()
+	d.connections.Wait()
+	if pipeline == nil {
+		if stopped {
+			return nil
+		}
+		return d.failure
+	}
+	d.service.Wait()
+	return pipeline.Close()
+}
+
+func (d *daemon) open(ctx context.Context, now func() time.Time) (pipeline *ingest.Pipeline) {
+	if d.failure == nil {
+		d.failure = os.RemoveAll(replay.ScratchDir(d.home))
+	}
+	if d.failure == nil {
+		pipeline, d.failure = ingest.Open(ctx, d.home, now)
+	}
+	if d.failure == nil {
+		d.service = api.Start(ctx, pipeline)
+	}
+	return pipeline
+}
+
+func (d *daemon) listen(ctx context.Context, socket wire.Socket) error {
+	path, err := d.home.PrepareSocket(socket)
+	if err != nil {
+		return fmt.Errorf("prepare the %s socket: %w", socket, err)
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return fmt.Errorf("listen on the %s socket: %w", socket, err)
+	}
+	// Removing the name first turns new callers away; the short deadline lets those already queued be answered.
+	listener.SetUnlinkOnClose(false)
+	context.AfterFunc(ctx, func() {
+		d.removeOwnSocket(path)
+		_ = listener.SetDeadline(time.Now().Add(10 * time.Millisecond))
+	})
+	d.connections.Go(func() {
+		defer func() { _ = listener.Close() }()
+		for {
+			conn, err := listener.Accept()
+			switch {
+			case err == nil:
+				d.connections.Go(func() { d.serve(ctx, socket, conn) })
+			case ctx.Err() != nil:
+				return
+			default:
+				// Out of file descriptors, most likely.
+				time.Sleep(50 * time.Millisecond)
+			}
+		}
+	})
+	return nil
+}
+
+func (d *daemon) removeOwnSocket(path string) {
+	if d.ownsHome() {
+		_ = os.Remove(path)
+	}
+}
+
+// ownsHome is false once the home has been deleted, even if another has been made in its place.
+func (d *daemon) ownsHome() bool { return recordedPID(d.home) == os.Getpid() }
+
+func (d *daemon) watch(ctx context.Context) {
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		_, err := os.Stat(d.home.SocketPath(wire.AgentSocket))
+		if errors.Is(err, os.ErrNotExist) || !d.ownsHome() {
+			return
+		}
+		d.service.DrainIfWaiting(ctx)
+	}
+}

@@ -1,0 +1,95 @@
+// Package show puts recorded text and figures before people, in terminals and spreadsheets.
+package show
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Text makes recorded text harmless in a terminal: control characters other
+// than newline and tab, and those that reorder text, are shown as escapes.
+func Text(text string) string {
+	if !strings.ContainsFunc(text, unsafeInTerminal) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if unsafeInTerminal(r) && r != unicode.ReplacementChar {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// unsafeInTerminal includes the replacement character, which is how a stray byte such as 0x9b reads.
+func unsafeInTerminal(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) || r == unicode.ReplacementChar
+}
+
+// Line is Text on one line.
+func Line(text string) string { return Text(strings.Join(strings.Fields(text), " ")) }
+
+// Cell keeps a spreadsheet from taking text for a formula.
+func Cell(text string) string {
+	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@\t\r\n", rune(start[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+// Count writes a number with commas.
+func Count[N ~int | ~int64 | ~uint64](n N) string {
+	digits := fmt.Sprint(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Plural writes "1 event" or "2 events".
+func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Count(n) + " " + noun + "s"
+}
+
+// Bytes writes a size in the unit that suits it.
+func Bytes(n int64) string {
+	size, units := float64(n), []string{"B", "KB", "MB", "GB", "TB"}
+	for size >= 1000 && len(units) > 1 {
+		size, units = size/1000, units[1:]
+	}
+	return fmt.Sprintf("%.3g %s", size, units[0])
+}
+
+// Ago writes how long ago something was, roughly.
+func Ago(elapsed time.Duration) string {
+	switch {
+	case elapsed < time.Minute:
+		return "just now"
+	case elapsed < time.Hour:
+		return fmt.Sprintf("%dm ago", elapsed/time.Minute)
+	case elapsed < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", elapsed/time.Hour)
+	}
+	return fmt.Sprintf("%dd ago", elapsed/(24*time.Hour))
+}
+
+// ShortID is enough of an id to tell it by. Commands accept it wherever they take the id.
+func ShortID(id string) string {
+	const timeOrderedUUID = len("01234567-89ab-7")
+	length := 8
+	if len(id) > timeOrderedUUID && id[timeOrderedUUID-2:timeOrderedUUID] == "-7" {
+		// Its first digits are a time, which sessions started together share.
+		length = timeOrderedUUID - 2
+	} else if len(id) <= 2*length-1 {
+		return id
+	}
+	return strings.ToValidUTF8(id[:length], "")
+}

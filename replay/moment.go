@@ -1,0 +1,116 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+// Moment is a point in the log's past: just after one of this machine's
+// events, or a time by which events had been recorded. The zero Moment is now.
+type Moment struct {
+	Seq  uint64      `json:"seq,omitempty"`
+	Time schema.Time `json:"time,omitempty"`
+}
+
+// ParseMoment reads a sequence number, a time, a date (meaning its end), or a
+// duration such as 2h (meaning that long ago). Times without a zone are in now's.
+func ParseMoment(text string, now time.Time) (Moment, error) {
+	if seq, err := strconv.ParseUint(text, 10, 64); err == nil && seq > 0 {
+		return Moment{Seq: seq}, nil
+	}
+	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
+		return Moment{Time: schema.At(now.Add(-ago))}, nil
+	}
+	at, err := time.ParseInLocation(time.DateOnly, text, now.Location())
+	at = at.AddDate(0, 0, 1).Add(-1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04"} {
+		if err != nil {
+			at, err = time.ParseInLocation(layout, text, now.Location())
+		}
+	}
+	if err != nil || at.Year() < 1971 || at.Year() > 2200 {
+		return Moment{}, fmt.Errorf("%q is not a moment: use an event's number, 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", text)
+	}
+	return Moment{Time: schema.At(at)}, nil
+}
+
+// IsNow reports whether the moment is the present.
+func (m Moment) IsNow() bool { return m == Moment{} }
+
+// resolve gives a moment named by sequence its time too.
+func (m Moment) resolve(ctx context.Context, p *ingest.Pipeline) (Moment, error) {
+	if m.Seq == 0 {
+		return m, nil
+	}
+	if head := p.Log().Head().Seq; m.Seq > head {
+		return m, fmt.Errorf("there is no event %d: the log ends at %d", m.Seq, head)
+	}
+	e, err := p.Log().Get(ctx, p.Log().Origin(), m.Seq)
+	if err != nil {
+		return m, err
+	}
+	return Moment{Seq: m.Seq, Time: e.Recorded}, nil
+}
+
+// includes makes the test of whether an event had been logged by a resolved moment.
+func (m Moment) includes(own string) func(*schema.Event) bool {
+	return func(e *schema.Event) bool {
+		if m.Seq > 0 && e.Origin == own {
+			return e.Seq <= m.Seq
+		}
+		return m.IsNow() || e.Recorded <= m.Time
+	}
+}
+
+// At gives read the views as they were at a past moment, and that moment's time.
+func At(ctx context.Context, p *ingest.Pipeline, m Moment, read func(views *projections.Snapshot, then schema.Time) error) error {
+	m, err := m.resolve(ctx, p)
+	if err != nil {
+		return err
+	}
+	w := walker{log: p.Log(), ends: p.Log().Marks(), until: m.includes(p.Log().Origin())}
+	views := latestCheckpoint(ctx, p, w.until)
+	if views == nil {
+		if views, err = newScratch(p.Home(), w.ends); err != nil {
+			return err
+		}
+	}
+	defer views.remove()
+	w.store = views.Store
+	if err := w.run(ctx); err != nil {
+		return err
+	}
+	return views.read(func(s *projections.Snapshot) error { return read(s, m.Time) })
+}
+
+// latestCheckpoint opens a copy of the newest checkpoint that holds only included events, if there is one.
+func latestCheckpoint(ctx context.Context, p *ingest.Pipeline, included func(*schema.Event) bool) *scratch {
+	allIncluded := func(marks ...schema.Mark) bool {
+		for _, mark := range marks {
+			if e, err := p.Log().Get(ctx, mark.Origin, mark.Position); err != nil || !included(e) {
+				return false
+			}
+		}
+		return true
+	}
+	for _, checkpoint := range p.Checkpoints() {
+		if !allIncluded(schema.Mark{Origin: p.Log().Origin(), Position: checkpoint.Seq}) {
+			continue
+		}
+		views, err := scratchFrom(p.Home(), checkpoint.Dir)
+		if err != nil {
+			continue
+		}
+		if allIncluded(views.Marks()...) {
+			return views
+		}
+		views.remove()
+	}
+	return nil
+}

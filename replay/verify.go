@@ -1,0 +1,107 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/projections"
+)
+
+// Options say what to replay.
+type Options struct {
+	// At ends the replay at a past moment. The live views are then not compared.
+	At Moment `json:"at"`
+	AuditOptions
+}
+
+// Report is the result of a replay.
+type Report struct {
+	OK     bool   `json:"ok"`
+	Events uint64 `json:"events"`
+	// Digest covers every view as the log gives it.
+	Digest string `json:"digest"`
+	// SharedDigest covers what the shared events alone give: it is equal on all machines that have caught up.
+	SharedDigest string    `json:"shared_digest"`
+	Decisions    Decisions `json:"decisions"`
+	// Problems say, in words, why OK is false.
+	Problems []string `json:"problems,omitempty"`
+	// BadEvent is the first event that is damaged or missing, as ORIGIN:SEQ.
+	BadEvent string `json:"bad_event,omitempty"`
+	// DifferingKey is the first key at which the live views differ from the rebuilt ones.
+	DifferingKey string `json:"differing_key,omitempty"`
+}
+
+// Verify checks the chain, folds every view again in a scratch store, decides
+// every decision again, and compares. The pipeline goes on serving meanwhile.
+// A check that fails is in the report; an error means that it could not be made.
+func Verify(ctx context.Context, p *ingest.Pipeline, options Options) (report Report, err error) {
+	if options.At, err = options.At.resolve(ctx, p); err != nil {
+		return report, err
+	}
+	err = p.ReadSnapshot(ctx, func(live *projections.Snapshot) error {
+		report, err = verify(ctx, p, live, options)
+		return err
+	})
+	report.OK = err == nil && len(report.Problems) == 0
+	return report, err
+}
+
+func verify(ctx context.Context, p *ingest.Pipeline, live *projections.Snapshot, options Options) (report Report, err error) {
+	w := walker{log: p.Log(), ends: live.Marks, until: options.At.includes(p.Log().Origin())}
+	if halted := p.Halted(); halted != nil {
+		w.ends = p.Log().Marks()
+		report.Problems = append(report.Problems, "nothing can be logged: "+halted.Error())
+	}
+	views, err := newScratch(p.Home(), w.ends)
+	if err != nil {
+		return report, err
+	}
+	defer views.remove()
+	audit, err := newAudit(p.Log().Origin(), views.Store, options.AuditOptions)
+	if err != nil {
+		return report, err
+	}
+	w.store, w.visit = views.Store, audit.visit
+
+	err = w.run(ctx)
+	report.Events = w.folded
+	audit.conclude(&report)
+	if damage, ok := errors.AsType[*events.DamageError](err); ok {
+		report.BadEvent = damage.Origin + ":" + strconv.FormatUint(damage.From, 10)
+		report.Problems = append([]string{err.Error()}, report.Problems...)
+		return report, nil
+	}
+	if err != nil {
+		return report, err
+	}
+	if report.SharedDigest, err = sharedDigest(ctx, p, live, options.At); err != nil {
+		return report, err
+	}
+	err = views.read(func(rebuilt *projections.Snapshot) error {
+		report.Digest, err = rebuilt.Digest()
+		report.noteFaults(rebuilt)
+		if options.At.IsNow() {
+			report.compare(rebuilt, live)
+		}
+		return err
+	})
+	return report, err
+}
+
+func (r *Report) compare(rebuilt, live *projections.Snapshot) {
+	if r.DifferingKey = rebuilt.FirstDifference(live); r.DifferingKey != "" {
+		r.Problems = append(r.Problems, fmt.Sprintf(
+			"the live views differ from the log, first at key %q: run `harness replay --repair`", r.DifferingKey))
+	}
+}
+
+func (r *Report) noteFaults(views projections.Reader) {
+	if faults := projections.Faults(views, ingest.Views()); len(faults) > 0 {
+		r.Problems = append(r.Problems, fmt.Sprintf("%d events could not be folded, first %s by the view %s: %s",
+			len(faults), faults[0].Event, faults[0].View, faults[0].Cause))
+	}
+}
