@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -13,12 +14,18 @@ import (
 // drainBatch is how many spooled hooks share one append.
 const drainBatch = 200
 
-// Drain logs whatever is in the spool.
-func (p *Pipeline) Drain(ctx context.Context) error {
+// Drain logs whatever is in the spool, and returns the transcripts that the spooled hooks named.
+func (p *Pipeline) Drain(ctx context.Context) ([]Transcript, error) {
 	p.draining.Lock()
 	defer p.draining.Unlock()
+	named := map[Transcript]bool{}
+	err := p.drain(ctx, named)
+	return slices.Collect(maps.Keys(named)), err
+}
+
+func (p *Pipeline) drain(ctx context.Context, named map[Transcript]bool) error {
 	spool := p.home.Spool()
-	if err := p.drainEntries(ctx); err != nil {
+	if err := p.drainEntries(ctx, named); err != nil {
 		return err
 	}
 	if !spool.Waiting() && spool.Refusals() == 0 {
@@ -31,10 +38,10 @@ func (p *Pipeline) Drain(ctx context.Context) error {
 		}
 	}
 	spool.Settle()
-	return p.drainEntries(ctx)
+	return p.drainEntries(ctx, named)
 }
 
-func (p *Pipeline) drainEntries(ctx context.Context) error {
+func (p *Pipeline) drainEntries(ctx context.Context, named map[Transcript]bool) error {
 	paths, err := p.home.Spool().Entries()
 	if err != nil {
 		return fmt.Errorf("read the spool: %w", err)
@@ -43,7 +50,7 @@ func (p *Pipeline) drainEntries(ctx context.Context) error {
 		var drafts []*Draft
 		var unreadable []string
 		for _, path := range batch {
-			read, err := p.readSpooled(path)
+			read, err := p.readSpooled(path, named)
 			if err != nil {
 				read, unreadable = []*Draft{p.spoolRejection("", path+".unreadable", err.Error())}, append(unreadable, path)
 			}
@@ -63,7 +70,7 @@ func (p *Pipeline) drainEntries(ctx context.Context) error {
 	return err
 }
 
-func (p *Pipeline) readSpooled(path string) ([]*Draft, error) {
+func (p *Pipeline) readSpooled(path string, named map[Transcript]bool) ([]*Draft, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -75,6 +82,9 @@ func (p *Pipeline) readSpooled(path string) ([]*Draft, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a spooled event is damaged: %w", err)
+	}
+	if entry.Transcript.Path != "" {
+		named[entry.Transcript] = true
 	}
 	var drafts []*Draft
 	for _, saved := range entry.Events {

@@ -14,15 +14,23 @@ type HookAnswer struct {
 	// Op is wire.OpReply, wire.OpInspect or wire.OpUnavailable.
 	Op   string
 	Body []byte
-	// Transcript is the file that the payload says to follow, in the format of Provider.
-	Transcript string
-	Provider   schema.Provider
+	Transcript Transcript
+}
+
+// Transcript is a file that a hook says to follow. Its Path is empty if the hook names none.
+type Transcript struct {
+	Provider schema.Provider `msgpack:"provider"`
+	Path     string          `msgpack:"path"`
+}
+
+func (c *hookCall) transcript() Transcript {
+	return Transcript{Provider: c.reports[0].Provider, Path: c.reports[0].Transcript}
 }
 
 // Hook records one hook and answers it. A reply means that the event is on disk.
 func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnswer {
 	call := translate(request)
-	observations := p.observeHook(ctx, call)
+	observations := p.observeHook(ctx, call, p.setLivePolicy)
 	plan, drafts := p.inspect(ctx, request, observations[0])
 	if plan != nil {
 		return HookAnswer{Op: wire.OpInspect, Body: plan}
@@ -41,8 +49,7 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 		slog.Error("a hook could not be logged", "cause", err)
 		return HookAnswer{Op: wire.OpUnavailable}
 	}
-	first := &call.reports[0]
-	return HookAnswer{Op: wire.OpReply, Body: call.render(outcome, drafts[asking].rewrites), Transcript: first.Transcript, Provider: first.Provider}
+	return HookAnswer{Op: wire.OpReply, Body: call.render(outcome, drafts[asking].rewrites), Transcript: call.transcript()}
 }
 
 // outcomeOf answers a second delivery as the first was answered, except that

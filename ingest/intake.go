@@ -17,8 +17,14 @@ type intake struct {
 	home       wire.Home
 	secrets    *redact.Redactor
 	workspaces *observe.Workspaces
-	policies   *policySource
+	policies   *observe.Policies
 	now        func() time.Time
+}
+
+// newIntake makes an intake that knows no origin yet.
+func newIntake(home wire.Home, now func() time.Time) intake {
+	secrets := Secrets(home)
+	return intake{home, secrets, observe.NewWorkspaces(""), observe.NewPolicies(string(home), secrets), now}
 }
 
 // Draft is an event that is ready for the writer: observed and redacted, but not yet numbered or decided.
@@ -100,7 +106,7 @@ func (in *intake) draftReports(ctx context.Context, source schema.Source, report
 			o.Policy = previous.Policy
 		} else {
 			o = in.observation(source, r, in.workspaces.Find(ctx, r.Dir, r.Remote), noEnv)
-			in.policies.resolve(ctx, o)
+			in.setPolicyFromFiles(o)
 		}
 		observe.Run(ctx, o)
 		drafts[i], previous = in.draft(o), o

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
@@ -15,6 +14,8 @@ import (
 type spooled struct {
 	Format uint8          `msgpack:"v"`
 	Events []spooledEvent `msgpack:"events"`
+	// Transcript has the session's usage, which no later hook may point to.
+	Transcript Transcript `msgpack:"transcript"`
 }
 
 type spooledEvent struct {
@@ -28,13 +29,10 @@ type spooledEvent struct {
 // Offline answers a hook that the daemon could not: by the floor alone. It
 // spools the redacted event with the reply. The reply is good even with an error.
 func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (reply []byte, err error) {
-	in := &intake{
-		home: home, secrets: Secrets(home), workspaces: observe.NewWorkspaces(""),
-		policies: newPolicySource(home, nil), now: time.Now,
-	}
+	in := newIntake(home, time.Now)
 	call := translate(request)
-	entry := spooled{Format: schema.Format}
-	for i, o := range in.observeHook(ctx, call) {
+	entry := spooled{Format: schema.Format, Transcript: call.transcript()}
+	for i, o := range in.observeHook(ctx, call, in.setPolicyFromFiles) {
 		d := in.draft(o)
 		var outcome steer.Outcome
 		if d.Event.Facts.Hook != nil {

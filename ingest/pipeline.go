@@ -57,17 +57,16 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := home.Create(); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{intake: intake{home: home, now: now}}
-	p.policies = newPolicySource(home, p.Peek)
+	p := &Pipeline{intake: newIntake(home, now)}
 	host, _ := os.Hostname()
 	var err error
 	p.log, err = events.Open(string(home), events.Options{
-		Operator: operatorName(), Host: host, MaxBytes: p.policies.machine().Store.MaxBytes, Now: now,
+		Operator: operatorName(), Host: host, MaxBytes: p.MachinePolicy().Store.MaxBytes, Now: now,
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.secrets, p.workspaces = Secrets(home), observe.NewWorkspaces(p.log.Origin())
+	p.workspaces = observe.NewWorkspaces(p.log.Origin())
 	if p.content, err = content.Open(home.Path("content")); err == nil {
 		err = p.openViews(ctx)
 	}

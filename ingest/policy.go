@@ -4,28 +4,45 @@ import (
 	"context"
 
 	"github.com/harness/harness/ingest/observe"
-	"github.com/harness/harness/ingest/steer"
-	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
 
-// policySource finds the policy in force for an observation.
-type policySource struct{ defaults *policy.Policy }
+// Policies reads the policy files on disk.
+func (p *Pipeline) Policies() *observe.Policies { return p.policies }
 
-// newPolicySource takes Pipeline.Peek, or nil while the daemon is down.
-func newPolicySource(wire.Home, func(func(projections.Reader)) error) *policySource {
-	return &policySource{defaults: policy.Default()}
+// MachinePolicy is what the machine's own files say now.
+func (p *Pipeline) MachinePolicy() *policy.Policy {
+	return p.policies.Snapshot("").Files.Resolve(nil, policy.Flags{})
 }
 
-// resolve sets the observation's Policy.
-func (s *policySource) resolve(_ context.Context, o *observe.Observation) { o.Policy = s.defaults }
+// setPolicyFromFiles serves where there are no views to say what the operator has accepted.
+func (in *intake) setPolicyFromFiles(o *observe.Observation) {
+	o.Policy = in.policies.Snapshot(o.Workspace.Root).Files.Resolve(nil, policy.Flags{})
+}
 
-// machine is the policy outside any project. It is first called before the log is open.
-func (s *policySource) machine() *policy.Policy { return s.defaults }
-
-// decide runs on the writer.
-func (s *policySource) decide(views projections.Reader, e *schema.Event) steer.Outcome {
-	return steer.Decide(s.defaults, views, e)
+// setLivePolicy names the files in the event, and logs them first if they are
+// new, so that observers work under the very policy that will decide.
+func (p *Pipeline) setLivePolicy(o *observe.Observation) {
+	snapshot := p.policies.Snapshot(o.Workspace.Root)
+	e := o.Event
+	e.Origin, e.Facts.Policy = p.log.Origin(), snapshot.Hash
+	look := func(views projections.Reader) {
+		if policies.Recorded(views, e.Origin, snapshot.Hash) {
+			o.Policy = policies.For(views, e)
+		}
+	}
+	if p.Peek(look) == nil && o.Policy == nil {
+		record := policies.Record(snapshot.Files)
+		record.Delivery = schema.DeliveryKey("policy", snapshot.Hash)
+		if _, err := p.Submit(context.Background(), &Draft{Event: record}); err == nil {
+			_ = p.Peek(look)
+		}
+	}
+	if o.Policy == nil {
+		// The writer is halted, and will send this hook to the spool.
+		p.setPolicyFromFiles(o)
+	}
 }

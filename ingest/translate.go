@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -50,20 +51,20 @@ func (c *hookCall) parse(name schema.Provider) (limit string, err error) {
 	case c.request.PayloadBytes > schema.MaxInputBytes:
 		return schema.LimitInput, fmt.Errorf("the payload is past the limit of %d MiB", schema.MaxInputBytes>>20)
 	case len(c.payload) == 0:
-		return "", fmt.Errorf("the payload is empty")
+		return "", errors.New("the payload is empty")
 	case provider.TooDeep(c.payload):
 		return schema.LimitDepth, fmt.Errorf("the payload is nested past the limit of %d levels", schema.MaxJSONDepth)
 	case c.payload[0] != '{':
-		return "", fmt.Errorf("the payload is not a JSON object")
+		return "", errors.New("the payload is not a JSON object")
 	case !gjson.ValidBytes(c.payload):
-		return "", fmt.Errorf("the payload is truncated or malformed JSON")
+		return "", errors.New("the payload is truncated or malformed JSON")
 	}
 	var known bool
 	if _, c.dialect, known = registry.Hooks(name, c.payload); !known {
 		return "", fmt.Errorf("%q is not a provider: use claude, codex, gemini or cursor", name)
 	}
 	if c.reports, err = c.dialect.Parse(c.payload, c.request.Getenv); err == nil && len(c.reports) == 0 {
-		err = fmt.Errorf("the payload names no event")
+		err = errors.New("the payload names no event")
 	}
 	return "", err
 }
@@ -86,12 +87,12 @@ func rejection(request *wire.HookRequest, limit string, cause error) provider.Re
 }
 
 // observeHook observes each of a call's reports. The first is the one that awaits the reply.
-func (in *intake) observeHook(ctx context.Context, call *hookCall) []*observe.Observation {
+func (in *intake) observeHook(ctx context.Context, call *hookCall, setPolicy func(*observe.Observation)) []*observe.Observation {
 	observations := make([]*observe.Observation, len(call.reports))
 	for i := range call.reports {
 		r := &call.reports[i]
 		o := in.observation(schema.SourceHook, r, in.workspaces.Find(ctx, r.Dir, r.Remote), call.request.Getenv)
-		in.policies.resolve(ctx, o)
+		setPolicy(o)
 		observe.Run(ctx, o)
 		observations[i] = o
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
+	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
 )
 
@@ -150,7 +151,7 @@ func (p *Pipeline) stage(g *group, d *Draft) Receipt {
 	var outcome steer.Outcome
 	if e.Facts.Hook != nil && e.Facts.Decision == nil {
 		e.Facts.Seen = p.newlySeen()
-		outcome = p.policies.decide(store, e)
+		outcome = steer.Decide(policies.For(store, e), store, e)
 		attach(e, outcome)
 	}
 	if d.private {

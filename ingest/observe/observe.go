@@ -23,7 +23,7 @@ type Observation struct {
 	Paths []string
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
-	// Policy is the policy that the files and flags give now. For imported events, and offline, it is the machine's.
+	// Policy is the one that the event will be decided under. For imported events, and offline, it is what the files give with nothing accepted.
 	Policy *policy.Policy
 	// Home is the harness home.
 	Home string

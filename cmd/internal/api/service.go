@@ -68,8 +68,8 @@ func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.Ho
 
 // Hooked does what need not delay a hook's reply.
 func (s *Service) Hooked(answer ingest.HookAnswer) {
-	if answer.Transcript != "" {
-		s.follow(answer.Provider, answer.Transcript)
+	if answer.Transcript.Path != "" {
+		s.follow(answer.Transcript.Provider, answer.Transcript.Path)
 	}
 }
 
