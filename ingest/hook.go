@@ -12,8 +12,8 @@ import (
 // HookAnswer is the daemon's answer to a hook.
 type HookAnswer struct {
 	// Op is wire.OpReply, wire.OpInspect or wire.OpUnavailable.
-	Op   string
-	Body []byte
+	Op         string
+	Body       []byte
 	Transcript Transcript
 }
 

@@ -133,7 +133,9 @@ func (r *Route[Request, Item, Response]) Follow(ctx context.Context, client Clie
 	return response, err
 }
 
-func (r *Route[Request, Item, Response]) describe() (name string, agents bool) { return r.name, r.agents }
+func (r *Route[Request, Item, Response]) describe() (name string, agents bool) {
+	return r.name, r.agents
+}
 
 func (r *Route[Request, Item, Response]) serve(ctx context.Context, call *Call, body []byte, send func([]byte) error) ([]byte, error) {
 	var request Request
