@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unicode/utf8"
 
+	"github.com/harness/harness/events"
 	"github.com/harness/harness/schema"
 )
 
@@ -55,6 +56,17 @@ func excerpt(whole string) string {
 		tail++
 	}
 	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", whole[:head], tail-head, whole[tail:])
+}
+
+// shrink keeps an enormous event, such as a patch of a million files, from
+// being refused by the log. It reports whether the text is too large to keep.
+func shrink(e *schema.Event) (textTooLarge bool) {
+	const keptFiles = 200
+	if facts, _ := schema.Marshal(&e.Facts); len(facts) > events.MaxRecordBytes/8 && e.Facts.Tool != nil {
+		e.Facts.Tool.Files = e.Facts.Tool.Files[:min(keptFiles, len(e.Facts.Tool.Files))]
+	}
+	text, _ := schema.Marshal(&e.Text)
+	return len(text) > events.MaxRecordBytes/4*3
 }
 
 // dropText empties every field of the text that is not tagged record:"always".

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,8 @@ func (p *Pipeline) adopt(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	if !within(g.store.Marks(), p.log.Marks()) {
+	// Views that are ahead of a damaged log are the best there is until it is repaired.
+	if p.log.Damage() == nil && !within(g.store.Marks(), p.log.Marks()) {
 		return errors.Join(errors.New("the views hold events that the log does not"), g.store.Discard())
 	}
 	err = p.catchUp(ctx, g)
@@ -89,7 +91,7 @@ func (p *Pipeline) adopt(ctx context.Context, number int) error {
 		return errors.Join(err, ctx.Err(), g.store.Discard())
 	}
 	p.views = g
-	if err != nil {
+	if err = cmp.Or(p.log.Damage(), err); err != nil {
 		p.halt(err)
 	}
 	return nil
@@ -169,7 +171,7 @@ func (p *Pipeline) switchTo(ctx context.Context, next *generation) error {
 	if err := next.store.CatchUp(ctx, p.log); err != nil {
 		return err
 	}
-	p.views, p.halted = next, nil
+	p.views, p.halted = next, p.log.Damage()
 	p.committed(p.log.Head().Seq)
 	return nil
 }

@@ -40,7 +40,7 @@ type Draft struct {
 	twin   []byte
 	before []*schema.Event
 	bulk   []bulkText
-	// private says that the policy forbids keeping the text.
+	// private says that the text may be judged but not kept: the policy forbids it, or it is too large.
 	private  bool
 	rewrites []func(string) string
 }
@@ -81,13 +81,22 @@ func deliveryKey(source schema.Source, r *provider.Report) []byte {
 
 // draft redacts an observed event and sets its long texts aside.
 func (in *intake) draft(o *observe.Observation) *Draft {
-	d := &Draft{Event: o.Event, place: placeOf(o.Workspace), before: o.Before, rewrites: o.Rewrites, private: !o.Policy.Record.Content}
-	redactEvent(in.secrets, d.Event)
-	d.bulk = excerptLongTexts(d.Event)
-	if d.private {
-		d.bulk, d.Event.Facts.Content = nil, nil
+	d := &Draft{Event: o.Event, place: placeOf(o.Workspace), before: o.Before, rewrites: o.Rewrites}
+	in.secure(d)
+	if !o.Policy.Record.Content {
+		d.private, d.bulk, d.Event.Facts.Content = true, nil, nil
 	}
 	return d
+}
+
+// secure makes a draft's event fit to be stored.
+func (in *intake) secure(d *Draft) {
+	const surelyFits = 64 << 10
+	bytes := redactEvent(in.secrets, d.Event)
+	d.bulk = excerptLongTexts(d.Event)
+	if bytes > surelyFits {
+		d.private = shrink(d.Event)
+	}
 }
 
 func placeOf(ws *observe.Workspace) place {

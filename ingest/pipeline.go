@@ -165,8 +165,7 @@ func (p *Pipeline) Prepare(ws *observe.Workspace, e *schema.Event) *Draft {
 	if ws != nil {
 		e.Project, e.Worktree, d.place = ws.Project, ws.Worktree, placeOf(ws)
 	}
-	redactEvent(p.secrets, e)
-	d.bulk = excerptLongTexts(e)
+	p.secure(d)
 	return d
 }
 
