@@ -46,6 +46,7 @@ func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
 		return err
 	}
 	defer release()
+	defer profile()()
 
 	d := &daemon{home: home, program: wire.FindProgram(), started: time.Now(), ready: make(chan struct{})}
 	ctx, d.stop = context.WithCancel(ctx)
