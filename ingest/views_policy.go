@@ -1,5 +1,8 @@
 package ingest
 
-import "github.com/harness/harness/projections"
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/policies"
+)
 
-var policyViews = []projections.View{}
+var policyViews = []projections.View{policies.View}

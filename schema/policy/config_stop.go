@@ -7,7 +7,7 @@ type Grind struct {
 	TestCommand    []string `json:"testCommand" trust:"command" doc:"The test command, as a list of arguments."`
 	MaxLoops       int      `json:"maxLoops" min:"1" doc:"Times that one turn may be sent back before it is let go."`
 	AppendFiles    string   `json:"appendFiles" enum:"auto,always,never" doc:"Whether the changed files are appended to the commands."`
-	TimeoutSeconds int      `json:"timeoutSeconds" min:"1" doc:"Seconds that the gates of one stop may take together."`
+	TimeoutSeconds int      `json:"timeoutSeconds" min:"1" doc:"Seconds that the gates of one stop may take together, at most 110."`
 }
 
 // ShipGate asks for evidence behind a claim that work is ready to ship.
@@ -85,6 +85,6 @@ type Lessons struct {
 	DecayLambdaPPM     PPM    `json:"decayLambda" doc:"How fast a lesson's rank decays, for each hour since it last recurred."`
 	ProjectBoostPPM    PPM    `json:"projectBoost" doc:"Factor on the rank of the project's own lessons."`
 	PromoteHitCount    int    `json:"promoteHitCount" min:"1" doc:"Distinct sessions that make a candidate active."`
-	GardenOnSessionEnd bool   `json:"gardenOnSessionEnd" doc:"Promote and retire lessons when a session ends."`
+	GardenOnSessionEnd bool   `json:"gardenOnSessionEnd" doc:"Promote and retire lessons by themselves, as they recur or go unused."`
 	SyncRulesFile      string `json:"syncRulesFile" enum:"auto,always,never" doc:"Whether lessons are written to the provider's rules file."`
 }
