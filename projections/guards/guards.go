@@ -1,5 +1,6 @@
 // Package guards is the view of what the rules before an action must remember:
 // repeated commands, content from outside, collisions and the operator's allowances.
+// It also lists the decisions worth explaining.
 // Every key belongs to one origin.
 package guards
 
@@ -82,6 +83,7 @@ var (
 func sessionKey(e *schema.Event) string { return projections.Key(e.Origin, e.Session) }
 
 func fold(w *projections.Writer, e *schema.Event) {
+	indexDecision(w, e)
 	if allows := e.Facts.Allows; e.Kind == schema.ActionAllowed && allows != nil {
 		allowances.Put(w, projections.Key(e.Origin, allows.Action), allowance{allows.Refusal, e.Recorded})
 	}
