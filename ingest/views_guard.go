@@ -1,5 +1,8 @@
 package ingest
 
-import "github.com/harness/harness/projections"
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/guards"
+)
 
-var guardViews = []projections.View{}
+var guardViews = []projections.View{guards.View}

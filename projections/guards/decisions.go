@@ -9,10 +9,11 @@ import (
 
 // Decided points at an event whose decision was more than no objection.
 type Decided struct {
-	Ref     schema.Ref `msgpack:"ref"`
-	Project string     `msgpack:"project,omitempty"`
-	Session string     `msgpack:"session,omitempty"`
-	Rule    string     `msgpack:"rule"`
+	Ref      schema.Ref `msgpack:"ref"`
+	Position uint64     `msgpack:"position"`
+	Project  string     `msgpack:"project,omitempty"`
+	Session  string     `msgpack:"session,omitempty"`
+	Rule     string     `msgpack:"rule"`
 	// Routine marks context that a rule meant only to tell.
 	Routine bool `msgpack:"routine,omitempty"`
 }
@@ -24,7 +25,7 @@ func indexDecision(w *projections.Writer, e *schema.Event) {
 	if d == nil {
 		return
 	}
-	entry := Decided{Ref: e.Ref(), Project: e.Project, Session: e.Session, Rule: d.Rule}
+	entry := Decided{Ref: e.Ref(), Position: e.Position, Project: e.Project, Session: e.Session, Rule: d.Rule}
 	if lifted, ok := Lifted(d); ok {
 		entry.Rule = lifted.Rule
 	} else if d.Verdict == schema.Abstain && (d.Wanted == "" || d.Wanted == schema.Context) {
@@ -47,3 +48,13 @@ func Lifted(d *schema.Decision) (schema.Note, bool) {
 
 // Decisions yields the decisions of every origin, the latest first.
 func Decisions(r projections.Reader) iter.Seq2[string, Decided] { return decisions.ScanBack(r, "") }
+
+// Position finds a listed decision in this machine's copy of its origin's events.
+func Position(r projections.Reader, ref schema.Ref) (uint64, bool) {
+	for _, d := range Decisions(r) {
+		if d.Ref == ref {
+			return d.Position, true
+		}
+	}
+	return 0, false
+}

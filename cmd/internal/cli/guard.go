@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "check COMMAND", GroupID: groupSteer, Short: "Judge a shell command without running or recording it",
+		Long: "Judge a shell command as if an agent were about to run it in this directory.\n" +
+			"Quote it as one argument, or give - to read it from stdin. Exits 1 unless it passes.",
+		Example: "  harness check 'rm -rf \"$BUILD_DIR\"'\n  harness check - < cleanup.sh",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request := api.CheckRequest{Command: args[0], Env: wire.NewHookRequest("", nil).Env}
+			if request.Command == "-" {
+				var err error
+				if request.Command, err = readCommand(os.Stdin); err != nil {
+					return err
+				}
+			}
+			checked, err := api.Check.Call(cmd.Context(), a.client, request)
+			if err == nil {
+				err = present(a, checked, drawChecked)
+			}
+			if err == nil && checked.Verdict != api.Pass {
+				return errReported
+			}
+			return err
+		},
+	}
+	return cmd
+}
+
+func readCommand(from io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), schema.MaxInputBytes+1))
+	if err != nil {
+		return "", fmt.Errorf("read the command: %w", err)
+	}
+	if len(data) > schema.MaxInputBytes {
+		return "", fmt.Errorf("the command is past the limit of %d MiB", schema.MaxInputBytes>>20)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+}
+
+func drawChecked(s *show.Screen, checked api.Checked) {
+	if checked.Verdict == api.Pass {
+		s.Linef("pass")
+		return
+	}
+	s.Heading(checked.Verdict + " rule=" + checked.Rule)
+	s.Linef("%s", checked.Reason)
+}
+
+func (a *app) whyCommand() *cobra.Command {
+	var request api.WhyRequest
+	cmd := &cobra.Command{
+		Use: "why [ID]", GroupID: groupSteer, Short: "List recent decisions, or explain one",
+		Example: "  harness why\n  harness why --rule secret-access --here\n  harness why 412",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return ask(cmd, a, api.Explain, args[0], drawExplanation)
+			}
+			return ask(cmd, a, api.Why, request, drawDecisions)
+		},
+	}
+	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
+	cmd.Flags().StringVar(&request.Rule, "rule", "", "only this `RULE`")
+	cmd.Flags().BoolVar(&request.Here, "here", false, "only this project")
+	cmd.Flags().BoolVar(&request.All, "all", false, "include what agents were only told")
+	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 20, "show at most `N`")
+	return a.withAt(cmd)
+}
+
+func drawDecisions(s *show.Screen, list api.Decisions) {
+	if len(list.Decisions) == 0 {
+		s.Linef("No such decisions yet. `harness check 'COMMAND'` shows what a command would get.")
+		return
+	}
+	var rows [][]string
+	for _, d := range list.Decisions {
+		rows = append(rows, []string{
+			d.ID, show.Ago(list.Now.Sub(d.Time)), verdictWord(d), d.Rule, string(d.Provider), schema.OneLine(cmp.Or(d.Action, string(d.Kind)), 80),
+		})
+	}
+	s.Table([]string{">ID", ">WHEN", "VERDICT", "RULE", "AGENT", "ACTION"}, rows)
+	s.Linef("\n`harness why ID` explains one.")
+}
+
+func verdictWord(d api.Explanation) string {
+	if d.Lifts != "" {
+		return "allowed"
+	}
+	return string(d.Verdict)
+}
+
+func drawExplanation(s *show.Screen, d api.Explanation) {
+	s.Heading("Decision " + d.ID + ": " + verdictWord(d))
+	field := func(label, value string) {
+		if value != "" {
+			s.Linef("%-9s%s", label, strings.ReplaceAll(value, "\n", "\n         "))
+		}
+	}
+	field("When", d.Time.Std().Local().Format(time.DateTime))
+	field("Session", strings.TrimSuffix(string(d.Provider)+" "+show.Line(d.Session)+" in "+show.Line(d.Project), " in "))
+	field("Event", string(d.Kind))
+	field("Action", d.Action)
+	field("In", d.Dir)
+	field("Rule", strings.TrimSuffix(d.Rule+": "+d.Summary, ": "))
+	if d.Wanted != "" {
+		field("Wanted", string(d.Wanted)+", which this client cannot take here")
+	}
+	if d.Mode == schema.ModeOffline {
+		field("Mode", "by the floor alone, while the daemon could not answer")
+	}
+	field("Sent", d.Sent)
+	field("Quotes", strings.Join(d.Sources, ", "))
+	if d.TextMissing {
+		field("Text", "erased, withheld or not kept")
+	}
+	field("Next", wayForward(d))
+}
+
+func wayForward(d api.Explanation) string {
+	var ways []string
+	switch {
+	case d.Lifts != "":
+		return "Nothing: the operator allowed it once, after decision " + d.Lifts + "."
+	case d.Rule == "":
+		return "Nothing: no rule objected."
+	case d.Allowable:
+		ways = append(ways, "`harness allow "+d.ID+"` lets this action through once.")
+	}
+	if d.Floor {
+		ways = append(ways, "This rule is part of the floor, which no setting turns off.")
+	} else if d.Switch != "" {
+		ways = append(ways, "The setting is `"+d.Switch+"`; `harness policy show` says where it comes from.")
+	}
+	return strings.Join(ways, "\n")
+}
+
+func (a *app) allowCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "allow ID", GroupID: groupSteer, Short: "Let one refused action through, once",
+		Long: "Let the action of a refused event through the next time an agent tries it, within an hour.\n" +
+			"It must be the same command in the same directory, or the same tool on the same files.",
+		Example: "  harness why\n  harness allow 412",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := needOperator(yes); err != nil {
+				return err
+			}
+			return ask(cmd, a, api.Allow, args[0], func(s *show.Screen, d api.Explanation) {
+				s.Linef("Allowed once, within the next hour: %s", cmp.Or(schema.OneLine(d.Action, 200), "the action of event "+d.ID))
+				s.Linef("Tell the agent to try again.")
+			})
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without a terminal, outside an agent's session")
+	return cmd
+}
