@@ -1,5 +1,8 @@
 package ingest
 
-import "github.com/harness/harness/projections"
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/rejections"
+)
 
-var runViews = []projections.View{}
+var runViews = []projections.View{rejections.View}

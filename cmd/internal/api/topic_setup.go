@@ -1,3 +1,3 @@
 package api
 
-var setupTopic = topic{}
+var setupTopic = topic{routes: []handler{Examine}}

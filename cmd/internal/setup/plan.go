@@ -17,6 +17,8 @@ import (
 	"github.com/harness/harness/schema"
 )
 
+const installCure = "install " + fullProgram + " and " + hookProgram + " side by side"
+
 // Installation is one copy of harness and the place where it is to be wired.
 type Installation struct {
 	Home wire.Home
@@ -113,7 +115,7 @@ type Plan struct {
 func (in Installation) Setup(providers []schema.Provider) (*Plan, error) {
 	// Wiring a hook that cannot start would make some clients refuse every tool.
 	if problem := unrunnable(in.hookPath()); problem != "" {
-		return nil, fmt.Errorf("%s: install %s and %s side by side", problem, fullProgram, hookProgram)
+		return nil, errors.New(problem + ": " + installCure)
 	}
 	plan := in.plan(providers, in.planSetup)
 	for _, name := range providers {

@@ -53,8 +53,20 @@ func readWired(path string) (wiredFile, error) {
 // CheckWiring examines each client found, in the user's settings and in the project's.
 func (in Installation) CheckWiring() []Finding {
 	var findings []Finding
+	var unwired []schema.Provider
 	for _, name := range in.Found() {
-		findings = append(findings, in.checkProvider(name)...)
+		found := in.checkProvider(name)
+		if findings = append(findings, found...); found == nil {
+			unwired = append(unwired, name)
+		}
+	}
+	// Leaving one client out may be a choice. Leaving all out records nothing.
+	report := Warn
+	if findings == nil {
+		report = Fail
+	}
+	for _, name := range unwired {
+		findings = append(findings, report(string(name), in.wiring(name).Title+" does not call harness", "run `harness setup`"))
 	}
 	if findings == nil {
 		return []Finding{Warn("clients", "no client has a directory in "+in.UserHome, "start a client once, then run `harness setup`")}
@@ -62,11 +74,12 @@ func (in Installation) CheckWiring() []Finding {
 	return findings
 }
 
+// checkProvider returns nil for a client that is not wired at all.
 func (in Installation) checkProvider(name schema.Provider) []Finding {
 	check := string(name)
 	wired, findings := in.wiredFiles(name)
 	if len(wired) == 0 && findings == nil {
-		return []Finding{Fail(check, in.wiring(name).Title+" does not call harness", "run `harness setup`")}
+		return nil
 	}
 	for _, file := range wired {
 		findings = append(findings, in.checkFile(check, file)...)
@@ -154,4 +167,12 @@ func samePath(a, b string) bool {
 	realA, errA := filepath.EvalSymlinks(a)
 	realB, errB := filepath.EvalSymlinks(b)
 	return errA == nil && errB == nil && realA == realB
+}
+
+// CheckPrograms makes sure that the two programs lie side by side.
+func (in Installation) CheckPrograms() Finding {
+	if problem := unrunnable(in.hookPath()); problem != "" {
+		return Fail("programs", problem, installCure)
+	}
+	return OK("programs", in.Program+" and "+hookProgram)
 }

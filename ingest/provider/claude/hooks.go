@@ -4,6 +4,8 @@ package claude
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/dialect"
 	"github.com/harness/harness/schema"
@@ -67,7 +69,10 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	r.Facts.Hook.Effort = dialect.Word(p.Take("effort").Get("level"))
 	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
 	dialect.Subagent(p, &r)
-	batch := p.Take("tool_calls")
+	var batch gjson.Result
+	if event == "PostToolBatch" {
+		batch = p.Take("tool_calls")
+	}
 	hookEvent(event).Finish(p, &r)
 	if nobodyToAsk(r.Facts.Hook.Permissions, env) {
 		r.Facts.Hook.Can &^= schema.CanAsk

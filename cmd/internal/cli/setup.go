@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/setup"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/schema"
+)
+
+// wiringFlags are the options that setup and uninstall share.
+type wiringFlags struct{ yes, project, dryRun bool }
+
+func (f *wiringFlags) addTo(cmd *cobra.Command) {
+	for _, name := range registry.Providers() {
+		cmd.ValidArgs = append(cmd.ValidArgs, string(name))
+	}
+	cmd.Args = cobra.OnlyValidArgs
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "go ahead without asking")
+	cmd.Flags().BoolVar(&f.project, "project", false, "change this project's settings instead of yours")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and change nothing")
+}
+
+// installation describes this copy of harness, for the user's settings or the current project's.
+func (a *app) installation(ctx context.Context, project bool) (setup.Installation, error) {
+	userHome, err := os.UserHomeDir()
+	in := setup.Installation{Home: a.home, Program: wire.FindProgram().Path, UserHome: userHome, Env: os.Getenv}
+	if project {
+		if in.Project = observe.NewWorkspaces("").Find(ctx, a.client.Dir, "").Root; in.Project == observe.RealPath(userHome) {
+			in.Project = ""
+		}
+	}
+	return in, err
+}
+
+func namedProviders(args []string, otherwise []schema.Provider) []schema.Provider {
+	if len(args) == 0 {
+		return otherwise
+	}
+	return slices.DeleteFunc(registry.Providers(), func(name schema.Provider) bool { return !slices.Contains(args, string(name)) })
+}
+
+func (a *app) wiringSite(ctx context.Context, flags wiringFlags) (setup.Installation, error) {
+	in, err := a.installation(ctx, flags.project)
+	if err == nil && flags.project && in.Project == "" {
+		err = api.Usagef("--project needs a project: run it inside one")
+	}
+	return in, err
+}
+
+func (a *app) setupCommand() *cobra.Command {
+	var flags wiringFlags
+	var chunks, noImport bool
+	cmd := &cobra.Command{
+		Use: "setup [PROVIDER...]", GroupID: groupStart,
+		Short: "Wire the agents on this machine, and import their history",
+		Long: "setup shows its plan, then adds harness's hooks and MCP server to the settings of every agent it finds.\n" +
+			"It backs each file up, and keeps what is in it. Running it twice changes nothing.",
+		Example: "  harness setup\n  harness setup --yes claude codex\n  harness setup --project",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in, err := a.wiringSite(cmd.Context(), flags)
+			if err != nil {
+				return err
+			}
+			in.Chunks = chunks
+			plan, err := in.Setup(namedProviders(args, in.Found()))
+			if err != nil {
+				return err
+			}
+			if len(plan.Changes) == 0 {
+				plan.Notes = append(plan.Notes, "No agent has a directory in "+in.UserHome+". Start one once, or name it: harness setup claude")
+			}
+			applied, err := a.carryOut(cmd.Context(), plan, flags)
+			if applied && !noImport && len(plan.Changes) > 0 {
+				err = errors.Join(err, a.importAfterSetup(cmd))
+			}
+			return err
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&noImport, "no-import", false, "do not import history")
+	cmd.Flags().BoolVar(&chunks, "chunks", false, "also wire the hooks that fire for every piece of an answer")
+	return cmd
+}
+
+func (a *app) importAfterSetup(cmd *cobra.Command) error {
+	if importing, _, err := cmd.Root().Find([]string{"import"}); err == nil && !a.json {
+		importing.SetContext(cmd.Context())
+		return importing.RunE(importing, nil)
+	}
+	return nil
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	var flags wiringFlags
+	cmd := &cobra.Command{
+		Use: "uninstall [PROVIDER...]", GroupID: groupMaintain,
+		Short: "Take harness out of the agents' settings",
+		Long: "uninstall puts each file back as it was before setup or, if it has changed since, removes only harness's entries.\n" +
+			"What has been recorded stays in the harness home.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in, err := a.wiringSite(cmd.Context(), flags)
+			if err != nil {
+				return err
+			}
+			plan := in.Uninstall(namedProviders(args, registry.Providers()))
+			if plan.Pending() {
+				plan.Notes = append(plan.Notes, fmt.Sprintf("What was recorded stays in %s. To be rid of it, run `harness daemon stop` and delete that.", a.home))
+			}
+			_, err = a.carryOut(cmd.Context(), plan, flags)
+			return err
+		},
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+// carryOut shows a plan, gets consent and applies it.
+func (a *app) carryOut(ctx context.Context, plan *setup.Plan, flags wiringFlags) (applied bool, err error) {
+	if !a.json || flags.dryRun {
+		if err := present(a, plan, drawWiringPlan); err != nil || flags.dryRun {
+			return false, err
+		}
+	}
+	pending := plan.Pending()
+	if pending && !flags.yes {
+		if err := consentToPlan(ctx); err != nil {
+			return false, err
+		}
+	}
+	failure := plan.Apply()
+	return true, errors.Join(failure, present(a, plan, func(s *show.Screen, plan *setup.Plan) {
+		if !pending {
+			s.Linef("Nothing to change.")
+		} else if failure == nil {
+			s.Linef("Done. Sessions that start from now on use these settings.")
+		}
+		for _, note := range plan.Notes {
+			s.Linef("%s", note)
+		}
+	}))
+}
+
+func drawWiringPlan(s *show.Screen, plan *setup.Plan) {
+	for _, change := range plan.Changes {
+		s.Linef("%-9s %s  %s", change.Action, change.Path, strings.Join(change.Holds, ", "))
+		if change.Backup != "" {
+			s.Linef("%9s backup: %s", "", change.Backup)
+		}
+		for _, what := range change.LeftOut {
+			s.Linef("%9s your own %s stays", "", what)
+		}
+	}
+}
+
+func consentToPlan(ctx context.Context) error {
+	if !show.IsTerminal(os.Stdin) {
+		return api.Usagef("nothing was changed: pass --yes to go ahead without being asked")
+	}
+	fmt.Fprint(os.Stderr, "Go ahead? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+		return errors.New("nothing was changed")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
