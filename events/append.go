@@ -38,10 +38,15 @@ func (l *Log) Append(ctx context.Context, batch []*schema.Event) error {
 	head := l.Head()
 	messages := make([]*nats.Msg, len(batch))
 	for i, e := range batch {
-		var err error
-		if messages[i], head, err = l.encode(head, e); err != nil {
+		r, err := l.encode(head, e)
+		if err != nil {
 			return err
 		}
+		entry := Entry{Event: e, Record: r}
+		if messages[i], err = entry.message(); err != nil {
+			return err
+		}
+		head = entry.head()
 	}
 	if err := l.keys.sync(); err != nil {
 		return l.diagnose(err)
@@ -52,41 +57,41 @@ func (l *Log) Append(ctx context.Context, batch []*schema.Event) error {
 	return l.advance(head)
 }
 
-// encode makes the stored form of the event that follows head, and returns the new head.
-func (l *Log) encode(head Head, e *schema.Event) (*nats.Msg, Head, error) {
+// encode makes the stored form of the event that follows head.
+func (l *Log) encode(head Head, e *schema.Event) (none schema.Record, _ error) {
 	switch {
 	case e.Origin != l.origin || e.Seq != head.Seq+1:
-		return nil, head, fmt.Errorf("event %s cannot follow %s:%d", e.Ref(), l.origin, head.Seq)
+		return none, fmt.Errorf("event %s cannot follow %s:%d", e.Ref(), l.origin, head.Seq)
 	case e.Recorded < head.Recorded:
-		return nil, head, fmt.Errorf("event %s is recorded before the one that it follows", e.Ref())
+		return none, fmt.Errorf("event %s is recorded before the one that it follows", e.Ref())
 	case e.Kind == schema.LogLost || (e.Kind == schema.OriginCreated) != (e.Seq == 1):
-		return nil, head, fmt.Errorf("event %s cannot be of kind %s", e.Ref(), e.Kind)
+		return none, fmt.Errorf("event %s cannot be of kind %s", e.Ref(), e.Kind)
 	case e.Kind == schema.OriginKeyChanged:
 		if err := l.signer.expect(e); err != nil {
-			return nil, head, err
+			return none, err
 		}
 	}
 	text, err := l.keys.sealText(e)
 	if err != nil {
-		return nil, head, err
+		return none, err
 	}
 	e.Prev, e.Position = head.Hash, e.Seq
-	r, err := schema.NewRecord(e, random(schema.SaltBytes), text)
-	if err != nil {
-		return nil, head, err
-	}
-	message, err := publish.Message(&e.Header, r)
+	return schema.NewRecord(e, random(schema.SaltBytes), text)
+}
+
+func (e Entry) message() (*nats.Msg, error) {
+	message, err := publish.Message(&e.Event.Header, e.Record)
 	if err == nil && len(message.Data) > MaxRecordBytes {
-		err = fmt.Errorf("%w: %s has %d bytes and the limit is %d", ErrTooLarge, e.Kind, len(message.Data), MaxRecordBytes)
+		err = fmt.Errorf("%w: %s has %d bytes and the limit is %d", ErrTooLarge, e.Event.Kind, len(message.Data), MaxRecordBytes)
 	}
-	return message, Head{Seq: e.Seq, Hash: r.Hash(), Recorded: e.Recorded}, err
+	return message, err
 }
 
 // advance makes a stored event the head.
 func (l *Log) advance(head Head) error {
-	// Until a new key takes over, a head past its event would be signed with the wrong one.
-	err := l.settleKey(head.Seq)
 	l.mu.Lock()
+	// A new key takes over together with the head, or a head could be signed with the wrong one.
+	err := l.signer.settle(l.streams[l.origin], head.Seq)
 	l.head = head
 	l.mu.Unlock()
 	l.marker.note(head.Seq)

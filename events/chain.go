@@ -5,7 +5,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/harness/harness/schema"
 )
@@ -37,16 +36,20 @@ func (l *Log) SignedHead() (SignedHead, error) {
 	if err := l.Damage(); err != nil {
 		return SignedHead{}, err
 	}
-	return l.signHead(), nil
+	head, identity := l.headAndKey()
+	return identity.signHead(head), nil
 }
 
-func (l *Log) signHead() SignedHead {
-	// The lock keeps a change of key from coming between the head and its signature.
+// headAndKey gives the head together with the key that is in force at it.
+func (l *Log) headAndKey() (Head, signerFile) {
 	l.mu.Lock()
-	head, key := l.head, l.signer.state().Key
-	l.mu.Unlock()
-	signed := SignedHead{Origin: l.origin, Seq: head.Seq, Hash: head.Hash, Key: public(key)}
-	signed.Signature = ed25519.Sign(key, signed.message())
+	defer l.mu.Unlock()
+	return l.head, l.signer.state()
+}
+
+func (f signerFile) signHead(head Head) SignedHead {
+	signed := SignedHead{Origin: f.Origin, Seq: head.Seq, Hash: head.Hash, Key: public(f.Key)}
+	signed.Signature = ed25519.Sign(f.Key, signed.message())
 	return signed
 }
 
@@ -58,6 +61,8 @@ type Chain struct {
 	last     Head
 	lastLost bool
 	key      ed25519.PublicKey
+	// whole says that the records are the origin's own, of which nothing may be withheld.
+	whole bool
 	// unexplained are the runs of lost events that no gap event has owned up to yet.
 	unexplained []schema.Gap
 }
@@ -115,15 +120,17 @@ func (c *Chain) checkFollows(e *schema.Event) error {
 }
 
 func (c *Chain) learn(e *schema.Event) error {
+	if e.Kind == schema.LogLost || c.whole && e.Missing != 0 {
+		if n := len(c.unexplained); n == 0 || c.unexplained[n-1].To != c.last.Seq {
+			c.unexplained = append(c.unexplained, schema.Gap{From: e.Seq, Before: c.last.Hash})
+		}
+		lost := &c.unexplained[len(c.unexplained)-1]
+		lost.To, lost.Events = e.Seq, lost.Events+1
+	}
 	switch e.Kind {
 	case schema.LogLost:
 		if e.Missing&schema.FactsWithheld == 0 {
 			return errors.New("the entry for a lost event has facts")
-		}
-		if n := len(c.unexplained); c.lastLost && n > 0 {
-			c.unexplained[n-1].To = e.Seq
-		} else if c.last.Seq > 0 || e.Seq == 1 {
-			c.unexplained = append(c.unexplained, schema.Gap{From: e.Seq, To: e.Seq, Before: c.last.Hash})
 		}
 	case schema.LogGap:
 		return c.explain(e)
@@ -153,11 +160,24 @@ func (c *Chain) explain(e *schema.Event) error {
 	if gap == nil {
 		return errors.New("it should name a gap and does not")
 	}
-	before := len(c.unexplained)
-	c.unexplained = slices.DeleteFunc(c.unexplained, func(lost schema.Gap) bool {
-		return gap.From <= lost.From && lost.To <= gap.To && (gap.From < lost.From || bytes.Equal(gap.Before, lost.Before))
-	})
-	if e.Facts.Identity != nil && (c.key == nil || len(c.unexplained) < before) {
+	var left []schema.Gap
+	explained := false
+	for _, lost := range c.unexplained {
+		from, to := max(lost.From, gap.From), min(lost.To, gap.To)
+		if from > to || lost.From == gap.From && lost.Before != nil && gap.Before != nil && !bytes.Equal(gap.Before, lost.Before) {
+			left = append(left, lost)
+			continue
+		}
+		explained = true
+		if lost.From < from {
+			left = append(left, schema.Gap{From: lost.From, To: from - 1, Events: from - lost.From, Before: lost.Before})
+		}
+		if to < lost.To {
+			left = append(left, schema.Gap{From: to + 1, To: lost.To, Events: lost.To - to})
+		}
+	}
+	c.unexplained = left
+	if e.Facts.Identity != nil && (c.key == nil || explained) {
 		c.key = e.Facts.Identity.Key
 	}
 	return nil
@@ -186,7 +206,7 @@ func (c *Chain) endsAt(seq uint64, hash []byte) error {
 		return damageAt(c.origin, seq, errNotHead)
 	case len(c.unexplained) > 0:
 		lost := c.unexplained[0]
-		return &DamageError{Origin: c.origin, From: lost.From, To: lost.To, Cause: errors.New("marked as lost, but no gap is on record")}
+		return &DamageError{Origin: c.origin, From: lost.From, To: lost.To, Cause: errors.New("lost in whole or in part, and no gap is on record")}
 	}
 	return nil
 }

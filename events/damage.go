@@ -3,7 +3,11 @@ package events
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
+	"github.com/harness/harness/events/internal/blocks"
+	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
 )
 
@@ -39,6 +43,35 @@ func damageAt(origin string, position uint64, cause error) error {
 		return cause
 	}
 	return &DamageError{Origin: origin, From: position, To: position, Cause: cause}
+}
+
+func isDamage(err error) bool {
+	_, damaged := errors.AsType[*DamageError](err)
+	_, faulty := errors.AsType[*blocks.Fault](err)
+	return damaged || faulty
+}
+
+// salvage answers damage met while JetStream is running, which may erase the
+// rest of a bad block at any time: the block is copied to where Repair looks,
+// and the next start checks every file. It returns the error that it is given.
+func (l *Log) salvage(s *stream, err error) error {
+	if !isDamage(err) {
+		return err
+	}
+	l.suspect.Store(true)
+	fault, ok := errors.AsType[*blocks.Fault](err)
+	if !ok || !s.own || l.Damage() != nil {
+		return err
+	}
+	kept := filepath.Join(layout(filepath.Join(l.home.damaged(), "salvaged")).stream(s.origin).Messages(), filepath.Base(fault.Path))
+	before, _ := os.Stat(kept)
+	if now, statErr := os.Stat(fault.Path); statErr != nil || before != nil && before.Size() >= now.Size() {
+		return err
+	}
+	if copyErr := files.Copy(fault.Path, kept); copyErr != nil {
+		return errors.Join(err, copyErr)
+	}
+	return err
 }
 
 // Damage reports what was found wrong when the log was opened, as one or more

@@ -1,8 +1,10 @@
 package events
 
 import (
+	"encoding/hex"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/harness/harness/events/internal/blocks"
 )
@@ -22,6 +24,19 @@ func (h layout) acked() string      { return h.path("head.acked") }
 func (h layout) signingKey() string { return h.path("keys", "signing") }
 func (h layout) textKeys() string   { return h.path("keys", "text") }
 func (h layout) streams() string    { return h.path("log", "jetstream", logAccount, "streams") }
+
+func (h layout) scratch() string { return h.path("log", "scratch") }
+func (h layout) damaged() string { return h.path("damaged") }
+
+// parts are the files and directories that make up a log.
+func (h layout) parts() []string {
+	return []string{h.store(), h.textKeys(), h.signingKey(), h.mark(), h.acked()}
+}
+
+// aside is where files that are replaced at the given time are kept, laid out as a home.
+func (h layout) aside(now time.Time) layout {
+	return layout(filepath.Join(h.damaged(), now.UTC().Format("20060102T150405Z")+"-"+hex.EncodeToString(random(2))))
+}
 
 func (h layout) stream(origin string) blocks.Dir {
 	return blocks.Dir(filepath.Join(h.streams(), origin))

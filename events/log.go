@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -62,6 +63,8 @@ type Log struct {
 	costs   costs
 	// surveyed is the state of the files when they were last looked over.
 	surveyed inventory
+	// suspect says that a reader has met damage since then.
+	suspect atomic.Bool
 
 	// serving is held for reading while the server is in use, and for writing to replace it.
 	serving sync.RWMutex
@@ -157,7 +160,7 @@ func (l *Log) Close() error {
 	running := l.server != nil
 	l.stopServer()
 	err := l.marker.close()
-	if running && err == nil {
+	if running && err == nil && !l.suspect.Load() {
 		err = l.sealFiles()
 	}
 	return errors.Join(err, l.keys.close(), l.lock.Unlock())

@@ -137,3 +137,129 @@ func TestForgetErasesOneScope(t *testing.T) {
 		}
 	}
 }
+
+func rotate(t *testing.T, l *Log) {
+	t.Helper()
+	e, err := l.RotateKey()
+	must(t, err)
+	e.Seq, e.Recorded = l.Head().Seq+1, l.Head().Recorded
+	must(t, l.Append(t.Context(), []*schema.Event{e}))
+}
+
+func TestANewKeyTakesOverWithItsEvent(t *testing.T) {
+	t.Parallel()
+	l := open(t, t.TempDir())
+	first := l.PublicKey()
+	_, err := l.RotateKey()
+	if err != nil || !first.Equal(l.PublicKey()) {
+		t.Fatalf("the key changed without an event: %v", err)
+	}
+	rotate(t, l)
+	second := l.PublicKey()
+	l = open(t, string(crash(t, l).home))
+	if first.Equal(second) || !second.Equal(l.PublicKey()) {
+		t.Error("the new key is not in force")
+	}
+	wantSigned(t, l)
+}
+
+func TestChainRefusesAlteredHistories(t *testing.T) {
+	t.Parallel()
+	l, other := open(t, t.TempDir()), open(t, t.TempDir())
+	add(t, l, 4)
+	var r []schema.Record
+	for record, err := range l.Records(t.Context(), l.origin, 1, 0) {
+		must(t, err)
+		r = append(r, record)
+	}
+	head, err := l.SignedHead()
+	must(t, err)
+	forged := head
+	forged.Key, forged.Signature = other.PublicKey(), other.Sign(head.message())
+	edited := r[2]
+	edited.Facts = r[3].Facts
+	for name, c := range map[string]struct {
+		records []schema.Record
+		head    SignedHead
+		valid   bool
+	}{
+		"whole":          {r, head, true},
+		"parts withheld": {[]schema.Record{r[0], r[1].HeaderOnly(), r[2], r[3].HeaderOnly(), r[4]}, head, true},
+		"the end only":   {r[3:], head, true},
+		"one dropped":    {[]schema.Record{r[0], r[1], r[3], r[4]}, head, false},
+		"two swapped":    {[]schema.Record{r[0], r[2], r[1], r[3], r[4]}, head, false},
+		"facts edited":   {[]schema.Record{r[0], r[1], edited, r[3], r[4]}, head, false},
+		"key withheld":   {append([]schema.Record{r[0].HeaderOnly()}, r[1:]...), forged, false},
+		"tail cut":       {r[:4], head, false},
+		"another's key":  {r, forged, false},
+		"nothing":        {nil, head, false},
+	} {
+		var chain Chain
+		var err error
+		for i := 0; i < len(c.records) && err == nil; i++ {
+			_, err = chain.Add(c.records[i])
+		}
+		if err == nil {
+			err = chain.Check(c.head)
+		}
+		if (err == nil) != c.valid {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
+	s := stop(t, open(t, t.TempDir()))
+	mark, err := os.ReadFile(s.home.mark())
+	must(t, err)
+	must(t, os.WriteFile(s.home.mark(), bytes.Replace(mark, []byte(`"format": 1`), []byte(`"format": 99`), 1), 0o600))
+	if _, err := Open(string(s.home), Options{}); !errors.Is(err, schema.ErrNewerFormat) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestBadBatchesStoreNothing(t *testing.T) {
+	t.Parallel()
+	l := open(t, t.TempDir())
+	for name, spoil := range map[string]func(*schema.Event){
+		"skipped seq":    func(e *schema.Event) { e.Seq++ },
+		"another origin": func(e *schema.Event) { e.Origin = "other" },
+		"earlier":        func(e *schema.Event) { e.Recorded-- },
+		"too large":      func(e *schema.Event) { e.Facts.Native = strings.Repeat("x", MaxRecordBytes) },
+	} {
+		batch := prompts(l, 2)
+		spoil(batch[1])
+		if err := l.Append(t.Context(), batch); err == nil || l.Head().Seq != 1 {
+			t.Errorf("%s: head %d, error %v", name, l.Head().Seq, err)
+		}
+	}
+	odd := prompts(l, 1)
+	odd[0].Kind, odd[0].Project = schema.Kind("a b..>\r\n"+strings.Repeat("k", 6000)), "*"
+	must(t, l.Append(t.Context(), odd))
+	wantPrompts(t, l, 2, 2)
+}
+
+func BenchmarkAppend(b *testing.B) {
+	for _, size := range []int{1, 4, 16, 5000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			l := open(b, b.TempDir())
+			for b.Loop() {
+				add(b, l, size)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*size), "ns/event")
+		})
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	const events = 20_000
+	l := open(b, b.TempDir())
+	add(b, l, events)
+	for b.Loop() {
+		for _, err := range l.Read(b.Context(), l.origin, 1, 0) {
+			must(b, err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*events), "ns/event")
+}

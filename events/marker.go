@@ -20,6 +20,8 @@ type headMark struct {
 	Head   SignedHead `json:"head"`
 	// Held says how far the other origins' streams had got.
 	Held []schema.Mark `json:"held,omitempty"`
+	// TextKeys is how many text keys had been saved.
+	TextKeys int `json:"text_keys"`
 }
 
 func loadMark(home layout) (headMark, error) {
@@ -49,14 +51,20 @@ func encodeAcked(origin string, seq uint64) []byte {
 	return append(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, seq), ^seq), origin...)
 }
 
-func (l *Log) currentMark() headMark {
-	mark := headMark{Format: schema.Format, Head: l.signHead()}
+// ends lists every origin's last position.
+func (m headMark) ends() []schema.Mark {
+	return append([]schema.Mark{{Origin: m.Head.Origin, Position: m.Head.Seq}}, m.Held...)
+}
+
+func (l *Log) currentMark() (headMark, signerFile) {
+	head, identity := l.headAndKey()
+	mark := headMark{Format: schema.Format, Head: identity.signHead(head), TextKeys: l.keys.count()}
 	for _, held := range l.Marks() {
 		if held.Origin != l.origin {
 			mark.Held = append(mark.Held, held)
 		}
 	}
-	return mark
+	return mark, identity
 }
 
 // marker keeps the head outside the stream: signed and synced within a second,
@@ -111,7 +119,8 @@ func (m *marker) flush() error {
 	if !stale {
 		return nil
 	}
-	return files.SaveJSON(m.log.home.mark(), m.log.currentMark())
+	mark, _ := m.log.currentMark()
+	return files.SaveJSON(m.log.home.mark(), mark)
 }
 
 func (m *marker) close() error {

@@ -35,16 +35,11 @@ func Open(home string, o Options) (*Log, error) {
 
 // openFiles takes the lock and loads the keys, but leaves the streams alone.
 func openFiles(home layout, o Options) (*Log, error) {
-	if err := os.MkdirAll(string(home), 0o700); err != nil {
+	lock, err := lockHome(home)
+	if err != nil {
 		return nil, err
 	}
-	l := &Log{home: home, options: o.withDefaults(), lock: flock.New(home.lock()), streams: map[string]*stream{}}
-	if locked, err := l.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the log: %w", err)
-	} else if !locked {
-		return nil, ErrLocked
-	}
-	var err error
+	l := &Log{home: home, options: o.withDefaults(), lock: lock, streams: map[string]*stream{}}
 	if l.signer, err = openSigner(home); err != nil {
 		return nil, errors.Join(err, l.lock.Unlock())
 	}
@@ -58,6 +53,19 @@ func openFiles(home layout, o Options) (*Log, error) {
 	return l, nil
 }
 
+func lockHome(home layout) (*flock.Flock, error) {
+	if err := os.MkdirAll(string(home), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(home.lock())
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the log: %w", err)
+	} else if !locked {
+		return nil, ErrLocked
+	}
+	return lock, nil
+}
+
 func openSigner(home layout) (*signer, error) {
 	s, err := loadSigner(home.signingKey())
 	if !errors.Is(err, os.ErrNotExist) {
@@ -68,7 +76,7 @@ func openSigner(home layout) (*signer, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(home.mark()); err == nil || len(origins) > 0 {
-		return nil, fmt.Errorf("%s holds a log, but its key %s is missing: restore that from a backup", home, home.signingKey())
+		return nil, fmt.Errorf("%s holds a log, but its key %s is missing: run `harness restore` with a backup", home, home.signingKey())
 	}
 	return createSigner(home.signingKey())
 }
@@ -123,11 +131,11 @@ func (l *Log) attach() error {
 	if own.last.Load() == 0 {
 		return nil
 	}
-	e, r, err := own.open(own.last.Load())
+	head, err := own.head(own.last.Load())
 	if err != nil {
 		return err
 	}
-	return l.advance(Head{Seq: e.Seq, Hash: r.Hash(), Recorded: e.Recorded})
+	return l.advance(head)
 }
 
 func (l *Log) allStreams() []*stream {

@@ -15,6 +15,10 @@ type Entry struct {
 	Record schema.Record
 }
 
+func (e Entry) head() Head {
+	return Head{Seq: e.Event.Seq, Hash: e.Record.Hash(), Recorded: e.Event.Recorded}
+}
+
 // Read yields an origin's events from one position to another, inclusive; a
 // `to` of 0 is the present end. It verifies the chain as it goes, and stops
 // with a *DamageError at the first event that fails. Text is decrypted, or
@@ -72,22 +76,15 @@ func (l *Log) walk(ctx context.Context, origin string, from, to uint64, yield fu
 	if to == 0 || to > last {
 		to = last
 	}
-	var chain Chain
-	for found, err := range s.messages(from, to) {
+	chain := Chain{whole: s.own}
+	for entry, err := range s.entries(ctx, from, to) {
+		if err == nil {
+			err = s.link(&chain, entry, from == 1)
+		}
 		if err != nil {
-			return err
+			return l.salvage(s, err)
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		e, r, err := s.decode(&found)
-		if err != nil {
-			return err
-		}
-		if err := s.link(&chain, e, r, from == 1); err != nil {
-			return err
-		}
-		if !yield(Entry{Event: e, Record: r}, nil) {
+		if !yield(entry, nil) {
 			return nil
 		}
 	}
@@ -108,14 +105,15 @@ func (l *Log) walk(ctx context.Context, origin string, from, to uint64, yield fu
 // link adds an event to the chain. In another origin's stream an event may be
 // repeated with more of its parts, so a reader that starts in the middle
 // learns only as it goes where the chain has got to.
-func (s *stream) link(chain *Chain, e *schema.Event, r schema.Record, fromStart bool) error {
+func (s *stream) link(chain *Chain, entry Entry, fromStart bool) error {
+	e := entry.Event
 	if !s.own && e.Seq <= chain.last.Seq {
 		return nil
 	}
 	if !s.own && !fromStart && e.Seq > chain.last.Seq+1 {
 		*chain = Chain{}
 	}
-	return chain.link(e, r.Hash())
+	return chain.link(e, entry.Record.Hash())
 }
 
 // damageOf is damage that was found at opening, and that reading the events may not come across.
@@ -139,12 +137,12 @@ func (l *Log) Get(ctx context.Context, origin string, position uint64) (*schema.
 	if s == nil || position == 0 || position > s.last.Load() {
 		return nil, fmt.Errorf("%w: %s:%d", ErrNotFound, origin, position)
 	}
-	e, r, err := s.open(position)
+	entry, err := s.open(position)
 	if err == nil {
-		_, err = l.keys.openText(e, r.Text)
+		_, err = l.keys.openText(entry.Event, entry.Record.Text)
 	}
 	if err != nil {
-		return nil, err
+		return nil, l.salvage(s, err)
 	}
-	return e, nil
+	return entry.Event, nil
 }

@@ -146,18 +146,18 @@ func Vouches(previous ed25519.PublicKey, e *schema.Event) bool {
 		ed25519.Verify(previous, vouchMessage(e.Origin, next.Key), next.Vouch)
 }
 
-// settleKey lets the next key take over if the event that names it is stored.
-func (l *Log) settleKey(head uint64) error {
-	file := l.signer.state()
+// settle lets the next key take over if the event that names it is stored.
+func (s *signer) settle(own *stream, head uint64) error {
+	file := s.state()
 	if file.NextSeq == 0 || file.NextSeq > head {
 		return nil
 	}
-	e, _, err := l.stream(l.origin).open(file.NextSeq)
+	entry, err := own.open(file.NextSeq)
 	if err != nil {
 		return err
 	}
-	return l.signer.update(func(f *signerFile) {
-		if f.NextSeq = 0; f.names(e) {
+	return s.update(func(f *signerFile) {
+		if f.NextSeq = 0; f.names(entry.Event) {
 			f.Retired = append(slices.Clone(f.Retired), public(f.Key))
 			f.Key, f.Next = f.Next, nil
 		}

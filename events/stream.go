@@ -1,9 +1,11 @@
 package events
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -25,10 +27,12 @@ type stream struct {
 
 	mu        sync.Mutex
 	signposts map[uint64]blocks.Place
+
+	landmarkCache landmarkCache
 }
 
-func newStream(home layout, origin string, own bool) *stream {
-	return &stream{origin: origin, dir: home.stream(origin), own: own, signposts: map[uint64]blocks.Place{}}
+func streamIn(parent, origin string, own bool) *stream {
+	return &stream{origin: origin, dir: blocks.Dir(filepath.Join(parent, origin)), own: own, signposts: map[uint64]blocks.Place{}}
 }
 
 func (s *stream) placeBefore(position uint64) (blocks.Place, error) {
@@ -91,7 +95,7 @@ func (s *stream) messages(from, to uint64) iter.Seq2[blocks.Found, error] {
 }
 
 // decode checks one stored message by itself.
-func (s *stream) decode(found *blocks.Found) (*schema.Event, schema.Record, error) {
+func (s *stream) decode(found *blocks.Found) (Entry, error) {
 	var e *schema.Event
 	r, err := decodeRecord(found.Data)
 	if err == nil {
@@ -101,10 +105,10 @@ func (s *stream) decode(found *blocks.Found) (*schema.Event, schema.Record, erro
 		err = fmt.Errorf("event %s stands in its place", e.Ref())
 	}
 	if err != nil {
-		return nil, r, s.blame(found, err)
+		return Entry{}, s.blame(found, err)
 	}
 	e.Position = found.Seq
-	return e, r, nil
+	return Entry{Event: e, Record: r}, nil
 }
 
 func (s *stream) blame(found *blocks.Found, cause error) error {
@@ -112,15 +116,41 @@ func (s *stream) blame(found *blocks.Found, cause error) error {
 		fmt.Errorf("%w (at byte %d of %s)", cause, found.Place.Offset, s.dir.Path(found.Place.Block)))
 }
 
-// open reads one position, leaving its text sealed.
-func (s *stream) open(position uint64) (*schema.Event, schema.Record, error) {
-	for found, err := range s.messages(position, position) {
-		if err != nil {
-			return nil, schema.Record{}, err
+// entries is messages, decoded.
+func (s *stream) entries(ctx context.Context, from, to uint64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for found, err := range s.messages(from, to) {
+			var entry Entry
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err == nil {
+				entry, err = s.decode(&found)
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
 		}
-		return s.decode(&found)
 	}
-	return nil, schema.Record{}, ErrNotFound
+}
+
+// open reads one position, leaving its text sealed.
+func (s *stream) open(position uint64) (Entry, error) {
+	if position > 0 {
+		for entry, err := range s.entries(context.Background(), position, position) {
+			return entry, err
+		}
+	}
+	return Entry{}, ErrNotFound
+}
+
+// head describes the event at a position.
+func (s *stream) head(position uint64) (Head, error) {
+	entry, err := s.open(position)
+	if err != nil {
+		return Head{}, err
+	}
+	return entry.head(), nil
 }
 
 func decodeRecord(data []byte) (r schema.Record, err error) {

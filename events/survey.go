@@ -80,7 +80,7 @@ func (l *Log) survey() error {
 	for _, origin := range slices.Sorted(maps.Keys(ends)) {
 		s := l.stream(origin)
 		if s == nil {
-			s = newStream(l.home, origin, origin == l.origin)
+			s = streamIn(l.home.streams(), origin, origin == l.origin)
 		}
 		found, err := s.survey(ends[origin], untouched)
 		if err != nil {
@@ -97,9 +97,8 @@ func (l *Log) survey() error {
 	if l.damage = damage; found != nil && !slices.ContainsFunc(damage, found.within) {
 		l.damage = append(damage, found)
 	}
-	if n := len(l.keys.damaged); n > 0 {
-		l.damage = append(l.damage, &DamageError{Origin: l.origin, Cause: fmt.Errorf(
-			"%d of the keys in %s fail their checksum, the first at byte %d", n, l.home.textKeys(), l.keys.damaged[0]*slotBytes)})
+	if err := l.keys.check(mark.TextKeys); err != nil {
+		l.damage = append(l.damage, &DamageError{Origin: l.origin, Cause: err})
 	}
 	return err
 }
@@ -130,7 +129,7 @@ func (l *Log) expectedEnds() (ends map[string]uint64, mark headMark, damage []*D
 	case err != nil:
 		return ends, headMark{}, []*DamageError{{Origin: l.origin, Cause: err}}, nil
 	}
-	for _, held := range append(mark.Held, schema.Mark{Origin: l.origin, Position: mark.Head.Seq}) {
+	for _, held := range mark.ends() {
 		if ValidOrigin(held.Origin) {
 			ends[held.Origin] = max(ends[held.Origin], held.Position)
 		}
@@ -142,8 +141,8 @@ func (l *Log) expectedEnds() (ends map[string]uint64, mark headMark, damage []*D
 func (l *Log) surveyHead(mark headMark) (*DamageError, error) {
 	own := l.stream(l.origin)
 	head := Head{Seq: own.last.Load()}
-	if e, r, err := own.open(head.Seq); err == nil {
-		head.Hash, head.Recorded = r.Hash(), e.Recorded
+	if stored, err := own.head(head.Seq); err == nil {
+		head = stored
 	} else if errors.Is(err, schema.ErrNewerFormat) {
 		return nil, err
 	}
@@ -158,8 +157,8 @@ func (l *Log) surveyHead(mark headMark) (*DamageError, error) {
 		if seq == 0 {
 			continue
 		}
-		_, r, err := own.open(seq)
-		if err == nil && seq == mark.Head.Seq && !bytes.Equal(r.Hash(), mark.Head.Hash) {
+		stored, err := own.head(seq)
+		if err == nil && seq == mark.Head.Seq && !bytes.Equal(stored.Hash, mark.Head.Hash) {
 			err = damageAt(l.origin, seq, errNotHead)
 		}
 		if damage, ok := errors.AsType[*DamageError](err); ok {
@@ -193,7 +192,7 @@ func (s *stream) survey(expected uint64, untouched bool) ([]*DamageError, error)
 		}
 		damage, last = append(damage, lost), lost.To
 	}
-	if err := s.dir.CheckMeta(); err != nil && (found.last > 0 || !errors.Is(err, os.ErrNotExist)) && len(damage) == 0 {
+	if err := s.dir.CheckMeta(); err != nil && len(damage) == 0 {
 		damage = append(damage, &DamageError{Origin: s.origin, Cause: err})
 	}
 	s.last.Store(last)

@@ -56,6 +56,13 @@ func (s slot) encode() []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
+func encodeSlots(slots []slot) (data []byte) {
+	for _, s := range slots {
+		data = append(data, s.encode()...)
+	}
+	return data
+}
+
 func decodeSlot(data []byte) (s slot, intact bool) {
 	s = slot{TextKey{KeyID(data), [16]byte(data[8:]), [32]byte(data[24:])}, data[56] == 1}
 	return s, crc32.ChecksumIEEE(data[:60]) == binary.LittleEndian.Uint32(data[60:])
@@ -170,11 +177,7 @@ func (k *textKeys) save() error {
 	if k.saved == len(k.slots) {
 		return nil
 	}
-	var data []byte
-	for _, s := range k.slots[k.saved:] {
-		data = append(data, s.encode()...)
-	}
-	_, err := k.file.WriteAt(data, int64(k.saved)*slotBytes)
+	_, err := k.file.WriteAt(encodeSlots(k.slots[k.saved:]), int64(k.saved)*slotBytes)
 	if err = errors.Join(err, k.file.Sync()); err != nil {
 		return fmt.Errorf("save the text keys: %w", err)
 	}
@@ -211,6 +214,44 @@ func (k *textKeys) destroy(i int) error {
 		delete(k.current, s.Scope)
 	}
 	return nil
+}
+
+func (k *textKeys) count() int {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.saved
+}
+
+// check says what is wrong with the file, which should hold at least the given number of keys.
+func (k *textKeys) check(expected int) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	switch {
+	case len(k.damaged) > 0:
+		return fmt.Errorf("%d of the keys in %s fail their checksum, the first at byte %d", len(k.damaged), k.file.Name(), k.damaged[0]*slotBytes)
+	case k.saved < expected:
+		return fmt.Errorf("%s holds %d of %d keys", k.file.Name(), k.saved, expected)
+	}
+	return nil
+}
+
+// clearDamaged blanks the slots that fail their checksum.
+func (k *textKeys) clearDamaged() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, i := range k.damaged {
+		if _, err := k.file.WriteAt(make([]byte, slotBytes), int64(i)*slotBytes); err != nil {
+			return err
+		}
+	}
+	k.damaged = nil
+	return k.file.Sync()
+}
+
+func (k *textKeys) encode() []byte {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return encodeSlots(k.slots)
 }
 
 func (k *textKeys) close() error { return k.file.Close() }

@@ -97,3 +97,32 @@ func Shred(path string) error {
 	}
 	return os.Remove(path)
 }
+
+// Copy copies a file or a tree of small files, durably and for the owner's eyes only.
+func Copy(from, to string) error {
+	from = filepath.Clean(from)
+	return filepath.WalkDir(from, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return Replace(to+path[len(from):], data)
+	})
+}
+
+// Move renames a file or directory, if it is there, making the directory that it goes to.
+func Move(from, to string) error {
+	if _, err := os.Lstat(from); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
+}
