@@ -8,6 +8,8 @@ const (
 	UsageTotal Kind = "usage.total"
 	// UsagePlan is how the session is paid for: Facts.Billing, Facts.Windows or both.
 	UsagePlan Kind = "usage.plan"
+	// PricesChanged holds the price table that its origin's rules use from now on: Facts.Prices.
+	PricesChanged Kind = "prices.changed"
 	// ImportProgress says how far a transcript has been imported: Facts.Progress.
 	ImportProgress Kind = "import.progress"
 )
@@ -21,6 +23,7 @@ type UsageFacts struct {
 	Billing  Billing      `msgpack:"billing,omitempty" json:"billing,omitempty"`
 	Windows  []PlanWindow `msgpack:"windows,omitempty" json:"windows,omitempty"`
 	Progress *Progress    `msgpack:"progress,omitempty" json:"progress,omitempty"`
+	Prices   *PriceTable  `msgpack:"prices,omitempty" json:"prices,omitempty"`
 }
 
 // UsageText is the text about tokens used and the files they were read from.
@@ -125,7 +128,16 @@ type Progress struct {
 	// Size and Modified are the file's when it was read to its end, and zero before that.
 	Size     int64 `msgpack:"size,omitempty" json:"size,omitempty"`
 	Modified Time  `msgpack:"modified,omitempty" json:"modified,omitempty"`
-	// Offset is the length of the imported text, as UTF-8, and Checksum its CRC-32C.
-	Offset   int64  `msgpack:"offset,omitempty" json:"offset,omitempty"`
+	// Records counts the lines imported, blank ones aside, and Checksum is their CRC-32C.
+	Records  int64  `msgpack:"records,omitempty" json:"records,omitempty"`
 	Checksum uint32 `msgpack:"checksum,omitempty" json:"checksum,omitempty"`
 }
+
+// PriceTable is a price table, named by the hash of its JSON text.
+type PriceTable struct {
+	Hash string `msgpack:"hash" json:"hash"`
+	Text string `msgpack:"text" json:"text"`
+}
+
+// MaxTokens bounds each count of a request or a total. More than this is nonsense, and would overflow sums.
+const MaxTokens = 1_000_000_000_000
