@@ -1,5 +1,9 @@
 package ingest
 
-import "github.com/harness/harness/projections"
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/imports"
+	"github.com/harness/harness/projections/spend"
+)
 
-var historyViews = []projections.View{}
+var historyViews = []projections.View{spend.View, imports.View}

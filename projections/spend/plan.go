@@ -1,0 +1,70 @@
+package spend
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+// evidence says how a session was paid for, from some quarter on.
+type evidence struct {
+	From    quarter
+	Billing schema.Billing
+}
+
+// Window is the latest word on one of a subscription's limits.
+type Window struct {
+	Origin   string            `json:"origin"`
+	Provider schema.Provider   `json:"provider"`
+	Seen     schema.Time       `json:"seen"`
+	Limit    schema.PlanWindow `json:"limit"`
+}
+
+var (
+	billing = projections.NewTable[[]evidence](name, "billing")
+	windows = projections.NewTable[Window](name, "window")
+)
+
+func foldPlan(w *projections.Writer, e *schema.Event) {
+	if way := e.Facts.Billing; e.Session != "" && (way == schema.BillingAPIKey || way == schema.BillingSubscription) {
+		all, _ := billing.Get(w, e.Session)
+		from := quarterOf(e.Time)
+		at, found := slices.BinarySearchFunc(all, from, func(known evidence, q quarter) int { return cmp.Compare(known.From, q) })
+		if !found {
+			all = slices.Insert(all, at, evidence{from, way})
+		} else if way == schema.BillingAPIKey {
+			// In doubt, assume that it costs money.
+			all[at].Billing = way
+		}
+		billing.Put(w, e.Session, all)
+	}
+	for _, limit := range e.Facts.Windows {
+		key := projections.Key(e.Origin, string(e.Provider), limit.Name)
+		if known, _ := windows.Get(w, key); e.Time >= known.Seen {
+			windows.Put(w, key, Window{e.Origin, e.Provider, e.Time, limit})
+		}
+	}
+}
+
+// billingAt takes the last evidence up to q, or else the first after it.
+func billingAt(all []evidence, q quarter) schema.Billing {
+	for i := len(all) - 1; i >= 0; i-- {
+		if all[i].From <= q || i == 0 {
+			return all[i].Billing
+		}
+	}
+	return schema.BillingUnknown
+}
+
+// Windows lists the limits that have not been reset since they were reported.
+func Windows(r projections.Reader, now schema.Time) []Window {
+	var open []Window
+	for _, window := range windows.Scan(r, "") {
+		if window.Limit.Resets > now {
+			open = append(open, window)
+		}
+	}
+	return open
+}

@@ -1,0 +1,243 @@
+package spend
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy/prices"
+)
+
+// Grouping is what a report has one row for.
+type Grouping string
+
+// The groupings. A week begins on Monday. A block is five hours from the hour
+// of a request that no earlier block covers, as subscriptions count them.
+const (
+	ByDay      Grouping = "day"
+	ByWeek     Grouping = "week"
+	ByMonth    Grouping = "month"
+	ByBlock    Grouping = "block"
+	ByModel    Grouping = "model"
+	BySession  Grouping = "session"
+	ByProject  Grouping = "project"
+	ByBranch   Grouping = "branch"
+	ByProvider Grouping = "provider"
+	ByOrigin   Grouping = "origin"
+	ByBilling  Grouping = "billing"
+)
+
+// Groupings lists every Grouping.
+func Groupings() []Grouping {
+	return []Grouping{ByDay, ByWeek, ByMonth, ByBlock, ByModel, BySession, ByProject, ByBranch, ByProvider, ByOrigin, ByBilling}
+}
+
+func (g Grouping) byTime() bool { return g == ByDay || g == ByWeek || g == ByMonth || g == ByBlock }
+
+// unknown is the key of a row whose model, project or branch the client did not name.
+const unknown = "unknown"
+
+// Query asks for a report. A zero From or To is no bound.
+type Query struct {
+	By       Grouping
+	Zone     *time.Location
+	From, To schema.Time
+	Filter   Filter
+}
+
+// Report is spend in rows: in order of time if grouped by it, and otherwise dearest first.
+type Report struct {
+	By    Grouping `json:"by"`
+	Rows  []Row    `json:"rows"`
+	Total Sum      `json:"total"`
+	// Billing splits the total. A subscription's cost is what the list prices would come to.
+	Billing []Row `json:"billing"`
+	// UnpricedModels names the models behind Total.Unpriced.
+	UnpricedModels []string `json:"unpriced_models"`
+}
+
+// Row is one group of a report.
+type Row struct {
+	Key string `json:"key"`
+	// ID is the opaque id of a session or project.
+	ID string `json:"id,omitempty"`
+	// Label tells more of a session (its provider and project) or an origin (its host).
+	Label string `json:"label,omitempty"`
+	// First and Last are the starts of the first and last quarter-hours with any use.
+	First schema.Time `json:"first"`
+	Last  schema.Time `json:"last"`
+	Sum
+}
+
+func (row *Row) include(first, last schema.Time, sum *Sum) {
+	if row.First == 0 || first < row.First {
+		row.First = first
+	}
+	row.Last = max(row.Last, last)
+	row.add(sum)
+}
+
+// Summarise prices and groups everything that the query admits.
+func Summarise(r projections.Reader, table *prices.Table, query Query) Report {
+	t := tally{
+		reader: r, table: table, query: query, within: periodOf(query.From, query.To),
+		paid: maps.Collect(billing.Scan(r, "")), projects: map[string]Row{}, unpriced: map[string]bool{},
+		groups: map[string]*Row{}, byBilling: map[schema.Billing]*Row{}, quarters: map[quarter]*Row{},
+	}
+	for _, l := range lines.Range(r, t.within.from.day(), (t.within.to + quartersPerDay).day()) {
+		if query.Filter.admits(&l) {
+			t.addLine(&l)
+		}
+	}
+
+	report := Report{By: query.By, Billing: dearestFirst(t.byBilling), UnpricedModels: slices.AppendSeq([]string{}, maps.Keys(t.unpriced))}
+	slices.Sort(report.UnpricedModels)
+	for i := range report.Billing {
+		report.Total.add(&report.Billing[i].Sum)
+	}
+	switch {
+	case query.By == ByBilling:
+		report.Rows = report.Billing
+	case query.By.byTime():
+		report.Rows = t.timeRows()
+	default:
+		report.Rows = dearestFirst(t.groups)
+	}
+	return report
+}
+
+// tally is a report in the making.
+type tally struct {
+	reader projections.Reader
+	table  *prices.Table
+	query  Query
+	within period
+	paid   map[string][]evidence
+	// projects caches the heading of each project id.
+	projects map[string]Row
+
+	unpriced  map[string]bool
+	groups    map[string]*Row
+	byBilling map[schema.Billing]*Row
+	// quarters is filled instead of groups when the rows are stretches of time.
+	quarters map[quarter]*Row
+}
+
+func (t *tally) addLine(l *line) {
+	model, paid := t.table.Find(l.Model), t.paid[l.Owner.Session]
+	var whole Row
+	for i := range l.Buckets {
+		b := &l.Buckets[i]
+		way := billingAt(paid, b.Quarter)
+		if !t.within.has(b.Quarter) || !matches(t.query.Filter.Billing, way) {
+			continue
+		}
+		sum, at := b.priced(model, l.Service), b.Quarter.start()
+		whole.include(at, at, &sum)
+		rowIn(t.byBilling, way, string(way)).include(at, at, &sum)
+		if t.query.By.byTime() {
+			rowIn(t.quarters, b.Quarter, "").include(at, at, &sum)
+		}
+	}
+	if whole.Unpriced > 0 {
+		t.unpriced[cmp.Or(l.Model, unknown)] = true
+	}
+	if whole.Sum != (Sum{}) && !t.query.By.byTime() {
+		heading := t.heading(l)
+		row := rowIn(t.groups, cmp.Or(heading.ID, heading.Key), cmp.Or(heading.Key, unknown))
+		row.ID, row.Label = heading.ID, heading.Label
+		row.include(whole.First, whole.Last, &whole.Sum)
+	}
+}
+
+func rowIn[K comparable](rows map[K]*Row, id K, key string) *Row {
+	row := rows[id]
+	if row == nil {
+		row = &Row{Key: key}
+		rows[id] = row
+	}
+	return row
+}
+
+// heading gives the key, id and label of the row that a line belongs to.
+func (t *tally) heading(l *line) Row {
+	o := &l.Owner
+	switch t.query.By {
+	case BySession:
+		return Row{Key: o.SessionName, ID: o.Session, Label: string(o.Provider) + " " + t.project(o.Project).Key}
+	case ByProject:
+		return t.project(o.Project)
+	case ByBranch:
+		return Row{Key: o.Branch}
+	case ByProvider:
+		return Row{Key: string(o.Provider)}
+	case ByOrigin:
+		if row := t.groups[o.Origin]; row != nil {
+			return *row
+		}
+		origin, _ := projects.GetOrigin(t.reader, o.Origin)
+		return Row{Key: o.Origin, Label: origin.Host}
+	default:
+		return Row{Key: l.Model}
+	}
+}
+
+func (t *tally) project(id string) Row {
+	heading, found := t.projects[id]
+	if !found {
+		heading = Row{Key: projects.Name(t.reader, id), ID: projects.Canonical(t.reader, id)}
+		t.projects[id] = heading
+	}
+	return heading
+}
+
+func dearestFirst[K comparable](groups map[K]*Row) []Row {
+	rows := make([]Row, 0, len(groups))
+	for _, row := range groups {
+		rows = append(rows, *row)
+	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		if a.Cost != b.Cost {
+			return cmp.Compare(b.Cost, a.Cost)
+		}
+		return cmp.Or(cmp.Compare(b.Tokens(), a.Tokens()), cmp.Compare(a.Key, b.Key), cmp.Compare(a.ID, b.ID))
+	})
+	return rows
+}
+
+func (t *tally) timeRows() []Row {
+	rows := []Row{}
+	var end schema.Time
+	for _, q := range slices.Sorted(maps.Keys(t.quarters)) {
+		at := q.start()
+		if at >= end {
+			var key string
+			key, end = t.query.span(at)
+			rows = append(rows, Row{Key: key})
+		}
+		rows[len(rows)-1].include(at, at, &t.quarters[q].Sum)
+	}
+	return rows
+}
+
+// span names the day, week, month or block whose first use is at t, and says when it ends.
+func (q *Query) span(t schema.Time) (key string, end schema.Time) {
+	local := t.Std().In(q.Zone)
+	year, month, day := local.Date()
+	switch q.By {
+	case ByWeek:
+		monday := day - (int(local.Weekday())+6)%7
+		return time.Date(year, month, monday, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), Midnight(year, month, monday+7, q.Zone)
+	case ByMonth:
+		return local.Format("2006-01"), Midnight(year, month+1, 1, q.Zone)
+	case ByBlock:
+		start := local.Truncate(time.Hour)
+		return start.Format("2006-01-02T15:04Z07:00"), schema.At(start.Add(5 * time.Hour))
+	default:
+		return local.Format(time.DateOnly), Midnight(year, month, day+1, q.Zone)
+	}
+}

@@ -1,0 +1,184 @@
+package spend
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+// A client's own sums cover requests that no file itemises, such as those that
+// write a title. They add only their excess over the itemised requests, which is
+// worked out afresh whenever either side changes. Where the two cannot be matched
+// exactly the excess errs low, so that nothing is counted twice.
+
+// claim is one reading of a session's running counter, or the sum of one part of it.
+type claim struct {
+	Model string
+	// Source and Part are empty for the running counter.
+	Source schema.Source
+	Part   string
+	Count  count
+	Before *schema.Tokens
+	Seen   sighting
+}
+
+type modelCount struct {
+	Model string
+	Count count
+}
+
+type modelSeen struct {
+	Time  schema.Time
+	Model string
+}
+
+// These tables are keyed by session.
+var (
+	claims   = projections.NewTable[[]claim](name, "claims")
+	itemised = projections.NewTable[[]modelCount](name, "itemised")
+	// excesses are the entries that the claims have posted.
+	excesses = projections.NewTable[[]entry](name, "excess")
+	// models name the model of a sum that does not.
+	models = projections.NewTable[modelSeen](name, "model")
+)
+
+func itemise(w *projections.Writer, session, model string, change count) {
+	sums, _ := itemised.Get(w, session)
+	at, found := slices.BinarySearchFunc(sums, model, func(sum modelCount, model string) int { return cmp.Compare(sum.Model, model) })
+	if !found {
+		sums = slices.Insert(sums, at, modelCount{Model: model})
+	}
+	if sums[at].Count = sums[at].Count.plus(change); sums[at].Count.Requests == 0 {
+		sums = slices.Delete(sums, at, at+1)
+	}
+	putList(w, itemised, session, sums)
+}
+
+func foldModel(w *projections.Writer, e *schema.Event) {
+	known, found := models.Get(w, e.Session)
+	if !found || cmp.Or(cmp.Compare(e.Time, known.Time), cmp.Compare(e.Facts.Model, known.Model)) < 0 {
+		models.Put(w, e.Session, modelSeen{e.Time, e.Facts.Model})
+		settleExcess(w, e.Session)
+	}
+}
+
+func foldTotals(w *projections.Writer, e *schema.Event) {
+	all, _ := claims.Get(w, e.Session)
+	for _, total := range e.Facts.Totals {
+		c := claim{Model: total.Model, Part: total.Part, Count: count{max(total.Requests, 0), plausible(total.Tokens)}, Seen: sightingOf(e)}
+		if total.Part != "" {
+			c.Source = e.Source
+		} else if total.Before != nil {
+			c.Before = new(plausible(*total.Before))
+		}
+		at, found := slices.BinarySearchFunc(all, c, compareClaims)
+		if !found {
+			all = slices.Insert(all, at, c)
+			continue
+		}
+		known := &all[at]
+		known.Count, known.Before, known.Seen = known.Count.combine(c.Count, larger), least(known.Before, c.Before), first(known.Seen, c.Seen)
+	}
+	claims.Put(w, e.Session, all)
+	settleExcess(w, e.Session)
+}
+
+// compareClaims tells parts apart by name, and readings of the counter by value.
+func compareClaims(a, b claim) int {
+	order := cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
+	if order != 0 || a.Part != "" {
+		return order
+	}
+	return cmp.Compare(a.Count.Tokens.Sum(), b.Count.Tokens.Sum())
+}
+
+func least(a, b *schema.Tokens) *schema.Tokens {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(a.Combine(*b, func(x, y int64) int64 { return min(x, y) }))
+}
+
+// settleExcess replaces what a session's claims had posted with what they come to now.
+func settleExcess(w *projections.Writer, session string) {
+	all, found := claims.Get(w, session)
+	if !found {
+		return
+	}
+	sums, _ := itemised.Get(w, session)
+	named, _ := models.Get(w, session)
+	next := excessOf(all, sums, named.Model)
+	posted, _ := excesses.Get(w, session)
+	if slices.Equal(posted, next) {
+		return
+	}
+	same := 0
+	for same < min(len(posted), len(next)) && posted[same] == next[same] {
+		same++
+	}
+	for _, e := range posted[same:] {
+		e.post(w, -1)
+	}
+	for _, e := range next[same:] {
+		e.post(w, +1)
+	}
+	putList(w, excesses, session, next)
+}
+
+func excessOf(all []claim, sums []modelCount, defaultModel string) (entries []entry) {
+	// unclaimed are requests of models that no claim names: they may be a claim's, under another name.
+	var everything, unclaimed count
+	for _, sum := range sums {
+		everything = everything.plus(sum.Count)
+		if !slices.ContainsFunc(all, func(c claim) bool { return c.Model == sum.Model }) {
+			unclaimed = unclaimed.plus(sum.Count)
+		}
+	}
+	// Claims are sorted by model. Going backwards leaves for last those that span all models.
+	for len(all) > 0 {
+		model := all[len(all)-1].Model
+		start := slices.IndexFunc(all, func(c claim) bool { return c.Model == model })
+		covered := unclaimed
+		if at := slices.IndexFunc(sums, func(sum modelCount) bool { return sum.Model == model }); at >= 0 {
+			covered = sums[at].Count
+		}
+		if model == "" {
+			covered = everything
+		}
+		for _, e := range growth(all[start:], covered) {
+			e.Model = cmp.Or(model, defaultModel)
+			entries, everything = append(entries, e), everything.plus(e.Count)
+		}
+		all = all[:start]
+	}
+	return entries
+}
+
+// growth walks one model's claims in time, and dates each rise of the excess by the claim that shows it.
+func growth(ofModel []claim, covered count) (entries []entry) {
+	var inherited *schema.Tokens
+	for _, c := range ofModel {
+		inherited = least(inherited, c.Before)
+	}
+	baseline := count{Tokens: *cmp.Or(inherited, new(schema.Tokens))}
+	inTime := slices.SortedStableFunc(slices.Values(ofModel), func(a, b claim) int { return cmp.Compare(a.Seen.Time, b.Seen.Time) })
+
+	var claimed, posted count
+	parts := map[schema.Source]count{}
+	for _, c := range inTime {
+		reading := c.Count.beyond(baseline)
+		if c.Part != "" {
+			reading = parts[c.Source].plus(c.Count)
+			parts[c.Source] = reading
+		}
+		claimed = claimed.combine(reading, larger)
+		excess := claimed.beyond(covered)
+		if rise := excess.beyond(posted); rise != (count{}) {
+			entries = append(entries, entry{Owner: c.Seen.Owner, Quarter: quarterOf(c.Seen.Time), Count: rise})
+		}
+		posted = excess
+	}
+	return entries
+}
