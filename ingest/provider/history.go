@@ -1,7 +1,7 @@
 package provider
 
 import (
-	"fmt"
+	"strconv"
 
 	"github.com/harness/harness/schema"
 )
@@ -13,7 +13,7 @@ type History interface {
 	// Roots are the directories under which the client keeps transcripts. They need not exist.
 	Roots(home string, env func(name string) string) []string
 	// Recognises reports whether a record from a file's start is of this client's transcripts.
-	Recognises(record []byte) bool
+	Recognises(record string) bool
 	// Companions are the files and directories, which need not exist yet, that
 	// hold the rest of a transcript's session: its subagents and side calls.
 	Companions(transcript string) []string
@@ -28,9 +28,9 @@ type History interface {
 // Records translates the records of one transcript or stream, in order.
 type Records interface {
 	// Read appends what one record tells. The record is a JSON object within
-	// the limits, and is not kept. Every report has a Key that is the same
-	// whenever that record is read. An error concerns this record alone.
-	Read(reports []Report, record []byte) ([]Report, error)
+	// the limits. A report without a Key is known by its place in the input.
+	// An error concerns this record alone, and may come with reports.
+	Read(reports []Report, record string) ([]Report, error)
 }
 
 // Stream is the Records of a headless process.
@@ -81,27 +81,30 @@ func (s *StreamState) Fail(message string, exhausted bool) {
 	s.Answer, s.Failed, s.Failure, s.Exhausted = "", true, message, exhausted
 }
 
-// TurnKey is the Report.Key of a turn's prompt; empty if the turn has no id.
-func TurnKey(turn string) string {
-	if turn == "" {
-		return ""
-	}
-	return "prompt/" + turn
-}
-
 // WithUsage makes r the report of one request. Its key covers the counts, so
 // that a repeat is dropped and a later, larger count is not.
 func (r Report) WithUsage(model string, usage schema.Usage) Report {
 	r.Kind, r.Facts.Model, r.Facts.Usage = schema.UsageRequest, model, &usage
-	r.Key = fmt.Sprint("usage/", usage.Request, usage.Service, usage.Tokens)
+	r.Key = "usage/" + usage.Request + "/" + usage.Service + countsKey(usage.Tokens)
 	return r
+}
+
+func countsKey(t schema.Tokens) string {
+	key := make([]byte, 0, 48)
+	for _, count := range [...]int64{t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWriteHour, t.Reasoning, t.Searches} {
+		key = strconv.AppendInt(append(key, '/'), count, 36)
+	}
+	return string(key)
 }
 
 // WithTotals makes r the report of a client's own sums.
 func (r Report) WithTotals(totals ...schema.Total) Report {
 	r.Kind, r.Facts.Totals, r.Key = schema.UsageTotal, totals, "total"
 	for _, total := range totals {
-		r.Key += fmt.Sprint("/", total.Model, "/", total.Part, total.Tokens, total.Before)
+		r.Key += "/" + total.Model + "/" + total.Part + countsKey(total.Tokens)
+		if total.Before != nil {
+			r.Key += countsKey(*total.Before)
+		}
 	}
 	return r
 }

@@ -1,0 +1,211 @@
+package claude
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// record is the fields that matter of a transcript's or a stream's line.
+type record struct {
+	whole, message, result, attachment                              dialect.JSON
+	kind, subtype, uuid, parent, time, session, origin, cwd, branch dialect.JSON
+	turn, agent, agentType, request, failure                        dialect.JSON
+	sidechain, machine, summary                                     bool
+}
+
+func parseRecord(text string) (line record) {
+	line.whole = dialect.JSON(text)
+	for name, value := range line.whole.Members() {
+		switch name {
+		case "type":
+			line.kind = value
+		case "subtype":
+			line.subtype = value
+		case "uuid":
+			line.uuid = value
+		case "parentUuid":
+			line.parent = value
+		case "timestamp", "written_at":
+			line.time = value
+		case "sessionId":
+			line.session = value
+		case "session_id":
+			line.session = cmp.Or(line.session, value)
+		case "requestSessionId":
+			line.origin = value
+		case "forkedFrom":
+			line.origin = cmp.Or(line.origin, value.Get("sessionId"))
+		case "cwd":
+			line.cwd = value
+		case "gitBranch":
+			line.branch = value
+		case "promptId":
+			line.turn = value
+		case "agentId", "agent_id":
+			line.agent = value
+		case "parent_tool_use_id":
+			line.agent = cmp.Or(line.agent, value)
+		case "attributionAgent", "subagent_type":
+			line.agentType = value
+		case "requestId", "request_id":
+			line.request = value
+		case "error":
+			line.failure = value
+		case "message":
+			line.message = value
+		case "toolUseResult", "tool_use_result":
+			line.result = value
+		case "attachment":
+			line.attachment = value
+		case "isSidechain":
+			line.sidechain = value.True()
+		case "isMeta", "isSynthetic":
+			line.machine = line.machine || value.True()
+		case "isCompactSummary":
+			line.summary = value.True()
+		}
+	}
+	return line
+}
+
+// modelMessage is the message of an assistant record.
+type modelMessage struct{ id, model, content, usage, stop dialect.JSON }
+
+func parseMessage(value dialect.JSON) (m modelMessage) {
+	for name, member := range value.Members() {
+		switch name {
+		case "id":
+			m.id = member
+		case "model":
+			m.model = member
+		case "content":
+			m.content = member
+		case "usage":
+			m.usage = member
+		case "stop_reason":
+			m.stop = member
+		}
+	}
+	return m
+}
+
+// synthetic reports whether the client made the message up, as it does to show an error.
+func (m *modelMessage) synthetic() bool { return m.model == `"<synthetic>"` }
+
+// conversation is the state that transcripts and streams both need.
+type conversation struct {
+	session, dir, model string
+	calls               dialect.Calls
+	// lastUsage is the last request as it was written. Every block of a message repeats it.
+	lastRequest string
+	lastUsage   dialect.JSON
+}
+
+func newConversation() conversation { return conversation{calls: dialect.Calls{}} }
+
+// keep updates a remembered string, without holding on to the line that it came from.
+func keep(kept *string, value dialect.JSON) {
+	if text := value.Str(); text != "" && text != *kept {
+		*kept = strings.Clone(text)
+	}
+}
+
+// repeats reports whether a message's usage has just been seen.
+func (c *conversation) repeats(request string, usage dialect.JSON) bool {
+	same := request == c.lastRequest && usage == c.lastUsage
+	c.lastRequest, c.lastUsage = request, usage
+	return same
+}
+
+// readCalls reports the tool calls in a model's message, and returns its text.
+func (c *conversation) readCalls(reports []provider.Report, r *provider.Report, content dialect.JSON) (_ []provider.Report, text string, called bool) {
+	text = content.Str()
+	for block := range content.Elements() {
+		switch block.Get("type").Str() {
+		case "text":
+			text = dialect.Lines(text, block.Get("text").Str())
+		case "tool_use":
+			id, open := block.Get("id").Word(), dialect.Open{Name: block.Get("name").Word(), Input: block.Get("input"), Session: r.Session}
+			c.calls.Begin(id, open)
+			reports, called = append(reports, *r), true
+			toolCall(&reports[len(reports)-1], open.Name, id, open.Input.Result())
+		}
+	}
+	return reports, text, called
+}
+
+// readResults reports the tool results in a user's message, and returns its text if it has no results.
+func (c *conversation) readResults(reports []provider.Report, r *provider.Report, line *record) (_ []provider.Report, text string) {
+	content, before := line.message.Get("content"), len(reports)
+	text = content.Str()
+	for block := range content.Elements() {
+		var kind, id, output, failed dialect.JSON
+		for name, value := range block.Members() {
+			switch name {
+			case "type":
+				kind = value
+			case "tool_use_id":
+				id = value
+			case "content", "text":
+				output = value
+			case "is_error":
+				failed = value
+			}
+		}
+		if kind.Str() != "tool_result" {
+			text = dialect.Lines(text, output.Str())
+			continue
+		}
+		open, _ := c.calls.End(id.Word())
+		// The hook is given the structured result, and only that says whether a command is still running.
+		if toolClass(open.Name) == schema.ToolShell && !failed.True() && line.result.Get("stdout") != "" {
+			output = line.result
+		}
+		reports = append(reports, *r)
+		result := &reports[len(reports)-1]
+		result.Session = cmp.Or(open.Session, r.Session)
+		toolResult(result, cmp.Or(open.Name, "unknown"), id.Word(), open.Input.Result(), output.Result(), failed.True())
+	}
+	if len(reports) > before {
+		text = ""
+	}
+	return reports, text
+}
+
+// readPrompt reports what a user's message says, if it is a prompt or an interruption.
+func readPrompt(reports []provider.Report, r provider.Report, line *record, text string) []provider.Report {
+	switch {
+	case text == "" || line.machine || line.summary || r.Facts.Agent != nil || strings.HasPrefix(text, "<local-command-"):
+		return reports
+	case strings.HasPrefix(text, "[Request interrupted by user"):
+		r.Kind = schema.TurnInterrupted
+	default:
+		dialect.Prompt(&r, typedCommand(text), machineWritten(text))
+	}
+	return append(reports, keyedBy(line, r))
+}
+
+// typedCommand turns the markup of a slash command back into what was typed.
+func typedCommand(text string) string {
+	if !strings.HasPrefix(text, "<command-") {
+		return text
+	}
+	inside := func(tag string) string {
+		_, rest, _ := strings.Cut(text, "<"+tag+">")
+		content, _, _ := strings.Cut(rest, "</"+tag+">")
+		return content
+	}
+	return cmp.Or(strings.TrimSpace(inside("command-name")+" "+inside("command-args")), text)
+}
+
+// keyedBy gives a report that has no better key that of its line.
+func keyedBy(line *record, r provider.Report) provider.Report {
+	if id := line.uuid.Str(); r.Key == "" && id != "" {
+		r.Key = string(r.Kind) + "/" + id
+	}
+	return r
+}

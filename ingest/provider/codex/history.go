@@ -1,0 +1,59 @@
+package codex
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// History is Codex's dialect of rollouts and streams.
+type History struct{}
+
+// Provider implements provider.History.
+func (History) Provider() schema.Provider { return schema.Codex }
+
+// Roots implements provider.History.
+func (History) Roots(home string, env func(string) string) []string {
+	return rolloutDirs(cmp.Or(env("CODEX_HOME"), filepath.Join(home, ".codex")))
+}
+
+func rolloutDirs(codexHome string) []string {
+	return []string{filepath.Join(codexHome, "sessions"), filepath.Join(codexHome, "archived_sessions")}
+}
+
+// Recognises implements provider.History.
+func (History) Recognises(text string) bool {
+	line := dialect.JSON(text)
+	switch line.Get("type").Str() {
+	case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
+		return line.Get("payload").IsObject()
+	case "function_call":
+		return true
+	}
+	// The first rollouts had no envelope round their items.
+	return line.Get("record_type").Str() == "state"
+}
+
+// Companions implements provider.History. A subagent's rollout is named by its own hooks.
+func (History) Companions(string) []string { return nil }
+
+// Locate implements provider.History.
+func (History) Locate(roots []string, session string) string {
+	return dialect.Locate(roots, session, "*/*/*/rollout-*-%s.jsonl", "rollout-*-%s.jsonl")
+}
+
+// Transcript implements provider.History.
+func (History) Transcript(path string) provider.Records {
+	const uuidBytes = 36
+	name := dialect.Stem(path)
+	if matched, _ := filepath.Match("rollout-*-????????-????-????-????-????????????", name); matched {
+		name = name[len(name)-uuidBytes:]
+	}
+	return &rollout{path: path, session: name, thread: name, calls: dialect.Calls{}, strangers: dialect.Strangers{}}
+}
+
+// Stream implements provider.History.
+func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, open: map[string]bool{}} }

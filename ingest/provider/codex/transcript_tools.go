@@ -1,0 +1,142 @@
+package codex
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// shellTool is what hooks call every tool that runs a command.
+const shellTool = "Bash"
+
+// item reads something that the model wrote or was shown.
+func (t *rollout) item(reports []provider.Report, item dialect.JSON) []provider.Report {
+	switch item.Get("type").Str() {
+	case "message":
+		return t.message(reports, item)
+	case "reasoning":
+		t.modelSpoke()
+	case "function_call", "custom_tool_call":
+		t.modelSpoke()
+		name := item.Get("namespace").Word() + item.Get("name").Word()
+		// A script's own calls each have an item, as they each have a hook.
+		if name != "" && (name != "exec" || !t.itemised) {
+			return t.call(reports, name, item.Get("call_id").Word(), cmp.Or(item.Get("arguments"), item.Get("input")))
+		}
+	case "local_shell_call":
+		t.modelSpoke()
+		return t.call(reports, shellTool, item.Get("call_id").Word(), item.Get("action"))
+	case "function_call_output", "custom_tool_call_output":
+		return t.output(reports, item.Get("call_id").Word(), textOf(item.Get("output")))
+	}
+	return reports
+}
+
+func (t *rollout) call(reports []provider.Report, name, id string, input dialect.JSON) []provider.Report {
+	if toolClass(name) == schema.ToolShell {
+		name = shellTool
+	}
+	t.calls.Begin(id, dialect.Open{Name: name, Input: input})
+	r := t.report()
+	toolCall(&r, name, id, input.Result())
+	return append(reports, r)
+}
+
+// output reads a result as the model saw it, unless an item has already told it better.
+func (t *rollout) output(reports []provider.Report, id, output string) []provider.Report {
+	open, found := t.calls[id]
+	if !found {
+		return reports
+	}
+	var exit *int
+	if open.Name == shellTool {
+		var running bool
+		if output, exit, running = commandOutput(output); running && t.itemised {
+			return reports
+		}
+	}
+	failed := strings.HasPrefix(output, "apply_patch verification failed") || strings.Contains(output[:min(len(output), 80)], "blocked by PreToolUse hook")
+	delete(t.calls, id)
+	r := t.report()
+	toolResult(&r, open.Name, id, open.Input.Result(), output, failed, exit)
+	return append(reports, r)
+}
+
+// commandOutput takes off what the client wraps round a command's output: JSON at first, and later a header.
+func commandOutput(wrapped string) (output string, exit *int, running bool) {
+	if fields := dialect.JSON(wrapped); fields.Get("metadata", "exit_code") != "" {
+		return fields.Get("output").Str(), dialect.Exit(fields.Get("metadata", "exit_code").Result()), false
+	}
+	header, output, found := strings.Cut(wrapped, "\nOutput:\n")
+	if !found {
+		return wrapped, nil, false
+	}
+	for line := range strings.Lines(header) {
+		exit = cmp.Or(exit, dialect.ExitAfter(line, "Process exited with code "), dialect.ExitAfter(line, "Exit code: "))
+	}
+	return output, exit, strings.Contains(header, "Process running")
+}
+
+// completed reads the client's own account of a prompt or a finished call.
+func (t *rollout) completed(reports []provider.Report, item dialect.JSON) []provider.Report {
+	id, status := item.Get("id").Word(), item.Get("status").Str()
+	failed := status == "failed" || status == "declined"
+	r := t.report()
+	var output string
+	var exit *int
+	switch item.Get("type").Str() {
+	case "UserMessage":
+		return t.prompted(reports, textOf(item.Get("content")))
+	case "CommandExecution":
+		toolCall(&r, shellTool, id, gjson.Parse(`{"command":`+string(cmp.Or(item.Get("command"), `""`))+`}`))
+		dialect.Enter(&r, localPath(item.Get("cwd").Str()))
+		output, exit = item.Get("aggregated_output").Str(), dialect.Exit(item.Get("exit_code").Result())
+	case "FileChange":
+		if _, announced := t.calls[id]; announced {
+			return reports
+		}
+		dialect.Call(&r, schema.ToolWrite, "apply_patch", id)
+		for path, change := range item.Get("changes").Members() {
+			r.Paths, r.Text.Input = append(r.Paths, path), dialect.Lines(r.Text.Input, change.Get("content").Str())
+		}
+		output = dialect.Lines(item.Get("stdout").Str(), item.Get("stderr").Str())
+	case "McpToolCall":
+		toolCall(&r, mcpName(item), id, item.Get("arguments").Result())
+		output = mcpOutput(item)
+	default:
+		return reports
+	}
+	if _, announced := t.calls.End(id); !announced {
+		reports = append(reports, r)
+		r.Facts.Tool = new(*r.Facts.Tool)
+	}
+	dialect.Result(&r, output, failed, exit)
+	return append(reports, r)
+}
+
+func mcpName(item dialect.JSON) string {
+	return "mcp__" + item.Get("server").Word() + "__" + item.Get("tool").Word()
+}
+
+func mcpOutput(item dialect.JSON) string {
+	return cmp.Or(item.Get("error", "message").Str(), textOf(item.Get("result", "content")))
+}
+
+// localPath turns a file URL into a path, and leaves a path as it is.
+func localPath(location string) string {
+	parsed, err := url.Parse(location)
+	if err != nil || parsed.Scheme != "file" {
+		return location
+	}
+	if drive := strings.TrimPrefix(parsed.Path, "/"); filepath.VolumeName(drive) != "" {
+		return filepath.FromSlash(drive)
+	}
+	return parsed.Path
+}

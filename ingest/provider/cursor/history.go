@@ -1,0 +1,115 @@
+package cursor
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// History is Cursor's dialect of transcripts and streams, as others describe them.
+type History struct{}
+
+// Provider implements provider.History.
+func (History) Provider() schema.Provider { return schema.Cursor }
+
+// Roots implements provider.History.
+func (History) Roots(home string, _ func(string) string) []string {
+	return dialect.Under(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
+}
+
+// Recognises implements provider.History.
+func (History) Recognises(text string) bool {
+	line := dialect.JSON(text)
+	return line.Get("type") == "" && line.Get("role") != "" && line.Get("message", "content").IsArray()
+}
+
+// Companions implements provider.History. Transcripts hold no usage, so there is nothing to follow.
+func (History) Companions(string) []string { return nil }
+
+// Locate implements provider.History.
+func (History) Locate(roots []string, session string) string {
+	return dialect.Locate(roots, session, "*/%s.jsonl", "%s.jsonl")
+}
+
+// Transcript implements provider.History.
+func (History) Transcript(path string) provider.Records {
+	t := &transcript{base: provider.Report{Provider: schema.Cursor, Session: dialect.Stem(path)}}
+	slashed := filepath.ToSlash(path)
+	if parent, _, found := strings.Cut(slashed, "/subagents/"); found {
+		t.base.Session, t.base.Facts.Agent = filepath.Base(parent), &schema.Agent{ID: t.base.Session}
+	}
+	if project, _, found := strings.Cut(slashed, "/agent-transcripts/"); found {
+		t.base.Dir = undashed(string(filepath.Separator), filepath.Base(project))
+	}
+	return t
+}
+
+// undashed finds the directory under root whose path, with dashes for its separators, is name. It is "" if there is none.
+func undashed(root, name string) string {
+	for end := 1; end <= len(name); end++ {
+		if end < len(name) && name[end] != '-' || !filepath.IsLocal(name[:end]) {
+			continue
+		}
+		dir := filepath.Join(root, name[:end])
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			continue
+		}
+		if end == len(name) {
+			return dir
+		}
+		if found := undashed(dir, name[end+1:]); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// transcript reads a conversation, which has no times, ids, results or usage.
+type transcript struct {
+	base    provider.Report
+	started bool
+}
+
+// Read implements provider.Records.
+func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Report, error) {
+	if !t.started {
+		t.started, reports = true, append(reports, dialect.Started(t.base, ""))
+	}
+	line, r := dialect.JSON(text), t.base
+	said := messageText(line)
+	switch line.Get("role").Str() {
+	case "user":
+		if _, query, found := strings.Cut(said, "<user_query>"); found {
+			said, _, _ = strings.Cut(query, "</user_query>")
+		}
+		dialect.Prompt(&r, strings.TrimSpace(said), r.Facts.Agent != nil)
+		return append(reports, r), nil
+	case "assistant":
+		if said = strings.TrimSpace(strings.TrimSuffix(said, "[REDACTED]")); said != "" {
+			reports = append(reports, dialect.Said(r, schema.ResponseAfter, said))
+		}
+		for block := range line.Get("message", "content").Elements() {
+			if call := r; block.Get("type").Str() == "tool_use" {
+				toolCall(&call, block.Get("name").Word(), block.Get("id").Word(), block.Get("input").Result())
+				reports = append(reports, call)
+			}
+		}
+		return reports, nil
+	}
+	return append(reports, dialect.Unknown(r, cmp.Or(line.Get("type"), line.Get("role")).Word(), line)), nil
+}
+
+func messageText(line dialect.JSON) (text string) {
+	for block := range line.Get("message", "content").Elements() {
+		text = dialect.Lines(text, block.Get("text").Str())
+	}
+	return text
+}
+
+// Stream implements provider.History.
+func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, calls: dialect.Calls{}} }

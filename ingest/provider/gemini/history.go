@@ -1,0 +1,82 @@
+package gemini
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// History is Gemini CLI's dialect of chat files and streams.
+type History struct{}
+
+// Provider implements provider.History.
+func (History) Provider() schema.Provider { return schema.Gemini }
+
+// Roots implements provider.History.
+func (History) Roots(home string, env func(string) string) []string {
+	return dialect.Under(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
+}
+
+// Recognises implements provider.History.
+func (History) Recognises(text string) bool {
+	line := dialect.JSON(text)
+	switch line.Get("type").Str() {
+	case "gemini":
+		return true
+	case "":
+		return line.Get("projectHash") != "" || line.Get("sessionId") != "" && line.Get("messages").IsArray() ||
+			line.Get("lastUpdated") != "" && line.Get("history").IsArray()
+	}
+	return false
+}
+
+// Companions implements provider.History. Subagents' files are in a directory
+// named after the session, of which the chat file's name has only the start.
+func (History) Companions(transcript string) []string {
+	for line := range dialect.FileLines(transcript) {
+		if session := line.Get("sessionId").Str(); filepath.IsLocal(session) {
+			return []string{filepath.Join(filepath.Dir(transcript), session)}
+		}
+		break
+	}
+	return nil
+}
+
+// Locate implements provider.History.
+func (History) Locate(roots []string, session string) string {
+	const namedBytes = 8
+	return dialect.Locate(roots, session[:min(len(session), namedBytes)], "session-*-%s.jsonl", "session-*-%s.json")
+}
+
+// Transcript implements provider.History.
+func (History) Transcript(path string) provider.Records {
+	return &chat{path: path, session: dialect.Stem(path), dir: projectRoot(path), told: map[string]bool{}, strangers: dialect.Strangers{}}
+}
+
+// projectRoot finds the directory that a chat ran in, which the file itself gives only as a hash.
+func projectRoot(path string) string {
+	at := strings.LastIndex(filepath.ToSlash(path), "/chats/")
+	if at < 0 {
+		return ""
+	}
+	for line := range dialect.FileLines(filepath.Join(path[:at], ".project_root")) {
+		return string(line)
+	}
+	var registry strings.Builder
+	for line := range dialect.FileLines(filepath.Join(path[:at], "..", "..", "projects.json")) {
+		registry.WriteString(string(line))
+	}
+	for root, name := range dialect.JSON(registry.String()).Get("projects").Members() {
+		if name.Str() == filepath.Base(path[:at]) {
+			return root
+		}
+	}
+	return ""
+}
+
+// Stream implements provider.History.
+func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, calls: dialect.Calls{}} }

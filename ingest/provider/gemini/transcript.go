@@ -1,0 +1,152 @@
+package gemini
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// chat reads a session's file: a header and then a message a line, or in
+// older versions one object that holds them all. A message is written again
+// whenever it changes.
+type chat struct {
+	path, session, dir, model string
+	agent                     *schema.Agent
+	time                      schema.Time
+	// told holds the keys of what has been reported.
+	told      map[string]bool
+	strangers dialect.Strangers
+}
+
+// Read implements provider.Records.
+func (c *chat) Read(reports []provider.Report, text string) (_ []provider.Report, err error) {
+	line := dialect.JSON(text)
+	if line.Get("type") != "" {
+		return c.message(reports, line)
+	}
+	if session := line.Get("sessionId").Word(); session != "" || line.Get("history") != "" {
+		c.describe(cmp.Or(session, c.session), line)
+		reports = c.tell(reports, dialect.Started(c.report(), ""))
+	}
+	for message := range cmp.Or(line.Get("messages"), line.Get("$set", "messages"), line.Get("history")).Elements() {
+		var failure error
+		reports, failure = c.message(reports, message)
+		err = cmp.Or(err, failure)
+	}
+	return reports, err
+}
+
+func (c *chat) describe(session string, header dialect.JSON) {
+	c.session, c.time = session, cmp.Or(header.Get("startTime"), header.Get("lastUpdated")).Time()
+	for dir := range header.Get("directories").Elements() {
+		c.dir = cmp.Or(c.dir, strings.Clone(dir.Str()))
+	}
+	if parent := filepath.Base(filepath.Dir(c.path)); header.Get("kind").Str() == "subagent" && parent != "chats" {
+		c.session, c.agent = parent, &schema.Agent{ID: session}
+	}
+}
+
+func (c *chat) report() provider.Report {
+	r := provider.Report{Provider: schema.Gemini, Session: c.session, Time: c.time, Dir: c.dir}
+	r.Facts.Agent = c.agent
+	return r
+}
+
+// tell appends a report, unless an earlier copy of its message gave the same.
+func (c *chat) tell(reports []provider.Report, r provider.Report) []provider.Report {
+	if c.told[r.Key] {
+		return reports
+	}
+	if r.Key != "" {
+		c.told[r.Key] = true
+	}
+	return append(reports, r)
+}
+
+func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []provider.Report, err error) {
+	c.time = cmp.Or(cmp.Or(message.Get("timestamp"), message.Get("ts")).Time(), c.time)
+	r, id := c.report(), message.Get("id").Word()
+	if id == "" {
+		id = schema.ID(string(message))
+	}
+	text := partsText(cmp.Or(message.Get("displayContent"), message.Get("content"), message.Get("parts")))
+	switch kind := cmp.Or(message.Get("type"), message.Get("role")).Word(); kind {
+	case "user":
+		if text = operatorPrompt(text); text == "" || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
+			return reports, nil
+		}
+		dialect.Prompt(&r, text, strings.HasPrefix(text, "<state_snapshot>"))
+		r.Key = "prompt/" + id
+		return c.tell(reports, r), nil
+	case "gemini", "model":
+		c.model = cmp.Or(message.Get("model").Word(), c.model)
+		reports, err = c.usage(reports, r, id, message.Get("tokens"))
+		if text != "" {
+			answer := dialect.Said(r, schema.ResponseAfter, text)
+			answer.Key = "message/" + id
+			reports = c.tell(reports, answer)
+		}
+		for call := range message.Get("toolCalls").Elements() {
+			reports = c.call(reports, r, call)
+		}
+		return reports, err
+	case "error":
+		r.Key = "error/" + id
+		return c.tell(reports, dialect.Failed(r, failureCause(text), text)), nil
+	case "info", "warning":
+		return reports, nil
+	default:
+		return c.strangers.Keep(reports, r, kind, message), nil
+	}
+}
+
+// usage reads counts whose input includes the cache, and whose output leaves out thoughts.
+func (c *chat) usage(reports []provider.Report, r provider.Report, id string, counts dialect.JSON) ([]provider.Report, error) {
+	var n dialect.Counter
+	t := schema.Tokens{CacheRead: n.Member(counts, "cached"), Reasoning: n.Member(counts, "thoughts")}
+	t.Input = max(n.Member(counts, "input")-t.CacheRead, 0) + n.Member(counts, "tool")
+	t.Output = n.Member(counts, "output") + t.Reasoning
+	if n.Err != nil || t == (schema.Tokens{}) {
+		return reports, n.Err
+	}
+	const uniqueBytes = 32
+	if len(id) < uniqueBytes {
+		id = c.session + "/" + id
+	}
+	return c.tell(reports, r.WithUsage(c.model, schema.Usage{Request: id, Tokens: t})), nil
+}
+
+func (c *chat) call(reports []provider.Report, r provider.Report, call dialect.JSON) []provider.Report {
+	name, id, input := call.Get("name").Word(), call.Get("id").Word(), call.Get("args").Result()
+	announcement := r
+	toolCall(&announcement, name, id, input)
+	reports = c.tell(reports, announcement)
+
+	status := call.Get("status").Str()
+	if status != "success" && status != "error" && status != "cancelled" {
+		return reports
+	}
+	var output string
+	for part := range call.Get("result").Elements() {
+		response := part.Get("functionResponse", "response")
+		output = dialect.Lines(output, response.Get("error").Str(), response.Get("output").Str())
+	}
+	r.Time = cmp.Or(call.Get("timestamp").Time(), r.Time)
+	toolResult(&r, name, id, input, output, status != "success")
+	return c.tell(reports, r)
+}
+
+// partsText joins the parts that are text and no thought. A string is its own text.
+func partsText(content dialect.JSON) string {
+	text := content.Str()
+	for part := range content.Elements() {
+		if !part.Get("thought").True() {
+			text = dialect.Lines(text, part.Get("text").Str())
+		}
+	}
+	return text
+}
