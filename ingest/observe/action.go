@@ -24,10 +24,16 @@ func action(_ context.Context, o *Observation) {
 	}
 	before := e.Kind.BeforeAction()
 	var site *schema.Site
+	var mask func(string) string
 	if tool.Class == schema.ToolShell && e.Text.Command != "" {
 		site = siteOf(o)
 		e.Text.Shell = shell.Parse(e.Text.Command, site.Place())
-		tool.CommandID = commandID(o.Secrets.Stored(e.Text.Command))
+		masked := o.Secrets.Stored(e.Text.Command)
+		tool.CommandID = commandID(masked)
+		// The structure of a command that is stored unmasked can give nothing more away.
+		if masked != e.Text.Command {
+			mask = o.Secrets.Stored
+		}
 	} else if before && len(o.Paths) > 0 {
 		site = siteOf(o)
 		site.Targets = targetsOf(o)
@@ -41,14 +47,10 @@ func action(_ context.Context, o *Observation) {
 	if before && o.Live() {
 		e.Facts.Guard = &schema.Guard{Action: actionID(o), Placeholder: writesPlaceholder(o)}
 	}
-	floor.Redact(e.Text.Shell, e.Text.Site, o.masker(redact.Everything), o.masker(redact.Shaped))
+	floor.Redact(e.Text.Shell, e.Text.Site, mask, func(path string) string { return o.Secrets.Mask(path, redact.Shaped, nil) })
 	if e.Text.Shell != nil {
 		tool.Program = mainProgram(e.Text.Shell)
 	}
-}
-
-func (o *Observation) masker(level redact.Level) func(string) string {
-	return func(text string) string { return o.Secrets.Mask(strings.ToValidUTF8(text, "\uFFFD"), level, nil) }
 }
 
 // commandID is given masked text, since a plain hash would let a weak password be guessed from the facts.
@@ -100,7 +102,8 @@ func siteOf(o *Observation) *schema.Site {
 		site.Home = homeAbove(site.Dir)
 	}
 	// Outside a repository the workspace is the working directory, which follows the agent's `cd`.
-	if started := slashed(o.Env("CLAUDE_PROJECT_DIR")); started != "" && !o.Workspace.IsRepository() && strings.HasPrefix(site.Dir, started+"/") {
+	if started := slashed(cmp.Or(o.Env("CLAUDE_PROJECT_DIR"), o.Env("CURSOR_PROJECT_DIR"))); started != "" &&
+		!o.Workspace.IsRepository() && strings.HasPrefix(site.Dir, started+"/") {
 		site.Project = started
 	}
 	for _, name := range floor.WiringVariables() {

@@ -74,6 +74,9 @@ func (w *walker) run(inv invocation) {
 		code, args = lang.program(args, w.stdin)
 		c.Code = code.from
 		if !lang.shell {
+			if holdsAny(code.text, runsStdin) {
+				c.Code = c.Code.join(w.stdin.from)
+			}
 			c.Mentions, code.text = w.scan(code.text)
 		}
 	}

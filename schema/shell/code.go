@@ -11,6 +11,10 @@ const (
 	readCalls  = "open readFileSync read file_get_contents Path"
 	printCalls = "print puts console.log stdout.write echo"
 	fetchCalls = "urlopen Request get put fetch"
+	runsStdin  = "exec(sys.stdin eval(sys.stdin exec(input eval(STDIN"
+	// changeSigns are what code must hold somewhere in order to change a file.
+	changeSigns = `write 'w' "w" 'wb "wb 'w+ "w+ 'a' "a" 'r+ "r+ > dump( append unlink remove rename replace( rmtree rmSync rm( rm_ delete move copy link ` +
+		`truncate chmod put_contents system subprocess spawn exec`
 	lookBehind = 120 // bytes of code before a string that say how it is used
 )
 
@@ -49,7 +53,7 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		if rest, ok := strings.CutPrefix(text, "~/"); ok && w.script.place.Home != "" {
 			text = path.Join(w.script.place.Home, rest)
 		}
-		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: Listed(readCalls, call) && prints(before)}
+		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: Listed(readCalls, call) && holdsAny(before, printCalls)}
 		if (mention.Printed || w.notable(text) || Listed(fetchCalls, call) && strings.Contains(text, "://")) && !seen[mention] {
 			mentions = append(mentions, mention)
 			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && !mention.Printed && !strings.Contains(text, "://") {
@@ -57,6 +61,11 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 			} else {
 				seen[mention] = true
 			}
+		}
+	}
+	if len(mentions) > 0 && !holdsAny(strings.NewReplacer("=>", "", "->", "").Replace(code), changeSigns) {
+		for i := range mentions {
+			mentions[i].Unchanged = true
 		}
 	}
 	return mentions, strings.Join(lines, "\n")
@@ -109,9 +118,9 @@ func calledName(before string) string {
 	return before[strings.LastIndexFunc(before, func(r rune) bool { return !isNameRune(r) })+1:]
 }
 
-func prints(before string) bool {
-	for call := range strings.FieldsSeq(printCalls) {
-		if strings.Contains(before, call) {
+func holdsAny(code, signs string) bool {
+	for sign := range strings.FieldsSeq(signs) {
+		if strings.Contains(code, sign) {
 			return true
 		}
 	}

@@ -28,6 +28,7 @@ const (
 func Parse(command string, at Place) *Script {
 	w := newWalker(at, baseWork+workPerByte*min(len(command), maxParsedBytes))
 	command = strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\x00", "")
+	command = strings.ToValidUTF8(command, "\ufffd")
 	if len(command) > maxParsedBytes {
 		w.giveUp(command[maxParsedBytes:])
 		command = command[:maxParsedBytes]

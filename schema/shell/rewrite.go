@@ -5,9 +5,9 @@ import "strings"
 // Rewrite passes every string of the script through mask, which replaces
 // secrets. The script keeps its structure, and a path keeps the directories
 // of its Place, which a long random-looking name could otherwise drag along.
-// A nil script is left alone.
+// A nil script or mask changes nothing.
 func (s *Script) Rewrite(mask func(string) string) {
-	if s == nil {
+	if s == nil || mask == nil {
 		return
 	}
 	r := rewriter{mask: mask, secrets: s.assignedSecrets(mask)}

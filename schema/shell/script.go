@@ -117,6 +117,8 @@ type Redirect struct {
 // Mention is a path quoted in inline code.
 type Mention struct {
 	Path string `msgpack:"p" json:"path"`
+	// Unchanged is set when the code shows no sign of changing any file.
+	Unchanged bool `msgpack:"u,omitempty" json:"unchanged,omitempty"`
 	// Printed is set when the code plainly reads the file and prints it.
 	Printed bool `msgpack:"o,omitempty" json:"printed,omitempty"`
 }

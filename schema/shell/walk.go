@@ -2,8 +2,6 @@ package shell
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -23,6 +21,7 @@ type walker struct {
 	later     []func() // traps, and functions that may never be called
 	fed       int      // how many pipes and substitutions enclose this point
 	seen      map[string]bool
+	key       []byte // scratch space for keys of seen
 
 	depth     int
 	work      int
@@ -69,20 +68,23 @@ func (w *walker) stmt(stmt *syntax.Stmt) {
 	}
 	w.depth++
 	w.spend(stepWork)
-	stdin, start := w.stdin, w.next()
+	stdin, start, dir := w.stdin, w.next(), w.dir
 	redirects, sinks := w.redirects(stmt.Redirs)
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
 		sinks = append(sinks, w.call(call, redirects)...)
 	} else {
 		w.emitRedirects(redirects)
 		w.compound(stmt.Cmd)
-		if _, isPipe := stmt.Cmd.(*syntax.BinaryCmd); !isPipe {
+		if _, isList := stmt.Cmd.(*syntax.BinaryCmd); !isList {
 			w.stdout.paths = nil
 		}
 	}
 	for _, sink := range sinks {
 		w.stdin = stream{from: stdin.from.join(w.since(start))}
 		w.subshell(func() { w.stmts(sink.Stmts) })
+	}
+	if stmt.Background {
+		w.dir = dir
 	}
 	w.stdin = stdin
 	w.depth--
@@ -157,7 +159,10 @@ func (w *walker) list(cmd *syntax.BinaryCmd) {
 			w.stmt(link.Y)
 		}
 	}
-	w.stdout.paths = nil
+	// Only `cd DIR && pwd` and `mktemp … || mktemp …` print nothing but their last path.
+	if len(links) > 1 || !Listed("cd mktemp", calledProgram(links[0].X)) {
+		w.stdout.paths = nil
+	}
 }
 
 func (w *walker) pipeline(links []*syntax.BinaryCmd) {
@@ -169,6 +174,7 @@ func (w *walker) pipeline(links []*syntax.BinaryCmd) {
 		w.subshell(func() { w.stmt(link.Y) })
 	}
 	w.fed--
+	w.dropRepeat(start)
 }
 
 // subshell runs body and then undoes its changes to variables and directory.
@@ -209,13 +215,18 @@ func leaves(branch []*syntax.Stmt) bool {
 	if len(branch) == 0 {
 		return false
 	}
-	switch last := branch[len(branch)-1].Cmd.(type) {
-	case *syntax.Block:
-		return leaves(last.Stmts)
-	case *syntax.CallExpr:
-		return len(last.Args) > 0 && last.Args[0].Lit() == "exit"
+	last := branch[len(branch)-1]
+	if block, ok := last.Cmd.(*syntax.Block); ok {
+		return leaves(block.Stmts)
 	}
-	return false
+	return calledProgram(last) == "exit"
+}
+
+func calledProgram(stmt *syntax.Stmt) string {
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+		return call.Args[0].Lit()
+	}
+	return ""
 }
 
 func (w *walker) loop(loop *syntax.ForClause) {
@@ -307,124 +318,4 @@ func (w *walker) capture(stmts []*syntax.Stmt) stream {
 		out.paths = nil
 	}
 	return out
-}
-
-// redirects returns the files that a statement names and the >(…) it writes
-// to, and points w.stdin at whatever the statement reads.
-func (w *walker) redirects(redirs []*syntax.Redirect) (files []Redirect, sinks []*syntax.ProcSubst) {
-	for _, r := range redirs {
-		op := Write
-		switch r.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			w.stdin = w.heredoc(r)
-			continue
-		case syntax.WordHdoc:
-			text := w.joined(r.Word)
-			w.stdin = stream{from: text.from, text: text.Text}
-			continue
-		case syntax.DplIn:
-			continue
-		case syntax.DplOut:
-			if strings.Trim(r.Word.Lit(), "0123456789-") == "" {
-				continue
-			}
-		case syntax.AppOut, syntax.AppAll:
-			op = Append
-		case syntax.RdrIn:
-			op = Read
-		}
-		if sink := outputSubstitution(r.Word); sink != nil {
-			sinks = append(sinks, sink)
-			continue
-		}
-		for _, target := range w.fields([]*syntax.Word{r.Word}) {
-			if op == Read {
-				w.stdin = stream{from: target.from, text: target.data}
-			}
-			if target.Text != "/dev/null" && target.Text != pipeFile {
-				files = append(files, Redirect{op, clip(target.Word)})
-			}
-		}
-	}
-	return files, sinks
-}
-
-func outputSubstitution(word *syntax.Word) *syntax.ProcSubst {
-	if len(word.Parts) == 1 {
-		if subst, ok := word.Parts[0].(*syntax.ProcSubst); ok && subst.Op == syntax.CmdOut {
-			return subst
-		}
-	}
-	return nil
-}
-
-func (w *walker) heredoc(r *syntax.Redirect) stream {
-	if r.Hdoc == nil {
-		return stream{}
-	}
-	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
-		return stream{text: r.Hdoc.Lit()}
-	}
-	body := w.joined(&syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: r.Hdoc.Parts}}})
-	return stream{from: body.from, text: body.Text}
-}
-
-func (w *walker) next() int { return len(w.script.Commands) }
-
-func (w *walker) since(start int) Span {
-	if start == w.next() {
-		return Span{}
-	}
-	return Span{start, w.next()}
-}
-
-func (w *walker) emitRedirects(redirects []Redirect) {
-	if len(redirects) > 0 {
-		w.emit(Command{Redirects: redirects}, w.dir)
-	}
-}
-
-// keptInFull is how many commands are listed before those that add nothing are left out.
-const keptInFull = 200
-
-func (w *walker) emit(c Command, dir Word) {
-	if dir != dirWord(w.script.Dir) {
-		if !w.spend(len(dir.Text)) {
-			dir = dirWord("")
-		}
-		c.Dir = new(dir)
-	}
-	if w.next() >= keptInFull && w.addsNothing(&c, dir) {
-		return
-	}
-	w.script.Commands = append(w.script.Commands, c)
-}
-
-// addsNothing reports whether a command only prints, or repeats one already listed.
-func (w *walker) addsNothing(c *Command, dir Word) bool {
-	if len(c.Redirects) == 0 && Listed("echo printf true :", c.Program) {
-		return true
-	}
-	if w.fed > 0 || !c.Code.IsZero() || len(c.Mentions) > 0 {
-		return false
-	}
-	key := []byte(c.Program)
-	add := func(kind int, word Word) {
-		key = append(strconv.AppendInt(append(key, 0), int64(kind*4+int(word.State)), 10), word.Text...)
-	}
-	add(0, dir)
-	for _, arg := range c.Args {
-		add(0, arg)
-	}
-	for _, r := range c.Redirects {
-		add(1+int(r.Op), r.Target)
-	}
-	if w.seen[string(key)] {
-		return true
-	}
-	if w.seen == nil {
-		w.seen = map[string]bool{}
-	}
-	w.seen[string(key)] = true
-	return false
 }

@@ -13,6 +13,7 @@ type wrapper struct {
 	inert  string // options with which it runs nothing
 	chdir  string // options that name the command's directory
 	script string // options whose value is a shell command
+	verb   string // the subcommand with which it is a wrapper, as in `uv run`
 	skip   int    // operands that come before the command
 }
 
@@ -53,6 +54,13 @@ func wrapperOf(program string) (wrapper, bool) {
 		return wrapper{valued: "-n --interval"}, true
 	case "xargs":
 		return wrapper{valued: "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"}, true
+	case "uv", "poetry", "pipenv", "pdm":
+		return wrapper{
+			verb: "run", chdir: "--directory", inert: "-m --module --script",
+			valued: "-p -w --with --python --project --directory --extra --group --package --env-file --with-requirements",
+		}, true
+	case "bundle":
+		return wrapper{verb: "exec"}, true
 	case "parallel":
 		return wrapper{valued: "-a -d -I -j -n -P --jobs"}, true
 	}
@@ -66,7 +74,14 @@ func (w *walker) unwrap(inv *invocation) bool {
 	if !ok {
 		return false
 	}
-	given := Syntax{Valued: spec.valued, Ordered: true}.Split(words(inv.argv[1:]))
+	names, args := []string{program}, inv.argv[1:]
+	if spec.verb != "" {
+		if len(args) == 0 || args[0].Text != spec.verb {
+			return false
+		}
+		names, args = append(names, spec.verb), args[1:]
+	}
+	given := Syntax{Valued: spec.valued, Ordered: true}.Split(words(args))
 	if given.Has(spec.inert) || given.Has("--help --version") {
 		return false
 	}
@@ -99,7 +114,7 @@ func (w *walker) unwrap(inv *invocation) bool {
 	for _, dir := range given.Values(spec.chdir) {
 		inv.dir = clip(dir.In(inv.dir))
 	}
-	inv.argv, inv.wrappers = rest, append(slices.Clip(inv.wrappers), program)
+	inv.argv, inv.wrappers = rest, slices.Concat(inv.wrappers, names)
 	return true
 }
 

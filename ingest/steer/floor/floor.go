@@ -66,6 +66,9 @@ func Judge(script *shell.Script, site *schema.Site) Finding {
 
 func (s *site) judgeTarget(target schema.Target) Finding {
 	path := shell.Word{Text: target.Path}
+	if !target.Writes && strings.ContainsAny(target.Path, "*?") {
+		path.State = shell.Glob
+	}
 	if target.Writes {
 		if finding := s.protect(path, "This would change", false); finding.Rule != "" {
 			return finding

@@ -66,9 +66,17 @@ func parse(command string, site *schema.Site) *shell.Script {
 	return shell.Parse(command, site.Place())
 }
 
-func verdict(script *shell.Script, site *schema.Site) string {
+func floorVerdict(script *shell.Script, site *schema.Site) string {
 	if finding := floor.Judge(script, site); finding.Rule != "" {
 		return string(finding.Verdict) + " " + finding.Rule
+	}
+	return "pass"
+}
+
+// verdict adds the one rail that is on by default.
+func verdict(script *shell.Script, site *schema.Site) string {
+	if got := floorVerdict(script, site); got != "pass" {
+		return got
 	}
 	for i := 0; script != nil && i < len(script.Commands); i++ {
 		if floor.ErasesDisk(&script.Commands[i]) {

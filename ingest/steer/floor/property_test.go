@@ -42,8 +42,8 @@ func TestRedactionNeverChangesAVerdict(t *testing.T) {
 			command = command[:at] + fmt.Sprintf(glue, secret) + command[at:]
 
 			script := parse(command, shop())
-			before, commands := verdict(script, shop()), len(script.Commands)
-			if after := verdict(script, masked(script)); after != before || len(script.Commands) != commands {
+			before, commands := floorVerdict(script, shop()), len(script.Commands)
+			if after := floorVerdict(script, masked(script)); after != before || len(script.Commands) != commands {
 				structure, _ := json.Marshal(script)
 				t.Fatalf("%s\n%s became %s\n%s", command, before, after, structure)
 			}
@@ -74,6 +74,7 @@ func TestHugeAndDeepCommandsAreStillJudged(t *testing.T) {
 	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
 	for name, command := range map[string]string{
 		"statements":    fill("ls -l src; "),
+		"pipelines":     fill("ls | wc -l\n"),
 		"and-list":      fill("true && ") + "true",
 		"pipeline":      fill("cat | ") + "cat",
 		"arguments":     "touch " + fill("file "),
@@ -95,7 +96,7 @@ func TestHugeAndDeepCommandsAreStillJudged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			script := parse(command+tail, shop())
-			if got := verdict(script, shop()); got == "pass" {
+			if got := floorVerdict(script, shop()); got == "pass" {
 				t.Error("the command at the end was missed")
 			}
 			if stored, err := schema.Marshal(script); err != nil || len(stored) > 16*size {
@@ -111,7 +112,7 @@ func FuzzShell(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, command string) {
 		script := parse(command, shop())
-		want := verdict(script, shop())
+		want := floorVerdict(script, shop())
 		stored, err := schema.Marshal(&schema.GuardText{Shell: script, Site: masked(script)})
 		if err != nil {
 			t.Fatal(err)
@@ -120,7 +121,7 @@ func FuzzShell(f *testing.F) {
 		if err := schema.Unmarshal(stored, &read); err != nil {
 			t.Fatal(err)
 		}
-		if got := verdict(read.Shell, read.Site); got != want {
+		if got := floorVerdict(read.Shell, read.Site); got != want {
 			t.Fatalf("%s became %s once redacted and stored", want, got)
 		}
 	})

@@ -1,6 +1,8 @@
 package floor
 
 import (
+	"slices"
+
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
@@ -8,10 +10,10 @@ import (
 // Redact masks the secrets in a script with mask, and those in its site with
 // maskPath. A secret can overlap the very part of a word that a rule reads, so
 // the masked record is judged again, and keeps the first verdict if they differ.
+// A nil mask says that the script holds no secret.
 func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string) string) {
-	before := Judge(script, site)
-	script.Rewrite(mask)
 	if site == nil {
+		script.Rewrite(mask)
 		return
 	}
 	paths := []*string{&site.Dir, &site.Project, &site.Home, &site.Temp, &site.Harness}
@@ -24,6 +26,11 @@ func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string)
 	for i := range site.Folders {
 		paths = append(paths, &site.Folders[i])
 	}
+	if mask == nil && !slices.ContainsFunc(paths, func(path *string) bool { return maskPath(*path) != *path }) {
+		return
+	}
+	before := Judge(script, site)
+	script.Rewrite(mask)
 	for _, path := range paths {
 		*path = maskPath(*path)
 	}

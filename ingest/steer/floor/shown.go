@@ -73,6 +73,11 @@ func printedOperands(c command) []shell.Word {
 		if operands := c.split("").Operands; len(operands) > 1 && isStream(last(operands)[0]) {
 			return operands
 		}
+	case "openssl":
+		if at := slices.Index(c.Args, shell.Word{Text: "-in"}); at > 0 && at+1 < len(c.Args) && hasArg(c.Args[:1], "rsa ec pkey pkcs8 pkcs12 base64") &&
+			!hasArg(c.Args, "-out -pubout -pubin -nokeys") && (!hasArg(c.Args, "-noout") || hasArg(c.Args, "-text")) {
+			return c.Args[at+1 : at+2]
+		}
 	case "git":
 		return shownByGit(c)
 	case "curl", "wget":

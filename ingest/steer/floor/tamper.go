@@ -54,7 +54,11 @@ func (s *site) tampering(c command) Finding {
 	}
 	use := usageOf(c)
 	for _, mention := range c.Mentions {
-		use.changed = append(slices.Clip(use.changed), shell.Word{Text: mention.Path})
+		// Code may read a client's settings, but only a known reader is trusted with the policy.
+		finding := s.protect(shell.Word{Text: mention.Path}.In(c.dir), c.name()+" could change", false)
+		if finding.Rule == PolicyWrite || finding.Rule != "" && !mention.Unchanged {
+			return finding
+		}
 	}
 	for _, file := range use.changed {
 		if file.Text == "" {
@@ -69,6 +73,9 @@ func (s *site) tampering(c command) Finding {
 
 // protect objects to a change of policy or wiring. With wholeTree, a directory stands for the files in it.
 func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
+	if !s.nearSettings(file) {
+		return Finding{}
+	}
 	// A search beneath the policy directory is handed that directory itself.
 	searched, _, _ := strings.Cut(file.Text, "/**/")
 	for _, p := range append(s.spellings(file), shell.Word{Text: searched, State: file.State}) {
@@ -86,6 +93,13 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 		}
 	}
 	return Finding{}
+}
+
+// nearSettings is a quick test that most paths fail, and that every path to policy or wiring passes.
+func (s *site) nearSettings(p shell.Word) bool {
+	_, inHome := s.inHarnessHome(p)
+	return inHome || p.State != shell.Literal || strings.Contains(p.Text, "/.") || s.real(p.Text) != p.Text ||
+		slices.ContainsFunc(s.wiring, func(file string) bool { return within(file, p.Text) })
 }
 
 // inHarnessHome returns the part of a path that lies beneath the harness home, with its leading slash.

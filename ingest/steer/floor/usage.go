@@ -70,7 +70,9 @@ func usageOf(c command) usage {
 	case "git":
 		return changedByGit(c)
 	default:
-		use.changed = handed(c.Args)
+		if !hasArg(c.Args, "--check") {
+			use.changed = handed(c.Args)
+		}
 		if i := slices.Index(c.Args, shell.Word{Text: "json.tool"}); i >= 0 {
 			use.changed = afterFirst(shell.Syntax{Valued: "--indent"}.Split(c.Args[i+1:]).Operands)
 		}
@@ -139,6 +141,9 @@ func copied(c command) usage {
 		}
 		for _, source := range sources {
 			name := path.Base(source.Text)
+			if source.State == shell.Glob && (strings.HasPrefix(name, ".*") || strings.HasPrefix(name, ".[") || strings.HasPrefix(name, ".?")) {
+				continue // as in `mv app/.* .`, which seldom brings settings along
+			}
 			if c.Program == "rsync" && strings.HasSuffix(source.Text, "/") || isClientDir && name == path.Base(target.Text) {
 				name = "."
 			}
