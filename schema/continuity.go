@@ -1,5 +1,11 @@
 package schema
 
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+)
+
 // What operators and agents do to pass work on.
 const (
 	// HandoffSet adds to or corrects the handoff of the session in its header.
@@ -37,9 +43,25 @@ type Effect struct {
 	Was []string `msgpack:"was,omitempty" json:"was,omitempty"`
 	// Outside marks a result that came from the web or another MCP server.
 	Outside bool `msgpack:"outside,omitempty" json:"outside,omitempty"`
-	// Request fingerprints the arguments of a call to harness's own MCP server,
-	// which learns from it who is calling.
-	Request string `msgpack:"request,omitempty" json:"request,omitempty"`
+	// Requests fingerprint what the call asks of harness itself, by MCP or on
+	// the command line. Neither names its session, so harness learns it from these.
+	Requests []string `msgpack:"requests,omitempty" json:"requests,omitempty"`
+	// Chars counts the characters of a result that could be offloaded.
+	Chars int `msgpack:"chars,omitempty" json:"chars,omitempty"`
+}
+
+// CommandRequest is the Effect.Requests entry for a command of harness, such as "memory".
+func CommandRequest(command string) string { return ID("command", command) }
+
+// ToolRequest is the Effect.Requests entry for a call of one of harness's MCP
+// tools. The spacing and order of the JSON arguments do not matter.
+func ToolRequest(tool string, arguments []byte) string {
+	var values map[string]any
+	if json.Unmarshal(arguments, &values) != nil || len(values) == 0 {
+		return ID("tool", tool)
+	}
+	canonical, _ := json.Marshal(values) // what was decoded can be encoded
+	return ID("tool", tool, string(canonical))
 }
 
 // Persist is a session's own say on whether it may add memories. Empty leaves it to the policy.
@@ -51,6 +73,20 @@ const (
 	// PersistInvalid is a value that is no boolean. It counts as off.
 	PersistInvalid Persist = "invalid"
 )
+
+// PersistVariable makes a session read-only when it is false.
+const PersistVariable = "HARNESS_MEMORY_PERSIST"
+
+// ParsePersist reads the value of PersistVariable. It can switch memory off, but never on.
+func ParsePersist(value string) Persist {
+	switch on, err := strconv.ParseBool(strings.TrimSpace(value)); {
+	case value == "" || on:
+		return ""
+	case err != nil:
+		return PersistInvalid
+	}
+	return PersistOff
+}
 
 // CapsuleUse names a capsule that was made, resumed or refused.
 type CapsuleUse struct {
@@ -73,15 +109,15 @@ type Trusted struct {
 	Handoff string `msgpack:"handoff,omitempty" json:"handoff,omitempty"`
 }
 
-// Pruned counts erased results.
+// Pruned says which stored results were erased: those of one session, or those stored before a time.
 type Pruned struct {
-	Results int   `msgpack:"results" json:"results"`
-	Bytes   int64 `msgpack:"bytes" json:"bytes"`
+	Session string `msgpack:"session,omitempty" json:"session,omitempty"`
+	Before  Time   `msgpack:"before,omitempty" json:"before,omitempty"`
 }
 
 // ContinuityText is the text about handoffs, capsules, stagnation and stored results.
 type ContinuityText struct {
-	Handoff *HandoffChange `msgpack:"handoff,omitempty" json:"handoff,omitempty"`
+	Handoff *HandoffChange `msgpack:"handoff,omitempty" json:"handoff,omitempty" record:"always"`
 }
 
 // HandoffChange is what a HandoffSet event states. Goal and NextAction replace; lists are added to.

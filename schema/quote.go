@@ -16,12 +16,15 @@ type Quote struct {
 }
 
 // Quote keeps at most limit characters of text, which is part of this event, as one line.
-func (e *Event) Quote(text string, limit int) Quote {
+func (e *Event) Quote(text string, limit int) Quote { return NewQuote(text, limit, e.Ref(), e.Time) }
+
+// NewQuote is Event.Quote for an event that is known by its Ref.
+func NewQuote(text string, limit int, from Ref, at Time) Quote {
 	text = OneLine(text, limit)
 	if text == "" {
 		return Quote{}
 	}
-	return Quote{Text: text, From: e.Ref(), At: e.Time, Seal: ID(e.Ref().String(), text)}
+	return Quote{Text: text, From: from, At: at, Seal: ID(from.String(), text)}
 }
 
 // Intact reports whether the quote is as its event gave it. An empty quote is.

@@ -1,4 +1,4 @@
 package observe
 
 // continuityObservers record what handoff, stagnation and stored results need.
-var continuityObservers = []Observer{}
+var continuityObservers = []Observer{toolEffect, fileContents, offloadable, memoryPersist}

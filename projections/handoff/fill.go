@@ -43,7 +43,7 @@ func (rec *record) converse(e *schema.Event) {
 	}
 	switch e.Kind {
 	case schema.PromptSubmit:
-		rec.Status, rec.Cause, rec.Ended = Unfinished, "", false
+		rec.Status, rec.Cause, rec.Ended, rec.Prompted = Unfinished, "", false, e.Time
 		if sessions.OperatorPrompt(e) {
 			rec.prompted(e.Quote(e.Text.Prompt, goalChars))
 		}
@@ -95,7 +95,7 @@ func (rec *record) toolResult(e *schema.Event) {
 	}
 	if e.Kind == schema.EditAfter {
 		for _, file := range tool.Files {
-			rec.changed(File{file.Path, e.Ref()})
+			rec.changed(File{file.Path, e.Ref(), e.Time})
 		}
 	}
 	effect := e.Facts.Effect
@@ -103,19 +103,28 @@ func (rec *record) toolResult(e *schema.Event) {
 		return
 	}
 	for _, path := range effect.Files {
-		rec.changed(File{path, e.Ref()})
+		rec.changed(File{path, e.Ref(), e.Time})
 	}
-	// A command sent to the background has neither passed nor failed.
-	if passed := e.Kind != schema.ToolFailure; effect.Check && (!passed || tool.Exit != nil) {
+	if effect.Check {
 		check := Check{
 			ID: tool.CommandID, Program: tool.Program, Command: e.Quote(e.Text.Command, commandChars),
-			Passed: passed, At: e.Time, From: e.Ref(),
+			Result: resultOf(e), At: e.Time, From: e.Ref(),
 		}
-		if !passed {
+		if check.Result != Pass {
 			check.Detail = e.Quote(tellingLines(e.Text.Output), detailChars)
 		}
 		rec.Checks = putCheck(rec.Checks, check)
 	}
+}
+
+func resultOf(e *schema.Event) Result {
+	switch {
+	case e.Kind == schema.ToolFailure:
+		return Fail
+	case e.Facts.Tool.Exit == nil:
+		return Unknown
+	}
+	return Pass
 }
 
 func (s *Slice) changed(file File) {
@@ -129,7 +138,7 @@ func (s *Slice) changed(file File) {
 func putCheck(checks []Check, check Check) []Check {
 	checks = put(checks, check, maxChecks+1, sameCheck)
 	if len(checks) > maxChecks {
-		oldest := max(0, slices.IndexFunc(checks[:maxChecks], func(c Check) bool { return c.Passed }))
+		oldest := max(0, slices.IndexFunc(checks[:maxChecks], func(c Check) bool { return c.Result != Fail }))
 		checks = slices.Delete(checks, oldest, oldest+1)
 	}
 	return checks
@@ -190,7 +199,7 @@ func (rec *record) set(e *schema.Event) {
 			rec.cut(field)
 		}
 	}
-	rec.Goal = cmp.Or(e.Quote(change.Goal, goalChars), rec.Goal)
+	rec.Goal, rec.GoalSet = cmp.Or(e.Quote(change.Goal, goalChars), rec.Goal), rec.GoalSet || change.Goal != ""
 	rec.NextAction = cmp.Or(e.Quote(change.NextAction, itemChars), rec.NextAction)
 	add := func(list []schema.Quote, texts []string) []schema.Quote {
 		for _, text := range texts {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/presence"
@@ -16,8 +17,11 @@ const name = "handoff"
 var View = projections.View{Name: name, Version: 1, Fold: fold}
 
 // NoteInherited names the note by which a session's first event records what it inherits.
-// Its value is Link.Note, or empty when there was nothing.
+// Its value is Link.Note.
 const NoteInherited = "inherited"
+
+// NoteRetold names the note by which a rule says that it has told a session its slice after compaction.
+const NoteRetold = "handoff-retold"
 
 // Note writes the link as the value of a note.
 func (l Link) Note() string {
@@ -37,8 +41,10 @@ type record struct {
 	Slice
 	// Hooked says that hooks report the session; other sources then add only what hooks cannot see.
 	Hooked bool
-	// Greeted says that it is settled what the session inherits.
-	Greeted bool
+	// Prompted is when the latest turn began.
+	Prompted schema.Time
+	// Compacted says that the session's context was cut, and it has not been told its slice since.
+	Compacted bool
 	// Cleared names the fields that take nothing from the predecessor.
 	Cleared []string
 }
@@ -68,9 +74,23 @@ func branchKey(origin, project, branch string) string {
 }
 
 func fold(w *projections.Writer, e *schema.Event) {
-	if e.Session == "" || !concerns(e) {
+	if e.Session == "" {
 		return
 	}
+	compacted := e.Kind == schema.CompactBefore && e.Source == schema.SourceHook && e.Facts.Agent == nil
+	if compacted || len(e.Facts.Decision.Noted(NoteRetold)) > 0 {
+		key := projections.Key(e.Origin, e.Session)
+		if rec, ok := records.Get(w, key); ok {
+			rec.Compacted = compacted
+			records.Put(w, key, rec)
+		}
+	}
+	if concerns(e) {
+		update(w, e)
+	}
+}
+
+func update(w *projections.Writer, e *schema.Event) {
 	key := projections.Key(e.Origin, e.Session)
 	rec, known := records.Get(w, key)
 	if rec.Hooked && (e.Source == schema.SourceStream || e.Imported()) && !rec.addsTo(e) {
@@ -104,13 +124,15 @@ func concerns(e *schema.Event) bool {
 	if effect := e.Facts.Effect; effect != nil && e.Kind.AfterAction() && (effect.Check || effect.Wrote) {
 		return true
 	}
-	return e.Text.Plan != nil || e.Facts.Decision.Sent() == schema.Deny || len(e.Facts.Decision.Noted(NoteInherited)) > 0
+	return e.Text.Plan != nil || e.Facts.Decision.Sent() == schema.Deny
 }
 
 // addsTo reports whether a stream or transcript tells what hooks did not: most clients have none for an API error.
 func (rec *record) addsTo(e *schema.Event) bool {
 	cutShort := e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
-	return (cutShort || e.Kind == schema.ResponseAfter) && rec.Status == Unfinished && (e.Time >= rec.Updated || cutShort && rec.Ended && e.Time >= rec.Goal.At)
+	// A hook is stamped a moment after the line that the client wrote for it.
+	const lag = 5 * time.Second
+	return (cutShort || e.Kind == schema.ResponseAfter) && rec.Status == Unfinished && e.Time >= rec.Updated.Add(-lag) && e.Time >= rec.Prompted
 }
 
 // resumes reports whether the session goes on after a break in which its slice could be inherited.
@@ -133,9 +155,7 @@ func (rec *record) describe(e *schema.Event) {
 		}
 	}
 	for _, note := range e.Facts.Decision.Noted(NoteInherited) {
-		if !rec.Greeted {
-			rec.Greeted, rec.From = true, parseLink(note)
-		}
+		rec.From = cmp.Or(rec.From, parseLink(note))
 	}
 }
 

@@ -3,6 +3,8 @@ package handoff
 import (
 	"slices"
 	"strings"
+
+	"github.com/harness/harness/schema/fingerprint"
 )
 
 // alarms are the words by which test runners and compilers mark what went wrong.
@@ -13,7 +15,7 @@ func tellingLines(output string) string {
 	const wanted = 3
 	var telling, last []string
 	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(withoutColour(line))
+		line = strings.TrimSpace(fingerprint.StripEscapes(line))
 		lower := strings.ToLower(line)
 		if line == "" || strings.HasPrefix(strings.TrimPrefix(lower, "error: "), "exit code") {
 			continue
@@ -30,18 +32,4 @@ func tellingLines(output string) string {
 		telling = last
 	}
 	return strings.Join(telling, " | ")
-}
-
-// withoutColour drops terminal sequences of the form ESC [ … letter.
-func withoutColour(line string) string {
-	var plain strings.Builder
-	for {
-		before, rest, found := strings.Cut(line, "\x1b[")
-		if !found {
-			return plain.String() + line
-		}
-		plain.WriteString(before)
-		rest = strings.TrimLeft(rest, "0123456789;?")
-		line = rest[min(1, len(rest)):]
-	}
 }

@@ -27,10 +27,16 @@ func Get(r projections.Reader, origin, session string) (Slice, bool) {
 	return rec.resolve(r, maxLineage), true
 }
 
-// Greeted reports whether it is settled what a session inherits.
-func Greeted(r projections.Reader, origin, session string) bool {
-	rec, _ := records.Get(r, projections.Key(origin, session))
-	return rec.Greeted
+// MayInherit reports whether the event's session has neither inherited nor done anything yet.
+func MayInherit(r projections.Reader, e *schema.Event) bool {
+	rec, _ := records.Get(r, projections.Key(e.Origin, e.Session))
+	return rec.From == (Link{}) && rec.Updated == 0
+}
+
+// Compacted reports whether the event's session has lost context, and not been told its slice since.
+func Compacted(r projections.Reader, e *schema.Event) bool {
+	rec, _ := records.Get(r, projections.Key(e.Origin, e.Session))
+	return rec.Compacted
 }
 
 // at finds a slice as it was when it was inherited.
@@ -48,6 +54,7 @@ func at(r projections.Reader, link Link) (record, bool) {
 func (rec *record) resolve(r projections.Reader, depth int) Slice {
 	own := rec.clone()
 	own.dropUnsealed()
+	judged := own.addGates(r)
 	if depth == 0 || rec.From == (Link{}) {
 		return own
 	}
@@ -58,6 +65,9 @@ func (rec *record) resolve(r projections.Reader, depth int) Slice {
 	base := parent.resolve(r, depth-1)
 	for _, field := range rec.Cleared {
 		base.clear(field)
+	}
+	if !judged {
+		own.Gaps, own.Unmet = base.Gaps, base.Unmet
 	}
 	own.Lineage = append([]Link{rec.From}, base.Lineage...)
 	own.layOver(&base)
@@ -81,7 +91,7 @@ func (s *Slice) dropUnsealed() {
 // layOver fills s in from its predecessor's slice.
 func (s *Slice) layOver(base *Slice) {
 	if s.Goal.Text == "" {
-		s.Goal, s.Earlier, s.Requests = base.Goal, base.Earlier, base.Requests
+		s.Goal, s.GoalSet, s.Earlier, s.Requests = base.Goal, base.GoalSet, base.Earlier, base.Requests
 	} else if base.Goal.Text != s.Goal.Text {
 		s.Earlier = base.Goal
 	}
@@ -176,9 +186,9 @@ func Latest(r projections.Reader, origin, worktree string, now schema.Time) (Sli
 	return rec.resolve(r, maxLineage), ok
 }
 
-// OfProject lists a project's slices on every machine that changed at or after since, the latest first.
-func OfProject(r projections.Reader, project string, since schema.Time, limit int) []Slice {
-	ids := projects.IDs(r, project)
+// OfProject lists the slices under a project's ids, on every machine, that
+// changed at or after since, the latest first. A limit of 0 is none.
+func OfProject(r projections.Reader, ids []string, since schema.Time, limit int) []Slice {
 	var found []record
 	for _, rec := range records.Scan(r, "") {
 		if rec.Updated >= since && !rec.Empty() && slices.Contains(ids, rec.Project) {
@@ -187,7 +197,7 @@ func OfProject(r projections.Reader, project string, since schema.Time, limit in
 	}
 	slices.SortStableFunc(found, func(a, b record) int { return cmp.Compare(b.Updated, a.Updated) })
 	all := []Slice{}
-	for i := range found[:min(len(found), limit)] {
+	for i := range found[:min(len(found), cmp.Or(max(limit, 0), len(found)))] {
 		all = append(all, found[i].resolve(r, maxLineage))
 	}
 	return all

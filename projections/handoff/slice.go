@@ -8,6 +8,7 @@ package handoff
 import (
 	"slices"
 
+	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 )
 
@@ -34,6 +35,7 @@ type Slice struct {
 
 	// Goal is the first prompt that says something, unless one was set. Requests are the latest that followed.
 	Goal       schema.Quote   `json:"goal,omitzero"`
+	GoalSet    bool           `json:"goal_set,omitempty"`
 	Requests   []schema.Quote `json:"requests,omitempty"`
 	Subgoals   []schema.Quote `json:"subgoals,omitempty"`
 	NextAction schema.Quote   `json:"next_action,omitzero"`
@@ -53,6 +55,13 @@ type Slice struct {
 
 	// Earlier is the goal that was inherited, when the session went on to state another.
 	Earlier schema.Quote `json:"earlier_goal,omitzero" msgpack:"-"`
+	// Gaps are the findings of gates that have not been seen mended, and Unmet the rails that are not satisfied.
+	Gaps  []schema.Quote `json:"previous_gaps,omitempty" msgpack:"-"`
+	Unmet []schema.Quote `json:"gate_blockers,omitempty" msgpack:"-"`
+	// Gates, TurnBase and Declared are the session's own, never inherited.
+	Gates    []turns.Gate   `json:"gates,omitempty" msgpack:"-"`
+	TurnBase string         `json:"turn_base_sha,omitempty" msgpack:"-"`
+	Declared turns.Declared `json:"declared,omitzero" msgpack:"-"`
 	// Lineage names the predecessors, the nearest first.
 	Lineage []Link `json:"lineage,omitempty" msgpack:"-"`
 }
@@ -85,8 +94,9 @@ type Step struct {
 
 // File is a file that a session changed.
 type File struct {
-	Path string     `json:"path"`
-	From schema.Ref `json:"from"`
+	Path string      `json:"path"`
+	From schema.Ref  `json:"from"`
+	At   schema.Time `json:"at"`
 }
 
 // Check is the last result of a command that tests, lints or builds.
@@ -94,7 +104,7 @@ type Check struct {
 	ID      string       `json:"-"`
 	Program string       `json:"program"`
 	Command schema.Quote `json:"command,omitzero"`
-	Passed  bool         `json:"passed"`
+	Result  Result       `json:"result"`
 	// Detail is the telling part of a failure's output.
 	Detail schema.Quote `json:"detail,omitzero"`
 	// Outdated says that files have changed since.
@@ -102,6 +112,17 @@ type Check struct {
 	At       schema.Time `json:"at"`
 	From     schema.Ref  `json:"from"`
 }
+
+// Result is how a check ended.
+type Result string
+
+// The results of a check.
+const (
+	Pass Result = "pass"
+	Fail Result = "fail"
+	// Unknown is a check whose client gave no exit code, as for one sent to the background.
+	Unknown Result = "unknown"
+)
 
 // Refusal is an action that a rule denied.
 type Refusal struct {
@@ -129,13 +150,13 @@ func Fields() []string {
 func (s *Slice) clear(field string) {
 	switch field {
 	case FieldGoal:
-		s.Goal, s.Earlier, s.Requests = schema.Quote{}, schema.Quote{}, nil
+		s.Goal, s.GoalSet, s.Earlier, s.Requests = schema.Quote{}, false, schema.Quote{}, nil
 	case FieldSubgoals:
 		s.Subgoals = nil
 	case FieldNextAction:
 		s.NextAction = schema.Quote{}
 	case FieldBlockers:
-		s.Blockers = nil
+		s.Blockers, s.Unmet = nil, nil
 	case FieldDecisions:
 		s.Decisions = nil
 	case FieldPlan:
@@ -143,7 +164,7 @@ func (s *Slice) clear(field string) {
 	case FieldFiles:
 		s.Files = nil
 	case FieldChecks:
-		s.Checks = nil
+		s.Checks, s.Gaps = nil, nil
 	}
 }
 
@@ -153,7 +174,7 @@ func (s *Slice) Link() Link { return Link{s.Origin, s.ID, s.Seq} }
 // Empty reports whether the slice has nothing to tell.
 func (s *Slice) Empty() bool {
 	lists := len(s.Requests) + len(s.Subgoals) + len(s.Blockers) + len(s.Decisions) + len(s.Plan) + len(s.Files) + len(s.Checks)
-	return lists+s.Withheld == 0 && s.Goal.Text == "" && s.NextAction.Text == ""
+	return lists == 0 && s.Goal.Text == "" && s.NextAction.Text == ""
 }
 
 // quotes points at every text in the slice.
@@ -198,6 +219,7 @@ const (
 	maxFiles    = 60
 	maxChecks   = 8
 	maxRefusals = 5
+	maxGaps     = 5
 )
 
 // put adds item at the end of list, in place of any that is the same, and keeps the last limit.

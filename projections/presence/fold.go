@@ -39,6 +39,8 @@ type record struct {
 	// Waiter is the subagent that waits for the operator, if it is not the main one.
 	Waiter string
 	Warned []string
+	// Requests are the calls to harness itself that the session has announced and not finished.
+	Requests []string
 }
 
 var (
@@ -91,6 +93,7 @@ func heartbeat(w *projections.Writer, e *schema.Event) {
 	now := min(e.Time, e.Recorded)
 	listed, before := known && rec.State != Ended, rec.Seen
 	rec.describe(e, now)
+	rec.noteStanding(e)
 	if !lagging || e.Kind == schema.TurnFailed || e.Kind == schema.SessionEnd {
 		rec.enter(rec.stateAfter(e), now)
 	}

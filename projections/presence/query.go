@@ -39,6 +39,10 @@ type Session struct {
 	Seen  schema.Time `json:"seen"`
 	// Claims come oldest first.
 	Claims []Claim `json:"claims"`
+	// ReadOutside says that the session has read content from the web or another MCP server.
+	ReadOutside bool `json:"read_outside,omitempty"`
+	// Persist is set if its environment forbids it to add memories.
+	Persist schema.Persist `json:"persist,omitempty"`
 }
 
 // Claim is a file that a session wrote a short while ago.

@@ -102,7 +102,7 @@ func Find(r projections.Reader, text string) (Session, error) {
 	}
 	switch len(found) {
 	case 0:
-		return Session{}, fmt.Errorf("%w: %q; `harness sessions --all` lists them", ErrUnknown, text)
+		return Session{}, fmt.Errorf("%w: %q; `harness sessions` lists them", ErrUnknown, text)
 	case 1:
 		return found[0].reconcile(r), nil
 	}

@@ -1,14 +1,17 @@
 // Package stagnation is the view of sessions that are going round in circles.
 //
-// It needs no gate: it reads ordinary tool events. Polling that succeeds and
+// It shows gates that keep failing, but needs none: it reads ordinary tool events. Polling that succeeds and
 // failures that differ are not stagnation.
 package stagnation
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 )
 
@@ -29,7 +32,7 @@ const (
 	// NoProgress is forty tool calls after a failing check, with no file changed.
 	NoProgress Kind = "no-progress"
 	// GateRepeat is a gate failing twice running in the same way.
-	GateRepeat Kind = "gate-repeat"
+	GateRepeat Kind = turns.StagnationKind
 )
 
 // NoteTold names the note by which a rule says that it has told the agent. Its value is Finding.Mark.
@@ -64,9 +67,9 @@ type Finding struct {
 func (f *Finding) Mark() string { return schema.ID(string(f.Kind), f.Key) }
 
 var (
-	// sessions is keyed by origin and session; stuck holds the same keys while they have findings.
-	sessions = projections.NewTable[progress](name, "session")
-	stuck    = projections.NewTable[bool](name, "stuck")
+	// records is keyed by origin and session; stuck holds the same keys while they have findings.
+	records = projections.NewTable[progress](name, "session")
+	stuck   = projections.NewTable[bool](name, "stuck")
 	// stuckOn maps a worktree and a command to the sessions that it keeps failing for.
 	stuckOn = projections.NewTable[[]string](name, "command")
 )
@@ -81,7 +84,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 		return
 	}
 	key := projections.Key(e.Origin, e.Session)
-	p, _ := sessions.Get(w, key)
+	p, _ := records.Get(w, key)
 	if !p.reads(e) {
 		return
 	}
@@ -112,7 +115,7 @@ func passedForAll(w *projections.Writer, e *schema.Event) {
 	}
 	stuckOn.Delete(w, command)
 	for _, key := range keys {
-		p, _ := sessions.Get(w, key)
+		p, _ := records.Get(w, key)
 		had := len(p.Findings)
 		p.passed(e.Facts.Tool.CommandID)
 		p.save(w, key, had)
@@ -126,13 +129,13 @@ func (p *progress) save(w *projections.Writer, key string, had int) {
 	case had > 0 && len(p.Findings) == 0:
 		stuck.Delete(w, key)
 	}
-	sessions.Put(w, key, *p)
+	records.Put(w, key, *p)
 }
 
 // Untold lists the findings that are open once e has happened, and that its
 // session has not been told of. The views must not hold e yet.
 func Untold(r projections.Reader, e *schema.Event) []Finding {
-	p, _ := sessions.Get(r, projections.Key(e.Origin, e.Session))
+	p, _ := records.Get(r, projections.Key(e.Origin, e.Session))
 	if !p.reads(e) {
 		return nil
 	}
@@ -141,20 +144,36 @@ func Untold(r projections.Reader, e *schema.Event) []Finding {
 	return untold
 }
 
-// Of lists one session's open findings.
-func Of(r projections.Reader, origin, id string) []Finding {
-	p, _ := sessions.Get(r, projections.Key(origin, id))
-	return slices.Clone(p.Findings)
-}
-
 // Open lists the open findings of all sessions that last occurred at or after since, the latest first.
 func Open(r projections.Reader, since schema.Time) []Finding {
 	all := []Finding{}
 	for key := range stuck.Scan(r, "") {
-		p, _ := sessions.Get(r, key)
+		p, _ := records.Get(r, key)
 		all = append(all, p.Findings...)
+	}
+	for _, s := range turns.Stagnant(r) {
+		session, _ := sessions.Get(r, s.Origin, s.Session)
+		all = append(all, Finding{
+			Name: session.Name, ID: s.Session, Origin: s.Origin, Provider: s.Provider, Project: s.Project, Worktree: s.Worktree,
+			Kind: GateRepeat, Key: s.Gate.Name, Subject: s.Gate.Name, Fingerprint: s.Gate.Fingerprint, Count: s.Gate.Hits,
+			Since: s.Since, Last: s.Gate.At, Event: s.Gate.Source, Told: true,
+		})
 	}
 	all = slices.DeleteFunc(all, func(f Finding) bool { return f.Last < since })
 	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.Last, a.Last) })
 	return all
+}
+
+// String says what is wrong, in a sentence without its full stop.
+func (f Finding) String() string {
+	subject := "`" + cmp.Or(f.Command.Text, schema.OneLine(f.Subject, commandChars)) + "`"
+	switch f.Kind {
+	case EditChurn:
+		return fmt.Sprintf("%s has gone back to an earlier content %d times", subject, f.Count)
+	case NoProgress:
+		return fmt.Sprintf("%s failed, and %d calls since have changed no file", subject, f.Count)
+	case GateRepeat:
+		subject = "the gate " + subject
+	}
+	return fmt.Sprintf("%s has failed %d times in exactly the same way", subject, f.Count)
 }

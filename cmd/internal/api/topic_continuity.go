@@ -1,3 +1,3 @@
 package api
 
-var continuityTopic = topic{}
+var continuityTopic = topic{routes: []handler{Sessions, Presence, Stagnation, Handoff, HandoffSet}}

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) continuityCommands() []*cobra.Command { return nil }
+func (a *app) continuityCommands() []*cobra.Command {
+	return []*cobra.Command{a.sessionsCommand(), a.presenceCommand(), a.stagnationCommand(), a.handoffCommand()}
+}

@@ -1,0 +1,83 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/projections/handoff"
+	"github.com/harness/harness/projections/policies"
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+// Asked is part of every request that an agent may make. Neither MCP nor a
+// shell tells which session is calling, but its hook has announced the call.
+type Asked struct {
+	// Request is that call's entry in schema.Effect.Requests.
+	Request string `json:"request,omitempty"`
+}
+
+// requester is who is behind a request, and where they work.
+type requester struct {
+	// agent is false for the operator.
+	agent bool
+	// session has an empty ID for the operator, and for an agent that cannot be told from its neighbours.
+	session   presence.Session
+	workspace *observe.Workspace
+}
+
+func (r *Reading) requester(ctx context.Context, asked Asked) requester {
+	who := requester{agent: r.Agent, workspace: r.Workspace(ctx)}
+	here := func(s presence.Session) bool { return s.Origin == r.Origin && s.Worktree == who.workspace.Worktree }
+	if asking := presence.Requesting(r.Views, r.Origin, asked.Request, r.Now); len(asking) > 0 {
+		who.agent, who.session = true, asking[max(0, slices.IndexFunc(asking, here))]
+		if worktree, ok := projects.GetWorktree(r.Views, who.session.Worktree); ok && r.Agent && worktree.Root != "" {
+			// An MCP server stays where it was started, while its session moves on.
+			who.workspace = r.Pipeline.Workspace(ctx, worktree.Root)
+		}
+		return who
+	}
+	if !r.Agent {
+		return who
+	}
+	live := slices.DeleteFunc(presence.Live(r.Views, r.Now), func(s presence.Session) bool { return !here(s) })
+	if len(live) == 1 {
+		who.session = live[0]
+	}
+	// It may be any of them, so it bears the limits of all.
+	for _, s := range live {
+		who.session.ReadOutside, who.session.Persist = who.session.ReadOutside || s.ReadOutside, cmp.Or(who.session.Persist, s.Persist)
+	}
+	return who
+}
+
+func (who *requester) place(origin string) handoff.Place {
+	place := handoff.Place{Origin: origin, Project: who.workspace.Project, Worktree: who.workspace.Worktree}
+	if git := who.workspace.Git(); git != nil {
+		place.Branch = git.Branch
+	}
+	return place
+}
+
+// sign says in an event who made it.
+func (who *requester) sign(e *schema.Event) *schema.Event {
+	if e.Source = schema.SourceOperator; who.agent {
+		e.Source, e.Provider, e.Session, e.Facts.SessionName = schema.SourceAgent, who.session.Provider, who.session.ID, who.session.Name
+	}
+	return e
+}
+
+// policyOver is the policy in force for the requester.
+func (r *Reading) policyOver(who *requester) *policy.Policy {
+	snapshot := r.Pipeline.Policies().Snapshot(who.workspace.Root)
+	if !policies.Recorded(r.Views, r.Origin, snapshot.Hash) {
+		return snapshot.Files.Resolve(nil, policy.Flags{})
+	}
+	e := &schema.Event{Header: schema.Header{Origin: r.Origin, Project: who.workspace.Project, Worktree: who.workspace.Worktree, Session: who.session.ID}}
+	e.Facts.Policy = snapshot.Hash
+	return policies.For(r.Views, e)
+}

@@ -1,0 +1,164 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections/stagnation"
+	"github.com/harness/harness/schema"
+)
+
+// Legend has what it takes to show a list to a person.
+type Legend struct {
+	Now schema.Time `json:"now"`
+	// Projects gives the name of each project id in the list, and Hosts that of each other machine's origin.
+	Projects map[string]string `json:"projects"`
+	Hosts    map[string]string `json:"hosts,omitempty"`
+}
+
+func (r *Reading) legend() Legend {
+	return Legend{Now: r.Now, Projects: map[string]string{}, Hosts: map[string]string{}}
+}
+
+func (l *Legend) add(r *Reading, origin, project string) {
+	if _, known := l.Projects[project]; !known && project != "" {
+		l.Projects[project] = projects.Name(r.Views, project)
+	}
+	if machine, ok := projects.GetOrigin(r.Views, origin); ok && origin != r.Origin {
+		l.Hosts[origin] = machine.Host
+	}
+}
+
+// narrowTo gives every id of the project that text names, "." being the caller's. Empty text gives none.
+func (r *Reading) narrowTo(ctx context.Context, text string) ([]string, error) {
+	switch text {
+	case "":
+		return nil, nil
+	case ".":
+		return projects.IDs(r.Views, r.Workspace(ctx).Project), nil
+	}
+	var ids []string
+	for _, project := range projects.Match(r.Views, text) {
+		ids = append(ids, projects.IDs(r.Views, project.ID)...)
+	}
+	if ids == nil {
+		return nil, fmt.Errorf("no project is called %q: give its name, its remote or its id, or . for this one", text)
+	}
+	return ids, nil
+}
+
+func outside(ids []string, project string) bool { return ids != nil && !slices.Contains(ids, project) }
+
+// SessionsRequest narrows the history.
+type SessionsRequest struct {
+	// Session, if set, asks for that one alone.
+	Session  string          `json:"session,omitempty"`
+	Project  string          `json:"project,omitempty"`
+	Provider schema.Provider `json:"provider,omitempty"`
+	Since    schema.Time     `json:"since,omitempty"`
+	Limit    int             `json:"limit,omitempty"`
+}
+
+// SessionRow is a session, with its state if it is live.
+type SessionRow struct {
+	sessions.Session
+	State presence.State `json:"state"`
+}
+
+// SessionList is a part of the history, the most recently active first.
+type SessionList struct {
+	Sessions []SessionRow `json:"sessions"`
+	// More says that the limit left some out.
+	More bool `json:"more"`
+	Legend
+}
+
+// Sessions lists the sessions of every provider and machine.
+var Sessions = Query("sessions", func(ctx context.Context, r *Reading, request SessionsRequest) (SessionList, error) {
+	list := SessionList{Sessions: []SessionRow{}, Legend: r.legend()}
+	found, err := r.selectSessions(ctx, request)
+	if request.Limit > 0 && len(found) > request.Limit {
+		found, list.More = found[:request.Limit], true
+	}
+	for _, session := range found {
+		row := SessionRow{session, presence.Ended}
+		if live, ok := presence.Get(r.Views, session.Origin, session.ID, r.Now); ok {
+			row.State = live.State
+		}
+		list.Sessions = append(list.Sessions, row)
+		list.add(r, session.Origin, session.Project)
+	}
+	return list, err
+})
+
+func (r *Reading) selectSessions(ctx context.Context, request SessionsRequest) ([]sessions.Session, error) {
+	if request.Session != "" {
+		session, err := sessions.Find(r.Views, request.Session)
+		return []sessions.Session{session}, err
+	}
+	ids, err := r.narrowTo(ctx, request.Project)
+	if err != nil {
+		return nil, err
+	}
+	filter := sessions.Filter{Projects: ids, Provider: request.Provider, Since: request.Since}
+	if request.Limit > 0 {
+		filter.Limit = request.Limit + 1
+	}
+	return sessions.List(r.Views, filter), nil
+}
+
+// PresenceRequest narrows presence to a project.
+type PresenceRequest struct {
+	Project string `json:"project,omitempty"`
+}
+
+// PresenceList is who is at work now.
+type PresenceList struct {
+	Sessions   []presence.Session   `json:"sessions"`
+	Collisions []presence.Collision `json:"collisions"`
+	Legend
+}
+
+// Presence lists the live sessions and their claims.
+var Presence = Query("presence", func(ctx context.Context, r *Reading, request PresenceRequest) (PresenceList, error) {
+	ids, err := r.narrowTo(ctx, request.Project)
+	live := slices.DeleteFunc(presence.Live(r.Views, r.Now), func(s presence.Session) bool { return outside(ids, s.Project) })
+	list := PresenceList{live, presence.Collisions(r.Views, live, r.Now), r.legend()}
+	for _, session := range live {
+		list.add(r, session.Origin, session.Project)
+	}
+	return list, err
+}).ForAgents()
+
+// StagnationRequest narrows the findings.
+type StagnationRequest struct {
+	Project string `json:"project,omitempty"`
+	// Old includes the findings that have not recurred for a day.
+	Old bool `json:"old,omitempty"`
+}
+
+// StagnationList is the open findings, the latest first.
+type StagnationList struct {
+	Findings []stagnation.Finding `json:"findings"`
+	Legend
+}
+
+// Stagnation lists the sessions that are stuck.
+var Stagnation = Query("stagnation", func(ctx context.Context, r *Reading, request StagnationRequest) (StagnationList, error) {
+	ids, err := r.narrowTo(ctx, request.Project)
+	var since schema.Time
+	if !request.Old {
+		since = r.Now.Add(-24 * time.Hour)
+	}
+	open := slices.DeleteFunc(stagnation.Open(r.Views, since), func(f stagnation.Finding) bool { return outside(ids, f.Project) })
+	list := StagnationList{open, r.legend()}
+	for _, finding := range open {
+		list.add(r, finding.Origin, finding.Project)
+	}
+	return list, err
+})

@@ -1,0 +1,218 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/fingerprint"
+	"github.com/harness/harness/schema/policy"
+	"github.com/harness/harness/schema/shell"
+)
+
+const (
+	// maxHashedBytes keeps a huge generated file from delaying a hook.
+	maxHashedBytes = 4 << 20
+	maxShellFiles  = 20
+)
+
+// effect is the event's Effect, made when first needed.
+func (o *Observation) effect() *schema.Effect {
+	if o.Event.Facts.Effect == nil {
+		o.Event.Facts.Effect = new(schema.Effect)
+	}
+	return o.Event.Facts.Effect
+}
+
+// toolEffect records what a call means for the work: a check, a failure, files changed, content from outside.
+func toolEffect(_ context.Context, o *Observation) {
+	e, script := o.Event, o.Event.Text.Shell
+	if e.Facts.Tool == nil {
+		return
+	}
+	requests := ownRequests(e)
+	if len(requests) > 0 && o.Live() {
+		o.effect().Requests = requests
+	}
+	if !e.Kind.AfterAction() {
+		return
+	}
+	// Memory is quarantined whether or not the agent is warned of such content.
+	watching := policy.Policy{Config: policy.Config{UntrustedContent: o.Policy.UntrustedContent}}
+	watching.UntrustedContent.Enabled = true
+	if own := script == nil && len(requests) > 0; !e.Imported() && !own && steer.FromOutside(&watching, e) {
+		o.effect().Outside = true
+	}
+	if script == nil {
+		return
+	}
+	if slices.ContainsFunc(script.Commands, isCheck) {
+		o.effect().Check = true
+	}
+	if e.Kind == schema.ToolFailure && !e.Imported() {
+		exit := cmp.Or(e.Facts.Tool.Exit, new(-1))
+		o.effect().Failure = fingerprint.Of(e.Facts.Tool.CommandID, *exit, nil, o.Secrets.Stored(bothEnds(e.Text.Output)))
+	}
+	for i := range script.Commands {
+		o.noteWrites(script, &script.Commands[i])
+	}
+}
+
+// bothEnds puts the last lines of a long output ahead of its first, since a
+// fingerprint reads only the start, and two failures often differ only at the end.
+func bothEnds(output string) string {
+	const endBytes, windowBytes = 700, 16 << 10
+	if len(output) <= 2*endBytes {
+		return output
+	}
+	// Normalising comes first, or the cut would move with the length of a duration.
+	end := fingerprint.Normalize(output[max(0, len(output)-windowBytes):])
+	return end[max(0, len(end)-endBytes):] + "\n" + output[:min(len(output), windowBytes)]
+}
+
+// ownRequests fingerprints what a call asks of harness itself.
+func ownRequests(e *schema.Event) (requests []string) {
+	if tool := e.Facts.Tool; tool.Class == schema.ToolMCP {
+		if _, name, own := strings.Cut(tool.Name, "_harness_"); own {
+			return []string{schema.ToolRequest(strings.TrimLeft(name, "_"), []byte(e.Text.Input))}
+		}
+	}
+	if e.Text.Shell == nil {
+		return nil
+	}
+	for _, c := range e.Text.Shell.Commands {
+		if c.Program != "harness" {
+			continue
+		}
+		if _, command, _ := c.Subcommand(); shell.Listed("handoff memory result capsule", command) {
+			requests = append(requests, schema.CommandRequest(command))
+		}
+	}
+	return requests
+}
+
+const (
+	checkers = "pytest jest vitest mocha ava tap rspec phpunit pest tox nox ctest bats tsc eslint biome ruff flake8 pylint mypy pyright " +
+		"golangci-lint staticcheck shellcheck rubocop make gmake ninja"
+	// runners take the name of what to run as an operand.
+	runners = "go cargo npm pnpm yarn bun deno npx bunx uv uvx poetry pipenv hatch pdm python python2 python3 node tsx ruby php perl sh bash zsh " +
+		"just task mise rake bundle mvn mvnw gradle gradlew dotnet swift mix zig sbt bazel cmake meson composer flutter dart cabal stack dune lein"
+	checkWords = "test tests unittest nextest spec specs check checks typecheck lint clippy vet analyze verify build compile ci e2e"
+	setupWords = "install i add remove uninstall get init new create clean"
+)
+
+// isCheck reports whether a command tests, lints or builds.
+func isCheck(c shell.Command) bool {
+	switch {
+	case c.Program == "test" || c.Program == "":
+		return false
+	case namesCheck(c.Program) && !shell.Listed("make gmake", c.Program):
+		return true
+	case !shell.Listed(runners, c.Program) && !shell.Listed(checkers, c.Program):
+		return false
+	}
+	_, first, _ := c.Subcommand()
+	if shell.Listed(setupWords, first) && !shell.Listed("mvn mvnw gradle gradlew", c.Program) || first == "ci" && c.Program == "npm" {
+		return false
+	}
+	return shell.Listed(checkers, c.Program) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
+		return !strings.ContainsAny(arg.Text, " \n") && namesCheck(path.Base(arg.Text))
+	})
+}
+
+func namesCheck(name string) bool {
+	if shell.Listed(checkers, name) {
+		return true
+	}
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-_.:", r) }) {
+		if shell.Listed(checkWords, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteWrites records the files of the worktree that a command plainly writes.
+func (o *Observation) noteWrites(script *shell.Script, c *shell.Command) {
+	var targets []shell.Word
+	for _, redirect := range c.Redirects {
+		if redirect.Op != shell.Read && !isCheck(*c) {
+			targets = append(targets, redirect.Target)
+		}
+	}
+	switch _, sub, _ := c.Subcommand(); {
+	case shell.Listed("tee touch rm mv", c.Program):
+		targets = append(targets, shell.Syntax{}.Split(c.Args).Operands...)
+	case shell.Listed("cp sed gsed perl", c.Program) && len(c.Args) > 1 && floor.WritesText(shell.Command{Program: c.Program, Args: c.Args}):
+		targets = append(targets, c.Args[len(c.Args)-1])
+	case shell.Listed("patch apply_patch", c.Program), c.Program == "git" && shell.Listed("apply restore checkout stash revert mv rm", sub):
+		o.effect().Wrote = true
+	}
+	for _, target := range targets {
+		target = target.In(script.DirOf(c))
+		file := filepath.FromSlash(target.Text)
+		if o.Live() && target.State == shell.Literal && !strings.HasPrefix(target.Text, "/dev/") {
+			file = RealPath(file)
+		}
+		relative, inside := o.Workspace.Relative(file)
+		if !inside || path.Ext(relative) == ".log" {
+			continue
+		}
+		effect := o.effect()
+		effect.Wrote = true
+		if target.State == shell.Literal && relative != "." && len(effect.Files) < maxShellFiles && !slices.Contains(effect.Files, relative) {
+			effect.Files = append(effect.Files, relative)
+		}
+	}
+}
+
+// fileContents fingerprints the files of a write, before and after it.
+func fileContents(_ context.Context, o *Observation) {
+	e, tool := o.Event, o.Event.Facts.Tool
+	if !o.Live() || tool == nil || tool.Class != schema.ToolWrite {
+		return
+	}
+	for i, file := range tool.Files {
+		switch e.Kind {
+		case schema.EditAfter:
+			tool.Files[i].Content = o.contentOf(file.Path, e.Text.Input)
+		case schema.ToolBefore:
+			o.effect().Was = append(o.effect().Was, o.contentOf(file.Path, ""))
+		}
+	}
+}
+
+// contentOf takes written for a file that is not on this disk. It skips
+// secrets, since a fingerprint in the facts would let a guess be tested.
+func (o *Observation) contentOf(relative, written string) string {
+	if floor.SecretName(path.Base(relative)) {
+		return ""
+	}
+	file := filepath.Join(o.Workspace.Root, filepath.FromSlash(relative))
+	info, err := os.Stat(file)
+	if err != nil {
+		return schema.ID("absent", o.Workspace.Worktree, o.Secrets.Stored(written))
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxHashedBytes {
+		return ""
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	return schema.ID("content", o.Workspace.Worktree, string(data))
+}
+
+// memoryPersist records the session's own switch, which may differ each time its client starts.
+func memoryPersist(_ context.Context, o *Observation) {
+	if e := o.Event; e.Kind == schema.SessionStart || e.Kind == schema.PromptSubmit {
+		e.Facts.Persist = schema.ParsePersist(o.Env(schema.PersistVariable))
+	}
+}

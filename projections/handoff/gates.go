@@ -1,0 +1,42 @@
+package handoff
+
+import (
+	"slices"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/turns"
+	"github.com/harness/harness/schema"
+)
+
+// addGates adds what was found when the session's turns ended, and reports
+// whether any rail has judged one: only then does inherited open work lapse.
+func (s *Slice) addGates(r projections.Reader) (judged bool) {
+	state := turns.Get(r, s.Origin, s.ID)
+	base, _ := state.Base(s.Worktree)
+	s.Gates, s.TurnBase, s.Declared = state.Gates, base.Turn, state.Declared
+	for _, blocker := range state.Blockers {
+		s.Unmet = append(s.Unmet, schema.NewQuote(blocker.Text, itemChars, blocker.Source, s.Updated))
+	}
+	for _, gap := range state.Gaps {
+		if !gap.Earlier && gap.Summary != "" && len(s.Gaps) < maxGaps {
+			s.Gaps = append(s.Gaps, schema.NewQuote(gap.Check+": "+gap.Summary, commandChars, gap.Source, s.Updated))
+		}
+	}
+
+	// Git also sees what scripts and generators wrote, and what a neighbour did.
+	var unreported []File
+	for _, path := range state.Changed {
+		file := File{Path: path, From: schema.Ref{Origin: s.Origin, Seq: s.Seq}, At: s.Updated}
+		known := slices.ContainsFunc(s.Files, func(f File) bool { return sameFile(f, file) })
+		if !known && !slices.ContainsFunc(presence.Holders(r, s.Project, path, s.Updated), s.isNeighbour) {
+			unreported = append(unreported, file)
+		}
+	}
+	s.Files = append(unreported, s.Files...)
+	return state.OpenWork() || state.Status == turns.Clean && len(state.Gates) > 0
+}
+
+func (s *Slice) isNeighbour(h presence.Holder) bool {
+	return h.Worktree == s.Worktree && h.Session != s.ID
+}
