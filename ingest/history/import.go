@@ -1,0 +1,193 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/imports"
+	"github.com/harness/harness/schema"
+)
+
+// Roots lists the directories in which any client may keep transcripts.
+func Roots(userHome string, env func(name string) string) []string {
+	var roots []string
+	for _, history := range registry.Histories() {
+		roots = append(roots, history.Roots(userHome, env)...)
+	}
+	return roots
+}
+
+// Request says what to import, by absolute paths.
+type Request struct {
+	// Paths are files and directories that must exist. A file must be a transcript.
+	Paths []string `json:"paths,omitempty"`
+	// Roots are directories that may not.
+	Roots []string `json:"roots,omitempty"`
+	// Again reads even what has been imported. What is already in the log is still not added twice.
+	Again bool `json:"again,omitempty"`
+}
+
+// Progress is how many bytes have been read, of those in new and changed files.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// Result is what an import did.
+type Result struct {
+	// Read counts the transcripts that were new or had changed, and Providers whose they were.
+	Read      int                     `json:"read"`
+	Providers map[schema.Provider]int `json:"providers"`
+	Unchanged int                     `json:"unchanged"`
+	// Skipped counts the files that are not transcripts, and Failed those that could not be read.
+	Skipped int   `json:"skipped"`
+	Failed  int   `json:"failed"`
+	Bytes   int64 `json:"bytes"`
+	// Added counts the events that were not in the log.
+	Added    int   `json:"added"`
+	BadLines int64 `json:"bad_lines"`
+	// Problems lists the first maxProblems of what went wrong.
+	Problems []Problem `json:"problems"`
+}
+
+// Problem is a file, or a line of one, that could not be read.
+type Problem struct {
+	File  string `json:"file"`
+	Line  int64  `json:"line,omitempty"`
+	Cause string `json:"cause"`
+}
+
+const maxProblems = 1000
+
+// source is a file that may have something new.
+type source struct {
+	path string
+	info fs.FileInfo
+	// named says that it was asked for by name.
+	named bool
+	// done is what earlier imports covered.
+	done schema.Progress
+}
+
+type importer struct {
+	store Store
+
+	mutex    sync.Mutex
+	result   Result
+	progress Progress
+	show     func(Progress)
+}
+
+// Import logs whatever the transcripts hold that the origin has not imported yet, and
+// calls show as it goes. A file that has not changed costs one stat. If it
+// is interrupted, the next import goes on from about where it stopped.
+func Import(ctx context.Context, store Store, origin string, request Request, show func(Progress)) (Result, error) {
+	var known map[string]schema.Progress
+	if err := store.Read(ctx, func(views projections.Reader) error {
+		if !request.Again {
+			known = imports.Progress(views, origin)
+		}
+		return nil
+	}); err != nil {
+		return Result{}, err
+	}
+	im := &importer{store: store, show: show, result: Result{Providers: map[schema.Provider]int{}, Problems: []Problem{}}}
+	sources := im.discover(request, known)
+
+	// One reader more than there are processors, because each spends some of its time waiting for the disk.
+	const mostReaders = 6
+	var taken atomic.Int64
+	readers, ctx := errgroup.WithContext(ctx)
+	for range min(runtime.GOMAXPROCS(0)+1, mostReaders, len(sources)) {
+		readers.Go(func() error {
+			r := reader{importer: im}
+			for next := taken.Add(1); next <= int64(len(sources)); next = taken.Add(1) {
+				if err := r.importFile(ctx, &sources[next-1]); err != nil {
+					return err
+				}
+			}
+			return r.flush(ctx)
+		})
+	}
+	err := readers.Wait()
+	slices.SortStableFunc(im.result.Problems, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
+	return im.result, err
+}
+
+// discover lists the files that are new or have changed, oldest first.
+func (im *importer) discover(request Request, known map[string]schema.Progress) []source {
+	var sources []source
+	seen := map[string]bool{}
+	for i, root := range slices.Concat(request.Paths, request.Roots) {
+		required := i < len(request.Paths)
+		walk(root, func(path string, info fs.FileInfo, err error) {
+			done, found := known[fileID(path)]
+			switch named := required && path == root; {
+			case seen[path] || errors.Is(err, fs.ErrNotExist) && !named:
+			case err != nil:
+				im.fail(path, err)
+			case found && done.Size == info.Size() && done.Modified == schema.At(info.ModTime()):
+				im.result.Unchanged++
+			default:
+				sources = append(sources, source{path, info, named, done})
+				im.progress.Total += info.Size()
+			}
+			seen[path] = true
+		})
+	}
+	slices.SortStableFunc(sources, func(a, b source) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	return sources
+}
+
+func fileID(path string) string { return schema.ID("transcript", path) }
+
+// note changes the result, which all readers share.
+func (im *importer) note(change func(*Result)) {
+	im.mutex.Lock()
+	defer im.mutex.Unlock()
+	change(&im.result)
+}
+
+func (im *importer) fail(path string, cause error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = pathErr.Err
+	}
+	im.note(func(result *Result) {
+		result.Failed++
+		result.add(Problem{File: path, Cause: cause.Error()})
+	})
+}
+
+func (result *Result) add(problem Problem) {
+	if len(result.Problems) < maxProblems {
+		result.Problems = append(result.Problems, problem)
+	}
+}
+
+// recorded accounts for a batch that is now in the log.
+func (im *importer) recorded(reports []provider.Report, added int, bytes int64) {
+	im.note(func(result *Result) {
+		result.Added += added
+		for i := range reports {
+			switch r := &reports[i]; r.Kind {
+			case schema.ImportProgress:
+				result.Added--
+			case schema.InputRejected:
+				result.add(Problem{r.Text.File, r.Facts.Rejection.Line, r.Text.Message})
+			}
+		}
+		im.progress.Done += bytes
+		im.show(im.progress)
+	})
+}
