@@ -12,14 +12,15 @@ import (
 	"github.com/harness/harness/schema/shell"
 )
 
-// maxProbes bounds the files looked at for one action. Paths beyond it are judged as written.
-const maxProbes = 2000
+// maxProbes bounds the paths looked up for one command. Any further ones are judged as written.
+const maxProbes = 4000
 
 // prober records the symbolic links along paths, looking at each file once.
 type prober struct {
 	site *schema.Site
 	// seen maps a path whose parents are resolved to its own resolved form, or to "" if it does not exist.
-	seen map[string]string
+	seen   map[string]string
+	probes int
 }
 
 // probeLinks records the links on the way to every path that an action may name.
@@ -31,7 +32,7 @@ func probeLinks(site *schema.Site, script *shell.Script) {
 	for _, target := range site.Targets {
 		p.walk(target.Path)
 	}
-	for i := 0; script != nil && i < len(script.Commands) && len(p.seen) < maxProbes; i++ {
+	for i := 0; script != nil && i < len(script.Commands) && p.probes < maxProbes; i++ {
 		c := &script.Commands[i]
 		dir := script.DirOf(c)
 		p.word(dir, dir)
@@ -51,9 +52,10 @@ func probeLinks(site *schema.Site, script *shell.Script) {
 }
 
 func (p *prober) word(word, dir shell.Word) {
-	if word.Text == "" || word.Text[0] == '-' || len(p.seen) >= maxProbes {
+	if word.Text == "" || word.Text[0] == '-' || p.probes >= maxProbes {
 		return
 	}
+	p.probes++
 	// What /dev and /proc hold depends on who looks.
 	if file := word.In(dir); file.State != shell.Unknown && !strings.HasPrefix(file.Text, "/dev/") && !strings.HasPrefix(file.Text, "/proc/") {
 		p.walk(file.Text)

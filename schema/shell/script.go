@@ -94,8 +94,8 @@ const (
 // Word is an argument after quote removal and the expansions that can be
 // worked out without running anything.
 type Word struct {
-	Text  string `msgpack:"t,omitempty" json:"text"`
-	State State  `msgpack:"s,omitempty" json:"state,omitempty"`
+	Text  string `json:"text"`
+	State State  `json:"state,omitempty"`
 }
 
 // Op is the direction of a redirect.

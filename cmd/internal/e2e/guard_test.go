@@ -16,7 +16,9 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 		w.Put(".env", "FLAVOUR=marzipan\n")
 		w.Put(".env.example", "FLAVOUR=vanilla\n")
 		w.Sh("ln -s .env notes.txt")
-		s := w.Run(client, "Look around", rig.Read(".env"), rig.Shell("head notes.txt"), rig.Read(".env.example"), rig.Say("Done."))
+		w.Put("server.pem", "marzipan\n")
+		s := w.Run(client, "Look around",
+			rig.Read(".env"), rig.Shell("cat .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"), rig.Shell("cat .env.example"), rig.Say("Done."))
 
 		if s.Requests().Mention("marzipan") {
 			t.Error("the secret reached the model")
@@ -24,9 +26,13 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 		if !s.Requests().Mention("rule=secret-access") || !s.Requests().Mention("vanilla") {
 			t.Error("the model was not told of the refusal, or could not read the template")
 		}
-		var why struct{ Decisions []struct{ Verdict string } }
-		if w.Query(&why, "why", "--rule", "secret-access"); len(why.Decisions) != 2 {
-			t.Errorf("want two refusals, got %+v", why.Decisions)
+		want := 4
+		if client == rig.Gemini {
+			want-- // Its read tool refuses .env by itself, before any hook.
+		}
+		var why struct{ Decisions []struct{ Action string } }
+		if w.Query(&why, "why", "--rule", "secret-access"); len(why.Decisions) != want {
+			t.Errorf("want %d refusals, got %+v", want, why.Decisions)
 		}
 		w.CheckReplay()
 	})

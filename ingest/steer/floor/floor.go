@@ -45,10 +45,12 @@ func Judge(script *shell.Script, site *schema.Site) Finding {
 	if script == nil {
 		return Finding{}
 	}
-	downloads := downloadsOf(script)
+	rules := []func(command) Finding{
+		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, forcedPush, machineControl, downloadsOf(script).execution,
+	}
 	for i := range script.Commands {
 		c := command{&script.Commands[i], script.DirOf(&script.Commands[i])}
-		for _, rule := range []func(command) Finding{s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, forcedPush, machineControl, downloads.execution} {
+		for _, rule := range rules {
 			if finding := rule(c); finding.Rule != "" {
 				return finding
 			}

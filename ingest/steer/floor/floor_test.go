@@ -106,6 +106,10 @@ func TestAVerdictSurvivesStorage(t *testing.T) {
 		if err := schema.Unmarshal(stored, &read); err != nil {
 			t.Fatal(err)
 		}
+		again, _ := json.Marshal(read.Shell)
+		if first, _ := json.Marshal(parse(e.command, shop())); string(first) != string(again) {
+			t.Errorf("%s\n\tis read back as %s", first, again)
+		}
 		if got := verdict(read.Shell, read.Site); got != e.want {
 			t.Errorf("%s\n\tgot %s once stored, want %s", e.command, got, e.want)
 		}

@@ -17,6 +17,10 @@ type site struct {
 	harness            []string // the harness home, and the default one
 	wiring             []string // registration files that lie behind a link or a variable
 	secretDirs         []string
+
+	// checkedFar remembers what farFromSettings found about checkedDir.
+	checkedDir shell.Word
+	checkedFar bool
 }
 
 const sharedTemps = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm"

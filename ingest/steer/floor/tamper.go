@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
 
@@ -49,7 +50,7 @@ func (s *site) tampering(c command) Finding {
 			}
 		}
 	}
-	if c.Program == "" && len(c.Args) == 0 {
+	if len(c.Mentions) == 0 && s.farFromSettings(c) {
 		return Finding{}
 	}
 	use := usageOf(c)
@@ -93,6 +94,32 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 		}
 	}
 	return Finding{}
+}
+
+// farFromSettings reports whether a command could not name policy or wiring, whatever it
+// does with its arguments: they all stay beneath a directory that leads to neither, and name nothing hidden.
+func (s *site) farFromSettings(c command) bool {
+	if c.dir != s.checkedDir {
+		leadsThere := func(p string) bool { return within(p, c.dir.Text) }
+		s.checkedDir = c.dir
+		s.checkedFar = !s.nearSettings(c.dir) && !slices.ContainsFunc(s.harness, leadsThere) &&
+			!slices.ContainsFunc(s.recorded.Links, func(link schema.Link) bool { return leadsThere(link.Path) })
+	}
+	return s.checkedFar && !slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
+		return arg.State != shell.Literal || !plainPath(arg.Text)
+	})
+}
+
+// plainPath reports whether text has only relative paths in it, with no hidden or parent directory.
+func plainPath(text string) bool {
+	text = strings.TrimPrefix(text, "./")
+	for i := range len(text) {
+		startsName := i == 0 || text[i-1] < '0' || text[i-1] == '=' || text[i-1] == ':'
+		if startsName && (text[i] == '.' || text[i] == '/') || text[i] == '/' && text[0] == '-' {
+			return false
+		}
+	}
+	return !strings.HasPrefix(text, "-") || !strings.Contains(text, ".")
 }
 
 // nearSettings is a quick test that most paths fail, and that every path to policy or wiring passes.
