@@ -130,7 +130,11 @@ func (l *Log) publish(server *embedded, s *stream, messages []*nats.Msg) error {
 		// The caller's context is not used: giving up early would leave it unknown what was stored.
 		ctx, cancel := context.WithTimeout(context.Background(), publishTimeout)
 		start := time.Now()
-		err := send(ctx, server.conn, s.last.Load(), batch)
+		conn := server.bulk
+		if s.own {
+			conn = server.conn
+		}
+		err := send(ctx, conn, s.last.Load(), batch)
 		cancel()
 		if err != nil {
 			return err

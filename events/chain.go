@@ -25,7 +25,7 @@ func (h SignedHead) message() []byte {
 
 // Verify checks the signature against h.Key. Whether that is the origin's key is for Chain.Check to say.
 func (h SignedHead) Verify() error {
-	if len(h.Key) != ed25519.PublicKeySize || !ed25519.Verify(h.Key, h.message(), h.Signature) {
+	if !verify(h.Key, h.message(), h.Signature) {
 		return fmt.Errorf("the signature of head %s:%d is not valid", h.Origin, h.Seq)
 	}
 	return nil
@@ -146,7 +146,7 @@ func (c *Chain) learnKey(e *schema.Event) error {
 		return errors.New("it should name the origin's key and does not")
 	case e.Kind == schema.OriginCreated && e.Seq != 1:
 		return errors.New("it creates the origin again")
-	case e.Kind == schema.OriginKeyChanged && c.key != nil && len(c.unexplained) == 0 && !Vouches(c.key, e):
+	case e.Kind == schema.OriginKeyChanged && c.key != nil && len(c.unexplained) == 0 && !(Lineage{*identity}).Leads(e.Origin, c.key, identity.Key):
 		return errors.New("the previous key does not vouch for the new one")
 	}
 	c.key = e.Facts.Identity.Key

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/harness/harness/events/internal/blocks"
-	"github.com/harness/harness/events/internal/publish"
 	"github.com/harness/harness/schema"
 )
 
@@ -29,7 +28,7 @@ func writeStream(parent, origin string, own bool, fill func(*streamWriter) error
 }
 
 func (w *streamWriter) add(entry Entry) error {
-	message, err := publish.Message(&entry.Event.Header, entry.Record)
+	message, err := entry.message()
 	if err != nil {
 		return err
 	}
@@ -76,20 +75,21 @@ func (s *stream) survivors(ctx context.Context, from uint64) iter.Seq2[Entry, er
 	}
 }
 
-// Feeds gives the items of an origin's feed on the hub, from the first, as they verify.
-type Feeds func(ctx context.Context, origin string) iter.Seq2[schema.Record, error]
+// Feeds gives an origin's whole feed on the hub, a few batches at a time.
+type Feeds func(ctx context.Context, origin string) iter.Seq2[[]Batch, error]
 
 // fetch downloads an origin's feed into scratch, and returns it as a stream
 // that holds each event once, as fully as the hub has it.
 func (feeds Feeds) fetch(ctx context.Context, scratch, origin string) (*stream, error) {
 	feed, err := writeStream(filepath.Join(scratch, "feed"), origin, false, func(w *streamWriter) error {
-		for r, err := range feeds(ctx, origin) {
-			entry := Entry{Record: r}
+		checker := feedChecker{origin: origin}
+		for batches, err := range feeds(ctx, origin) {
+			var entries []Entry
 			if err == nil {
-				entry.Event, err = r.Open()
+				entries, err = checker.add(batches)
 			}
-			if err == nil {
-				err = w.add(entry)
+			for i := 0; i < len(entries) && err == nil; i++ {
+				err = w.add(entries[i])
 			}
 			if err != nil {
 				return err

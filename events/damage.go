@@ -60,7 +60,7 @@ func (l *Log) salvage(s *stream, err error) error {
 	}
 	l.suspect.Store(true)
 	fault, ok := errors.AsType[*blocks.Fault](err)
-	if !ok || !s.own || l.Damage() != nil {
+	if !ok || !s.own || l.readOnly || l.Damage() != nil {
 		return err
 	}
 	kept := filepath.Join(layout(filepath.Join(l.home.damaged(), "salvaged")).stream(s.origin).Messages(), filepath.Base(fault.Path))

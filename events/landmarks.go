@@ -2,16 +2,17 @@ package events
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"sync"
 
 	"github.com/harness/harness/schema"
 )
 
-// landmarkKinds are the events that say how to read the others. They always travel with their facts.
+// landmarkKinds are the events that say how to read the others.
 var landmarkKinds = []schema.Kind{schema.OriginCreated, schema.OriginKeyChanged, schema.LogGap, schema.SyncShared}
 
-// landmarkCache holds a stream's few landmarks, which are found by subject without decoding the rest.
+// landmarkCache holds a stream's few landmarks.
 type landmarkCache struct {
 	mu      sync.Mutex
 	scanned uint64
@@ -23,21 +24,14 @@ func (s *stream) landmarks(last uint64) ([]*schema.Event, error) {
 	c := &s.landmarkCache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for found, err := range s.messages(c.scanned+1, last) {
+	var found []*schema.Event
+	for entry, err := range s.ofKinds(c.scanned+1, last, landmarkKinds) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(landmarkKinds, func(k schema.Kind) bool { return bytes.HasSuffix(found.Subject, []byte(k)) }) {
-			entry, err := s.decode(&found)
-			if err != nil {
-				return nil, err
-			}
-			if slices.Contains(landmarkKinds, entry.Event.Kind) {
-				c.events = append(c.events, entry.Event)
-			}
-		}
-		c.scanned = found.Seq
+		found = append(found, entry.Event)
 	}
+	c.events, c.scanned = append(c.events, found...), max(c.scanned, last)
 	end := len(c.events)
 	for end > 0 && c.events[end-1].Position > last {
 		end--
@@ -54,3 +48,23 @@ func positionsOf(events []*schema.Event, kind schema.Kind) []uint64 {
 	}
 	return positions
 }
+
+// ofKinds finds events by their subjects, without decoding the others.
+func (s *stream) ofKinds(from, to uint64, kinds []schema.Kind) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for found, err := range s.messages(from, to) {
+			var entry Entry
+			if err == nil {
+				if !slices.ContainsFunc(kinds, func(k schema.Kind) bool { return bytes.HasSuffix(found.Subject, []byte(k)) }) {
+					continue
+				}
+				entry, err = s.decode(&found)
+			}
+			if (err != nil || slices.Contains(kinds, entry.Event.Kind)) && !yield(entry, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func isLandmark(e *schema.Event) bool { return slices.Contains(landmarkKinds, e.Kind) }

@@ -25,8 +25,9 @@ func (h layout) signingKey() string { return h.path("keys", "signing") }
 func (h layout) textKeys() string   { return h.path("keys", "text") }
 func (h layout) streams() string    { return h.path("log", "jetstream", logAccount, "streams") }
 
-func (h layout) scratch() string { return h.path("log", "scratch") }
-func (h layout) damaged() string { return h.path("damaged") }
+func (h layout) subscribers() string { return h.path("keys", "subscribers") }
+func (h layout) scratch() string     { return h.path("log", "scratch") }
+func (h layout) damaged() string     { return h.path("damaged") }
 
 // parts are the files and directories that make up a log.
 func (h layout) parts() []string {

@@ -65,11 +65,16 @@ type Log struct {
 	surveyed inventory
 	// suspect says that a reader has met damage since then.
 	suspect atomic.Bool
+	// readOnly marks the log of a Reader, which must write nothing.
+	readOnly bool
 
 	// serving is held for reading while the server is in use, and for writing to replace it.
 	serving sync.RWMutex
 	server  *embedded
 	closed  bool
+
+	receiving sync.Mutex
+	gateway   atomic.Pointer[Gateway]
 
 	mu      sync.Mutex
 	head    Head
@@ -109,7 +114,7 @@ func (l *Log) Marks() []schema.Mark {
 	return marks
 }
 
-// Changed returns a channel that is closed at the next append of any origin.
+// Changed returns a channel that is closed at the next append of any origin, or Forget.
 // Take it before reading, so that no append goes unnoticed.
 func (l *Log) Changed() <-chan struct{} {
 	l.mu.Lock()
@@ -141,7 +146,10 @@ func (l *Log) Usage() (used, limit int64) {
 
 // Forget destroys the keys of a scope's text, overwriting them on disk. That
 // text then reads as schema.TextErased, and later text gets a new key.
-func (l *Log) Forget(scope string) error { return l.keys.forget(scope) }
+func (l *Log) Forget(scope string) error {
+	defer l.announce()
+	return l.keys.forget(scope)
+}
 
 func (l *Log) stream(origin string) *stream {
 	l.mu.Lock()

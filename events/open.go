@@ -44,7 +44,7 @@ func openFiles(home layout, o Options) (*Log, error) {
 		return nil, errors.Join(err, l.lock.Unlock())
 	}
 	l.origin = l.signer.state().Origin
-	if l.keys, err = openTextKeys(home.textKeys()); err != nil {
+	if l.keys, err = openTextKeys(home.textKeys(), l.origin); err != nil {
 		return nil, errors.Join(err, l.lock.Unlock())
 	}
 	if l.marker, err = openMarker(l); err != nil {
@@ -100,7 +100,7 @@ func (l *Log) start() error {
 	if err := files.Remove(l.home.inventory()); err != nil {
 		return err
 	}
-	server, err := startServer(l.home.store())
+	server, err := startServer(l.home.store(), l.admits)
 	if err != nil {
 		return l.diagnose(err)
 	}

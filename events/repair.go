@@ -51,7 +51,7 @@ type repair struct {
 	aside  layout
 	mark   headMark
 	// forgotten holds the scopes whose keys a backup must not bring back.
-	forgotten map[[16]byte]bool
+	forgotten map[scopeID]bool
 }
 
 // Repair checks every byte of a log that is not open, and mends it. Missing
@@ -63,7 +63,7 @@ func Repair(ctx context.Context, home string, o RepairOptions) (report RepairRep
 	if err != nil {
 		return report, err
 	}
-	r := &repair{Log: l, RepairOptions: o, aside: l.home.aside(l.options.Now()), forgotten: map[[16]byte]bool{}}
+	r := &repair{Log: l, RepairOptions: o, aside: l.home.aside(l.options.Now()), forgotten: map[scopeID]bool{}}
 	r.report.Origin = l.origin
 	err = r.run(ctx)
 	return r.report, errors.Join(err, os.RemoveAll(l.home.scratch()), l.Close())
@@ -204,11 +204,11 @@ func (r *repair) mendKeys() error {
 		if err != nil {
 			return err
 		}
-		for _, s := range parseTextKeys(data).slots {
-			if _, known := r.keys.byID[s.ID]; known || s == (slot{}) {
+		for _, s := range parseTextKeys(data, r.origin).slots {
+			if _, known := r.keys.byID[s.name()]; known || s == (TextKey{}) {
 				continue
 			}
-			if r.forgotten[s.Scope] {
+			if r.forgotten[s.scope] {
 				s.Secret = [32]byte{}
 			}
 			r.keys.add(s)

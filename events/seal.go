@@ -55,11 +55,15 @@ func (k *textKeys) sealText(e *schema.Event) ([]byte, error) {
 
 // openText fills in an event's text, or says in Missing why it cannot. It returns the text's size.
 func (k *textKeys) openText(e *schema.Event, sealed []byte) (int, error) {
-	if len(sealed) == 0 {
+	return k.openTextOf(e.Origin, e, sealed)
+}
+
+func (k *textKeys) openTextOf(origin string, e *schema.Event, sealed []byte) (int, error) {
+	id, ok := SealedWith(schema.Record{Text: sealed})
+	if !ok {
 		return 0, nil
 	}
-	id, _ := SealedWith(schema.Record{Text: sealed})
-	aead, known, err := k.forOpening(id)
+	aead, known, err := k.forOpening(keyName{originID(origin), id})
 	switch {
 	case err != nil:
 		return 0, err

@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -27,18 +28,19 @@ const (
 // embedded is the NATS server inside this process. It listens on no port.
 type embedded struct {
 	server *server.Server
-	conn   *nats.Conn
-	logger *lastError
+	// conn is for the own stream, and bulk for all else, which must not hold it up.
+	conn, bulk *nats.Conn
+	doorman    *doorman
+	logger     *lastError
 }
 
-func startServer(dir string) (*embedded, error) {
-	account := server.NewAccount(logAccount)
+func startServer(dir string, admits func(name, password string) bool) (*embedded, error) {
+	doorman := &doorman{password: rand.Text(), admits: admits}
 	s, err := server.NewServer(&server.Options{
 		ServerName: "harness",
 		DontListen: true,
 		NoSigs:     true,
-		Accounts:   []*server.Account{account},
-		Users:      []*server.User{{Username: "log", Account: account}},
+		Accounts:   []*server.Account{server.NewAccount(logAccount)},
 		MaxPayload: MaxRecordBytes + 4096,
 		JetStream:  true,
 		StoreDir:   dir,
@@ -49,12 +51,13 @@ func startServer(dir string) (*embedded, error) {
 		JetStreamLimits:    server.JSLimitOpts{MaxBatchSize: maxBatchEvents, MaxBatchTimeout: time.Minute},
 		WriteDeadline:      time.Minute,
 
-		DisableJetStreamBanner: true,
+		DisableJetStreamBanner:     true,
+		CustomClientAuthentication: doorman,
 	})
 	if err != nil {
 		return nil, err
 	}
-	e := &embedded{server: s, logger: new(lastError)}
+	e := &embedded{server: s, doorman: doorman, logger: new(lastError)}
 	s.SetLogger(e.logger, false, false)
 	s.Start()
 	if err := e.connect(); err != nil {
@@ -75,16 +78,23 @@ func (e *embedded) connect() error {
 	if err != nil {
 		return err
 	}
-	e.conn, err = nats.Connect("", nats.InProcessServer(e.server), nats.UserInfo("log", ""),
-		nats.NoReconnect(), nats.Timeout(startTimeout), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	e.doorman.log = account
+	if e.conn, err = e.dial(); err == nil {
+		e.bulk, err = e.dial()
+	}
 	return err
+}
+
+func (e *embedded) dial() (*nats.Conn, error) {
+	return nats.Connect("", nats.InProcessServer(e.server), nats.Token(e.doorman.password),
+		nats.NoReconnect(), nats.Timeout(startTimeout), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 }
 
 // ensureStream creates an origin's stream, which takes up any blocks that are there already.
 func (e *embedded) ensureStream(origin string) (last uint64, bytes int64, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	js, err := jetstream.New(e.conn)
+	js, err := jetstream.New(e.bulk)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -100,9 +110,8 @@ func (e *embedded) ensureStream(origin string) (last uint64, bytes int64, err er
 }
 
 func (e *embedded) stop() {
-	if e.conn != nil {
-		e.conn.Close()
-	}
+	e.conn.Close()
+	e.bulk.Close()
 	e.server.Shutdown()
 	e.server.WaitForShutdown()
 }

@@ -31,6 +31,7 @@ type signerFile struct {
 	Next    ed25519.PrivateKey  `json:"next,omitempty"`
 	NextSeq uint64              `json:"next_seq,omitempty"`
 	Retired []ed25519.PublicKey `json:"retired,omitempty"`
+	Lineage Lineage             `json:"lineage,omitempty"`
 }
 
 // signer holds the origin's id and private key.
@@ -139,11 +140,25 @@ func vouchMessage(origin string, key []byte) []byte {
 	return fmt.Appendf(nil, "harness log key\n%s\n%x\n", origin, key)
 }
 
-// Vouches reports whether e is a change of key that the previous key signed.
-func Vouches(previous ed25519.PublicKey, e *schema.Event) bool {
-	next := e.Facts.Identity
-	return next != nil && len(previous) == ed25519.PublicKeySize && len(next.Key) == ed25519.PublicKeySize &&
-		ed25519.Verify(previous, vouchMessage(e.Origin, next.Key), next.Vouch)
+// Lineage is an origin's changes of key, oldest first.
+type Lineage []schema.Identity
+
+// Lineage lists this origin's changes of key.
+func (l *Log) Lineage() Lineage { return l.signer.state().Lineage }
+
+// Leads reports whether one key is the other, or has vouched for it through these changes.
+func (changes Lineage) Leads(origin string, from, to []byte) bool {
+	for _, next := range changes {
+		if !bytes.Equal(from, to) && verify(from, vouchMessage(origin, next.Key), next.Vouch) {
+			from = next.Key
+		}
+	}
+	return bytes.Equal(from, to)
+}
+
+// verify is ed25519.Verify for a key that may have any length.
+func verify(key, message, signature []byte) bool {
+	return len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, signature)
 }
 
 // settle lets the next key take over if the event that names it is stored.
@@ -159,6 +174,7 @@ func (s *signer) settle(own *stream, head uint64) error {
 	return s.update(func(f *signerFile) {
 		if f.NextSeq = 0; f.names(entry.Event) {
 			f.Retired = append(slices.Clone(f.Retired), public(f.Key))
+			f.Lineage = append(slices.Clone(f.Lineage), *entry.Event.Facts.Identity)
 			f.Key, f.Next = f.Next, nil
 		}
 	})

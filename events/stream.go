@@ -29,6 +29,8 @@ type stream struct {
 	signposts map[uint64]blocks.Place
 
 	landmarkCache landmarkCache
+	// checker verifies what follows in another origin's feed. It is under Log.receiving.
+	checker *feedChecker
 }
 
 func streamIn(parent, origin string, own bool) *stream {

@@ -3,85 +3,40 @@ package events
 import (
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/harness/harness/events/internal/files"
 )
 
-// KeyID names a text key. It is random, and stands in clear at the start of the text.
-type KeyID [8]byte
-
-// TextKey is the key of one scope's text on one origin.
-type TextKey struct {
-	ID KeyID
-	// Scope is a digest of the scope.
-	Scope [16]byte
-	// Secret is all zeros once the key is destroyed.
-	Secret [32]byte
-}
-
-// Destroyed reports whether the key's text is erased.
-func (k TextKey) Destroyed() bool { return k.Secret == [32]byte{} }
-
-func scopeDigest(scope string) [16]byte {
-	sum := sha256.Sum256([]byte(scope))
-	return [16]byte(sum[:16])
-}
-
-// slot is a key as the file holds it. A slot never spans two disk sectors, so overwriting one is atomic.
-type slot struct {
-	TextKey
-	own bool
-}
-
 const (
+	// slotBytes divides a disk sector, so overwriting a key is atomic.
 	slotBytes     = 64
 	cachedCiphers = 512
 )
 
-func (s slot) encode() []byte {
-	data := slices.Concat(s.ID[:], s.Scope[:], s.Secret[:], make([]byte, 4))
-	if s.own {
-		data[56] = 1
-	}
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-}
-
-func encodeSlots(slots []slot) (data []byte) {
-	for _, s := range slots {
-		data = append(data, s.encode()...)
-	}
-	return data
-}
-
-func decodeSlot(data []byte) (s slot, intact bool) {
-	s = slot{TextKey{KeyID(data), [16]byte(data[8:]), [32]byte(data[24:])}, data[56] == 1}
-	return s, crc32.ChecksumIEEE(data[:60]) == binary.LittleEndian.Uint32(data[60:])
-}
-
 // textKeys is the file keys/text: slots that are appended, and overwritten to destroy them.
 type textKeys struct {
-	mu      sync.Mutex
-	file    *os.File
-	slots   []slot
-	saved   int
-	damaged []int
-	byID    map[KeyID]int
+	origin    [originBytes]byte
+	mu        sync.Mutex
+	file      *os.File
+	slots     []TextKey
+	saved     int
+	damaged   []int
+	destroyed int
+	byID      map[keyName]int
 	// current holds the key that each scope's new text is sealed with.
-	current map[[16]byte]int
-	ciphers map[KeyID]cipher.AEAD
+	current map[scopeID]int
+	ciphers map[keyName]cipher.AEAD
+	// missed holds the keys that a reader has asked for in vain.
+	missed map[keyName]bool
 }
 
-func openTextKeys(path string) (*textKeys, error) {
+func openTextKeys(path, origin string) (*textKeys, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -93,13 +48,14 @@ func openTextKeys(path string) (*textKeys, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	k := parseTextKeys(data)
+	k := parseTextKeys(data, origin)
 	k.file = file
 	return k, nil
 }
 
-func parseTextKeys(data []byte) *textKeys {
-	k := &textKeys{byID: map[KeyID]int{}, current: map[[16]byte]int{}, ciphers: map[KeyID]cipher.AEAD{}}
+func parseTextKeys(data []byte, origin string) *textKeys {
+	k := &textKeys{origin: originID(origin), missed: map[keyName]bool{},
+		byID: map[keyName]int{}, current: map[scopeID]int{}, ciphers: map[keyName]cipher.AEAD{}}
 	for ; len(data) >= slotBytes; data = data[slotBytes:] {
 		s, intact := decodeSlot(data)
 		if intact {
@@ -107,19 +63,21 @@ func parseTextKeys(data []byte) *textKeys {
 			continue
 		}
 		// A crash can leave zeros where slots were about to be written.
-		if s != (slot{}) {
+		if s != (TextKey{}) {
 			k.damaged = append(k.damaged, len(k.slots))
 		}
-		k.slots = append(k.slots, slot{})
+		k.slots = append(k.slots, TextKey{})
 	}
 	k.saved = len(k.slots)
 	return k
 }
 
-func (k *textKeys) add(s slot) {
-	k.byID[s.ID] = len(k.slots)
-	if s.own && !s.Destroyed() {
-		k.current[s.Scope] = len(k.slots)
+func (k *textKeys) add(s TextKey) {
+	k.byID[s.name()] = len(k.slots)
+	if s.Destroyed() {
+		k.destroyed++
+	} else if s.origin == k.origin {
+		k.current[s.scope] = len(k.slots)
 	}
 	k.slots = append(k.slots, s)
 }
@@ -130,26 +88,28 @@ func (k *textKeys) forSealing(scope string) (KeyID, cipher.AEAD, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if _, ok := k.current[digest]; !ok {
-		k.add(slot{TextKey{KeyID(random(8)), digest, [32]byte(random(32))}, true})
+		k.add(TextKey{ID: KeyID(random(8)), Secret: [32]byte(random(32)), origin: k.origin, scope: digest})
 	}
-	key := &k.slots[k.current[digest]].TextKey
+	key := &k.slots[k.current[digest]]
 	aead, err := k.cipher(key)
 	return key.ID, aead, err
 }
 
 // forOpening returns a nil cipher when the key is destroyed or was never here.
-func (k *textKeys) forOpening(id KeyID) (aead cipher.AEAD, known bool, err error) {
+func (k *textKeys) forOpening(name keyName) (aead cipher.AEAD, known bool, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	i, known := k.byID[id]
-	if known && !k.slots[i].Destroyed() {
-		aead, err = k.cipher(&k.slots[i].TextKey)
+	i, known := k.byID[name]
+	if !known {
+		k.missed[name] = true
+	} else if !k.slots[i].Destroyed() {
+		aead, err = k.cipher(&k.slots[i])
 	}
 	return aead, known, err
 }
 
 func (k *textKeys) cipher(key *TextKey) (cipher.AEAD, error) {
-	if aead, ok := k.ciphers[key.ID]; ok {
+	if aead, ok := k.ciphers[key.name()]; ok {
 		return aead, nil
 	}
 	block, err := aes.NewCipher(key.Secret[:])
@@ -163,7 +123,7 @@ func (k *textKeys) cipher(key *TextKey) (cipher.AEAD, error) {
 	if len(k.ciphers) >= cachedCiphers {
 		clear(k.ciphers)
 	}
-	k.ciphers[key.ID] = aead
+	k.ciphers[key.name()] = aead
 	return aead, nil
 }
 
@@ -190,7 +150,7 @@ func (k *textKeys) forget(scope string) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for i, s := range k.slots {
-		if s.Scope == digest {
+		if s.scope == digest && !s.Destroyed() {
 			if err := k.destroy(i); err != nil {
 				return err
 			}
@@ -204,14 +164,15 @@ func (k *textKeys) destroy(i int) error {
 	s := k.slots[i]
 	s.Secret = [32]byte{}
 	if i < k.saved {
-		if _, err := k.file.WriteAt(s.encode(), int64(i)*slotBytes); err != nil {
+		if _, err := k.file.WriteAt(s.Bytes(), int64(i)*slotBytes); err != nil {
 			return fmt.Errorf("destroy a text key: %w", err)
 		}
 	}
 	k.slots[i] = s
-	delete(k.ciphers, s.ID)
-	if k.current[s.Scope] == i {
-		delete(k.current, s.Scope)
+	k.destroyed++
+	delete(k.ciphers, s.name())
+	if k.current[s.scope] == i {
+		delete(k.current, s.scope)
 	}
 	return nil
 }

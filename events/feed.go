@@ -1,0 +1,178 @@
+package events
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/harness/harness/schema"
+)
+
+// An origin's feed is what it sends to the hub: every event in order, with the
+// parts that are shared, and after each change of sharing the earlier events
+// that this discloses. It follows from the log alone, so any copy of it has the
+// same item at the same position.
+const (
+	// MaxBatchItems is the longest atomic batch that a NATS server takes by default.
+	MaxBatchItems  = 1000
+	feedBatchBytes = 1 << 20
+)
+
+// ErrForked means that a copy of this origin's feed holds events that this log does not.
+var ErrForked = errors.New("the history of this origin has forked")
+
+// Seal closes a batch of a feed. It signs the batch and all before it, and says where the next begins.
+type Seal struct {
+	Origin string `msgpack:"origin"`
+	// First and Last are the batch's positions in the feed.
+	First uint64 `msgpack:"first"`
+	Last  uint64 `msgpack:"last"`
+	// Tip and TipHash are the latest event in the feed so far.
+	Tip     uint64 `msgpack:"tip"`
+	TipHash []byte `msgpack:"tip_hash"`
+	// Backfill is the next earlier event to consider, while the tip is a change of sharing; otherwise 0.
+	Backfill uint64 `msgpack:"backfill,omitempty"`
+	// Digest covers the batch's records and Before, which is the previous batch's Digest.
+	Before []byte `msgpack:"before,omitempty"`
+	Digest []byte `msgpack:"digest"`
+
+	Key       []byte  `msgpack:"key"`
+	Lineage   Lineage `msgpack:"lineage,omitempty"`
+	Signature []byte  `msgpack:"signature"`
+}
+
+func (s *Seal) message() []byte {
+	return fmt.Appendf(nil, "harness log feed\n%s\n%d %d\n%d %x %d\n%x\n", s.Origin, s.First, s.Last, s.Tip, s.TipHash, s.Backfill, s.Digest)
+}
+
+// Batch is consecutive items of a feed.
+type Batch struct {
+	Records []schema.Record
+	Seal    Seal
+}
+
+func (b *Batch) digest() []byte {
+	hash := sha256.New()
+	var length [4]byte
+	add := func(part []byte) {
+		binary.BigEndian.PutUint32(length[:], uint32(len(part)))
+		hash.Write(length[:])
+		hash.Write(part)
+	}
+	add(b.Seal.Before)
+	for _, r := range b.Records {
+		add(r.Header)
+		add(r.Facts)
+		add(r.Salt)
+		add(r.Text)
+	}
+	return hash.Sum(nil)
+}
+
+// Outgoing is a batch of this origin's feed, with what a sender needs beside it.
+type Outgoing struct {
+	Batch
+	// Headers are the records' decoded headers.
+	Headers []*schema.Header
+	// Keys name the keys of the records' text.
+	Keys []KeyID
+
+	bytes int
+}
+
+// NextBatch returns the batch that follows a seal; the zero Seal comes before
+// the first. At the end of the feed the batch has no records, and its seal is
+// good only for asking again. A seal from another history gives ErrForked.
+func (l *Log) NextBatch(ctx context.Context, after Seal) (*Outgoing, error) {
+	if err := l.Damage(); err != nil {
+		return nil, err
+	}
+	head, identity := l.headAndKey()
+	own := l.stream(l.origin)
+	if err := checkTip(own, head, after); err != nil {
+		return nil, err
+	}
+	history, err := own.sharingHistory(head.Seq)
+	out := &Outgoing{Batch: Batch{Seal: after}}
+	for err == nil && !out.full() && (out.Seal.Backfill > 0 || out.Seal.Tip < head.Seq) {
+		if out.Seal.Backfill > 0 {
+			err = out.addEarlier(ctx, own, history)
+		} else {
+			err = out.addLater(ctx, l, head.Seq, history)
+		}
+	}
+	if err != nil || len(out.Records) == 0 {
+		return out, err
+	}
+	seal := &out.Seal
+	seal.Origin, seal.First, seal.Last, seal.Before = l.origin, after.Last+1, after.Last+uint64(len(out.Records)), after.Digest
+	seal.Digest, seal.Key, seal.Lineage = out.digest(), public(identity.Key), identity.Lineage
+	seal.Signature = ed25519.Sign(identity.Key, seal.message())
+	return out, nil
+}
+
+func checkTip(own *stream, head Head, seal Seal) error {
+	if seal.Tip > head.Seq {
+		return fmt.Errorf("%w: the hub has event %d, and this log ends at %d", ErrForked, seal.Tip, head.Seq)
+	}
+	if seal.Tip == 0 {
+		return nil
+	}
+	tip, err := own.open(seal.Tip)
+	if err == nil && tip.Event.Kind != schema.LogLost && !bytes.Equal(tip.Record.Hash(), seal.TipHash) {
+		return fmt.Errorf("%w: the hub has another event %d than this log", ErrForked, seal.Tip)
+	}
+	return err
+}
+
+func (o *Outgoing) full() bool { return len(o.Records) >= MaxBatchItems || o.bytes >= feedBatchBytes }
+
+func (o *Outgoing) add(entry Entry) {
+	r := entry.Record
+	o.Records, o.Headers = append(o.Records, r), append(o.Headers, &entry.Event.Header)
+	o.bytes += len(r.Header) + len(r.Facts) + len(r.Text)
+	if id, sealed := SealedWith(r); sealed && !slices.Contains(o.Keys, id) {
+		o.Keys = append(o.Keys, id)
+	}
+}
+
+// addLater adds events after the tip, up to the next change of sharing.
+func (o *Outgoing) addLater(ctx context.Context, l *Log, last uint64, history sharingHistory) error {
+	for entry, err := range l.Entries(ctx, l.origin, o.Seal.Tip+1, last) {
+		if err != nil {
+			return err
+		}
+		e := entry.Event
+		o.add(entry.withhold(history.disclosure(e, e.Seq)))
+		o.Seal.Tip, o.Seal.TipHash = e.Seq, entry.Record.Hash()
+		if e.Kind == schema.SyncShared {
+			o.Seal.Backfill = 1
+		}
+		if o.full() || o.Seal.Backfill > 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// addEarlier adds the events that the change of sharing at the tip is the first to disclose.
+func (o *Outgoing) addEarlier(ctx context.Context, own *stream, history sharingHistory) error {
+	tip := o.Seal.Tip
+	for entry, err := range own.entries(ctx, o.Seal.Backfill, tip-1) {
+		if err != nil || o.full() {
+			return err
+		}
+		e := entry.Event
+		if level := history.disclosure(e, tip); level != history.disclosure(e, tip-1) {
+			o.add(entry.withhold(level))
+		}
+		o.Seal.Backfill = e.Seq + 1
+	}
+	o.Seal.Backfill = 0
+	return nil
+}

@@ -1,0 +1,157 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/harness/harness/schema"
+)
+
+// alwaysShared are the kinds whose facts leave whatever is shared: other machines need them to follow the rest.
+var alwaysShared = append([]schema.Kind{schema.TextForgotten, schema.SyncForked}, landmarkKinds...)
+
+// Sharing says how much of each project leaves the machine. The schema.SyncShared events set it.
+type Sharing struct {
+	// All is for the projects that have no setting of their own.
+	All      schema.Disclosure            `json:"all"`
+	Projects map[string]schema.Disclosure `json:"projects"`
+
+	since uint64
+}
+
+// of is how much of an event leaves under these settings.
+func (s *Sharing) of(e *schema.Event) schema.Disclosure {
+	switch {
+	case slices.Contains(alwaysShared, e.Kind):
+		return schema.DiscloseFacts
+	case e.Missing&schema.FactsWithheld != 0 || e.Facts.Personal():
+		return schema.DiscloseHeader
+	case e.Project == "" && s.All == schema.DiscloseText && !e.Kind.Custom():
+		// The machine's own affairs, such as its policy and its imports, may speak of any project.
+		return schema.DiscloseFacts
+	}
+	return cmp.Or(s.Projects[e.Project], s.All)
+}
+
+// sharingHistory is each setting that has been in force, oldest first.
+type sharingHistory []Sharing
+
+func (s *stream) sharingHistory(last uint64) (sharingHistory, error) {
+	marks, err := s.landmarks(last)
+	now := Sharing{All: schema.DiscloseHeader, Projects: map[string]schema.Disclosure{}}
+	history := sharingHistory{now}
+	for _, e := range marks {
+		share := e.Facts.Share
+		if e.Kind != schema.SyncShared || share == nil {
+			continue
+		}
+		level := share.Level
+		if level != schema.DiscloseFacts && level != schema.DiscloseText {
+			level = schema.DiscloseHeader
+		}
+		now.since, now.Projects = e.Seq, maps.Clone(now.Projects)
+		for _, project := range share.Projects {
+			now.Projects[project] = level
+		}
+		if len(share.Projects) == 0 {
+			now.All = level
+		}
+		history = append(history, now)
+	}
+	return history, err
+}
+
+// disclosure is how much of an event had left once the log reached a given
+// seq. An event's parts leave once, under the first setting that lets any go.
+func (h sharingHistory) disclosure(e *schema.Event, seq uint64) schema.Disclosure {
+	for i := range h {
+		if h[i].since > seq {
+			break
+		}
+		if superseded := i+1 < len(h) && h[i+1].since <= e.Seq; superseded {
+			continue
+		}
+		if level := h[i].of(e); level != schema.DiscloseHeader {
+			return level
+		}
+	}
+	return schema.DiscloseHeader
+}
+
+// withhold leaves of an entry what may be disclosed.
+func (e Entry) withhold(level schema.Disclosure) Entry {
+	switch level {
+	case schema.DiscloseHeader:
+		e.Record = e.Record.HeaderOnly()
+		e.Event.Facts = schema.Facts{}
+		e.Event.Missing |= schema.FactsWithheld
+	case schema.DiscloseFacts:
+		e.Record.Text = nil
+	}
+	if len(e.Record.Text) == 0 && len(e.Event.TextHash) > 0 {
+		e.Event.Missing |= schema.TextWithheld
+	}
+	return e
+}
+
+// Sharing returns the settings now in force.
+func (l *Log) Sharing() (Sharing, error) {
+	history, err := l.stream(l.origin).sharingHistory(l.Head().Seq)
+	return history[len(history)-1], err
+}
+
+// ReadShared is Read for what an origin had shared by a position: each such
+// event once, in order of Seq, with the parts that left its machine, and with
+// Position set to Seq. It yields the same on every machine that has caught up.
+func (l *Log) ReadShared(ctx context.Context, origin string, to uint64) iter.Seq2[*schema.Event, error] {
+	return l.decrypted(ctx, func(yield func(Entry, error) bool) {
+		s := l.stream(origin)
+		if s == nil {
+			yield(Entry{}, fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin))
+			return
+		}
+		last := min(cmp.Or(to, s.last.Load()), s.last.Load())
+		entries := s.merged(ctx, last)
+		if s.own {
+			entries = s.disclosed(ctx, last)
+		}
+		for entry, err := range entries {
+			if err == nil && entry.Event.Missing&schema.FactsWithheld != 0 {
+				continue
+			} else if err == nil {
+				entry.Event.Position = entry.Event.Seq
+			}
+			if !yield(entry, err) {
+				return
+			}
+		}
+	})
+}
+
+// disclosed yields the own stream as other machines see it.
+func (s *stream) disclosed(ctx context.Context, last uint64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		history, err := s.sharingHistory(last)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		entries := s.entries(ctx, 1, last)
+		if len(history) == 1 {
+			// Nothing was ever shared, so there is no need to decode every event.
+			entries = s.ofKinds(1, last, alwaysShared)
+		}
+		for entry, err := range entries {
+			if err == nil {
+				entry = entry.withhold(history.disclosure(entry.Event, last))
+			}
+			if !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
