@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) historyCommands() []*cobra.Command { return nil }
+func (a *app) historyCommands() []*cobra.Command {
+	return []*cobra.Command{a.importCommand(), a.spendCommand(), a.pricesCommand(), a.statuslineCommand(), a.ingestCommand()}
+}

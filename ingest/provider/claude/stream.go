@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/dialect"
@@ -101,7 +100,7 @@ func (s *stream) assistant(reports []provider.Report, r *provider.Report, line *
 func (s *stream) limit(r provider.Report, info dialect.JSON) provider.Report {
 	window := planWindow(info.Get("rateLimitType").Word(), info.Get("resetsAt"))
 	if used := info.Get("utilization"); used != "" {
-		window.UsedPercent = new(int(math.Round(min(max(used.Result().Num, 0), 10) * 100)))
+		window.UsedPercent = percent(100 * used.Result().Num)
 	}
 	if window.Exhausted = info.Get("status").Str() == "rejected"; window.Exhausted && !info.Get("isUsingOverage").True() {
 		s.cause = schema.CauseQuota

@@ -97,6 +97,13 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item dialect
 	case "web_search":
 		toolCall(&r, kind, "", item.Get("query").Result())
 	case "collab_tool_call":
+		if item.Get("tool").Str() == "spawn_agent" && completed {
+			for thread := range item.Get("receiver_thread_ids").Elements() {
+				start := r
+				start.Facts.Agent = &schema.Agent{ID: thread.Word()}
+				reports = append(reports, dialect.Started(start, ""))
+			}
+		}
 		toolCall(&r, item.Get("tool").Word(), "", item.Get("prompt").Result())
 	default:
 		return append(reports, dialect.Unknown(r, kind, item))

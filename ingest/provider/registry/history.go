@@ -23,3 +23,6 @@ func History(name schema.Provider) (provider.History, bool) {
 	}
 	return nil, false
 }
+
+// ParseStatus reads the input of a status line, which only Claude Code has.
+func ParseStatus(payload []byte) (provider.Report, error) { return claude.ParseStatus(payload) }

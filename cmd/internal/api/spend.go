@@ -1,0 +1,143 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy/prices"
+)
+
+// SpendRequest groups and narrows spend, in the words of the command line. Its zero value is all of it, by day.
+type SpendRequest struct {
+	By   string `json:"by,omitempty"`
+	Zone string `json:"zone,omitempty"`
+	// Since and Until include the whole of a day or month that they name.
+	Since    string `json:"since,omitempty"`
+	Until    string `json:"until,omitempty"`
+	Project  string `json:"project,omitempty"`
+	Session  string `json:"session,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Origin   string `json:"origin,omitempty"`
+	Billing  string `json:"billing,omitempty"`
+}
+
+// SpendReport is spend, with the plan limits that still stand.
+type SpendReport struct {
+	spend.Report
+	Windows []spend.Window `json:"plan_windows"`
+	Now     schema.Time    `json:"now"`
+	// PricesPublished is the day of the price table, and PricesProblem why a price file was left out.
+	PricesPublished string `json:"prices_published"`
+	PricesProblem   string `json:"prices_problem,omitempty"`
+}
+
+// Spend reports tokens and dollars.
+var Spend = Query("spend", func(ctx context.Context, r *Reading, request SpendRequest) (SpendReport, error) {
+	query, err := r.spendQuery(ctx, request)
+	if err != nil {
+		return SpendReport{}, err
+	}
+	table, problem := prices.InForce(string(r.Pipeline.Home()))
+	report := SpendReport{
+		Report: spend.Summarise(r.Views, table, query), Windows: []spend.Window{}, Now: r.Now,
+		PricesPublished: table.Published, PricesProblem: describeError(problem),
+	}
+	for _, window := range spend.Windows(r.Views, r.Now) {
+		if query.Filter.Provider == "" || query.Filter.Provider == window.Provider {
+			report.Windows = append(report.Windows, window)
+		}
+	}
+	return report, nil
+})
+
+func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query spend.Query, err error) {
+	if query.By, err = oneOf("--by", request.By, spend.Groupings()...); err != nil {
+		return query, err
+	} else if query.By == "" {
+		query.By = spend.ByDay
+	}
+	if query.Zone, err = LoadZone(request.Zone); err != nil {
+		return query, err
+	}
+	const forms = "use 2026-03-01, 2026-03, 2026-03-01T14:30, today, yesterday, 7d or 2h"
+	var ok bool
+	if request.Since != "" {
+		if query.From, _, ok = parseSpan(request.Since, r.Now, query.Zone); !ok {
+			return query, Usagef("--since: %q is not a time: %s", request.Since, forms)
+		}
+	}
+	if request.Until != "" {
+		if _, query.To, ok = parseSpan(request.Until, r.Now, query.Zone); !ok {
+			return query, Usagef("--until: %q is not a time: %s", request.Until, forms)
+		}
+		if query.To <= max(query.From, 0) {
+			return query, Usagef("--until is not after --since")
+		}
+	}
+	query.From = max(query.From, 0)
+	query.Filter, err = r.spendFilter(ctx, request)
+	return query, err
+}
+
+func (r *Reading) spendFilter(ctx context.Context, request SpendRequest) (filter spend.Filter, err error) {
+	filter.Model, filter.Branch = request.Model, request.Branch
+	var providers []schema.Provider
+	for _, history := range registry.Histories() {
+		providers = append(providers, history.Provider())
+	}
+	if filter.Provider, err = oneOf("--provider", request.Provider, providers...); err != nil {
+		return filter, err
+	}
+	if filter.Billing, err = oneOf("--billing", request.Billing, schema.BillingAPIKey, schema.BillingSubscription, schema.BillingUnknown); err != nil {
+		return filter, err
+	}
+	if request.Session != "" {
+		session, err := sessions.Find(r.Views, request.Session)
+		if err != nil {
+			return filter, err
+		}
+		filter.Sessions = []string{session.ID}
+	}
+	if filter.Origins, err = r.originsCalled(request.Origin); err != nil {
+		return filter, err
+	}
+	filter.Projects, err = r.narrowTo(ctx, request.Project)
+	return filter, err
+}
+
+// originsCalled lists the origins that text names: by host, by the start of an id, or this one by ".". Empty text gives none.
+func (r *Reading) originsCalled(text string) (ids []string, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	for _, origin := range projects.Origins(r.Views) {
+		if text == "." && origin.ID == r.Origin || strings.HasPrefix(origin.ID, text) || strings.EqualFold(origin.Host, text) {
+			ids = append(ids, origin.ID)
+		}
+	}
+	if ids == nil {
+		return nil, fmt.Errorf("no machine is called %q: `harness spend --by origin` lists them", text)
+	}
+	return ids, nil
+}
+
+// oneOf checks that a flag's value is empty or allowed.
+func oneOf[T ~string](flag, value string, allowed ...T) (T, error) {
+	if value == "" || slices.Contains(allowed, T(value)) {
+		return T(value), nil
+	}
+	words := make([]string, len(allowed))
+	for i, word := range allowed {
+		words[i] = string(word)
+	}
+	return "", Usagef("%s: %q is not one of %s", flag, value, strings.Join(words, ", "))
+}

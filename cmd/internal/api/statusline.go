@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/projections/stagnation"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy/prices"
+)
+
+// StatuslineRequest is what the client gave its status line.
+type StatuslineRequest struct {
+	Payload []byte `json:"payload"`
+	Zone    string `json:"zone,omitempty"`
+}
+
+// StatuslineFacts is what a session's operator should see at a glance.
+type StatuslineFacts struct {
+	Session spend.Sum `json:"session"`
+	// Today covers every project, on all of the operator's machines.
+	Today   spend.Sum           `json:"today"`
+	Windows []schema.PlanWindow `json:"plan_windows"`
+	// Others counts the other live sessions, and Waiting those of them that wait for an answer.
+	Others  int `json:"others"`
+	Waiting int `json:"waiting"`
+	// Stuck lists the ways in which this session is.
+	Stuck []stagnation.Kind `json:"stuck"`
+}
+
+// Statusline follows a session's transcript, records its plan windows, and sums it up.
+var Statusline = Action("statusline", func(ctx context.Context, call *Call, request StatuslineRequest) (facts StatuslineFacts, err error) {
+	status, err := registry.ParseStatus(request.Payload)
+	if err != nil {
+		return facts, err
+	}
+	zone, err := LoadZone(request.Zone)
+	if err != nil {
+		return facts, err
+	}
+	call.follow(status.Provider, status.Transcript)
+	if status.Kind != "" {
+		if _, err := call.Pipeline.Record(ctx, schema.SourceStream, []provider.Report{status}); err != nil {
+			return facts, err
+		}
+	}
+	err = call.Read(ctx, func(r *Reading) error {
+		facts = r.glance(schema.SessionID(status.Provider, status.Session), zone)
+		return nil
+	})
+	facts.Windows = append([]schema.PlanWindow{}, status.Facts.Windows...)
+	return facts, err
+})
+
+func (r *Reading) glance(session string, zone *time.Location) StatuslineFacts {
+	// A price file that cannot be used is for `harness spend` and `doctor` to complain of.
+	table, _ := prices.InForce(string(r.Pipeline.Home()))
+	var own spend.Filter
+	for _, origin := range projects.Origins(r.Views) {
+		if projects.SameOperator(r.Views, origin.ID, r.Origin) {
+			own.Origins = append(own.Origins, origin.ID)
+		}
+	}
+	from, to := spend.Day(r.Now, zone)
+	facts := StatuslineFacts{Session: spend.Session(r.Views, table, session), Today: spend.Between(r.Views, table, from, to, own), Stuck: []stagnation.Kind{}}
+	for _, other := range presence.Live(r.Views, r.Now) {
+		if other.ID != session {
+			facts.Others++
+			if other.State == presence.Waiting {
+				facts.Waiting++
+			}
+		}
+	}
+	for _, finding := range stagnation.Open(r.Views, r.Now.Add(-24*time.Hour)) {
+		if finding.ID == session && !slices.Contains(facts.Stuck, finding.Kind) {
+			facts.Stuck = append(facts.Stuck, finding.Kind)
+		}
+	}
+	return facts
+}

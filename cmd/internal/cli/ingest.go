@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/history"
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/schema"
+)
+
+const (
+	// streamBacklog is how many batches may wait for the daemon before the client has to.
+	streamBacklog = 64
+	// lastWords is how long an interrupted client has to report its usage.
+	lastWords = 2 * time.Second
+)
+
+func (a *app) ingestCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "ingest PROVIDER", GroupID: groupContinue, Args: cobra.ExactArgs(1),
+		Short: "Record a headless stream, and pass it on unchanged",
+		Example: "  claude -p 'Fix the tests' --output-format stream-json --verbose | harness ingest claude\n" +
+			"  codex exec --json 'Fix the tests' | harness ingest codex | jq .",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dialect, known := registry.History(schema.Provider(args[0]))
+			if !known {
+				return api.Usagef("%q is not a provider: use claude, codex, gemini or cursor", args[0])
+			}
+			if show.IsTerminal(os.Stdin) {
+				return api.Usagef("pipe the client's stream into this command")
+			}
+			return a.ingest(cmd.Context(), dialect)
+		},
+	}
+}
+
+// ingest reads to the end of the input whatever fails, so that the client is never left with a broken pipe.
+func (a *app) ingest(ctx context.Context, dialect provider.History) (failure error) {
+	signal.Ignore(syscall.SIGPIPE)
+	stream, batches, ended := dialect.Stream(a.client.Dir), make(chan []provider.Report, streamBacklog), make(chan error, 1)
+	output := &forgivingWriter{out: os.Stdout}
+	go func() {
+		defer close(batches)
+		ended <- history.ReadStream(io.TeeReader(os.Stdin, output), dialect.Provider(), stream, func(reports []provider.Report) error {
+			batches <- reports
+			return nil
+		})
+	}()
+
+	// Without a home there are no transcripts to find.
+	userHome, _ := os.UserHomeDir()
+	recorder := api.StreamRecorder{Client: a.client, Provider: dialect.Provider(), Locator: history.NewLocator(dialect, userHome, os.Getenv)}
+	abandoned := make(chan struct{})
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { close(abandoned) }) })()
+	for seen := false; ; {
+		select {
+		case reports, open := <-batches:
+			if !open {
+				if seen && stream.State().Session == "" {
+					fmt.Fprintf(os.Stderr, "harness: the input named no session: is it the JSON stream of %s?\n", dialect.Provider())
+				}
+				return cmp.Or(<-ended, failure, output.failure())
+			}
+			seen = true
+			warnOfRejections(reports)
+			failure = cmp.Or(failure, recorder.Record(context.WithoutCancel(ctx), reports))
+		case <-abandoned:
+			if len(batches) == 0 {
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+func warnOfRejections(reports []provider.Report) {
+	for i := range reports {
+		if r := &reports[i]; r.Kind == schema.InputRejected {
+			fmt.Fprintf(os.Stderr, "harness: line %d: %s\n", r.Facts.Rejection.Line, show.Line(r.Text.Message))
+		}
+	}
+}
+
+// forgivingWriter keeps its first error to itself, and writes no more.
+type forgivingWriter struct {
+	out io.Writer
+	err error
+}
+
+func (w *forgivingWriter) Write(data []byte) (int, error) {
+	if w.err == nil {
+		_, w.err = w.out.Write(data)
+	}
+	return len(data), nil
+}
+
+// failure is nil too if the reader merely had enough, as `head` does.
+func (w *forgivingWriter) failure() error {
+	if w.err == nil || errors.Is(w.err, syscall.EPIPE) {
+		return nil
+	}
+	return fmt.Errorf("the stream was recorded but not passed on: %w", w.err)
+}

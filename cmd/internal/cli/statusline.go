@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/show"
+)
+
+// statuslinePatience is how long the client is kept waiting for its line.
+const statuslinePatience = 5 * time.Second
+
+func (a *app) statuslineCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "statusline", GroupID: groupWatch,
+		Short: "Print the status line of a Claude Code session",
+		Long: "Claude Code runs this with its session on stdin. It prints what the session and the day have cost,\n" +
+			"the plan's limits, how many other agents are live, and whether the session is stuck.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			facts, err := a.askStatusline(cmd.Context())
+			if err != nil && !a.json {
+				// The client shows nothing at all of a command that fails.
+				_, err = fmt.Println("harness:", show.Line(err.Error()))
+				return err
+			} else if err != nil {
+				return err
+			}
+			return present(a, facts, func(s *show.Screen, facts api.StatuslineFacts) { s.Linef("%s", statusLine(facts)) })
+		},
+	}
+}
+
+func (a *app) askStatusline(ctx context.Context) (api.StatuslineFacts, error) {
+	const largestPayload = 1 << 20
+	request := api.StatuslineRequest{Payload: []byte("{}"), Zone: api.LocalZone()}
+	var facts api.StatuslineFacts
+	answered := make(chan error, 1)
+	go func() {
+		var err error
+		if !show.IsTerminal(os.Stdin) {
+			request.Payload, err = io.ReadAll(io.LimitReader(os.Stdin, largestPayload))
+		}
+		if err == nil {
+			facts, err = api.Statusline.Call(ctx, a.client, request)
+		}
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return facts, err
+	case <-time.After(statuslinePatience):
+		return api.StatuslineFacts{}, errors.New("no answer yet")
+	}
+}
+
+func statusLine(facts api.StatuslineFacts) string {
+	parts := []string{"session " + costText(facts.Session), "today " + costText(facts.Today)}
+	for _, window := range facts.Windows {
+		parts = append(parts, windowUse(window))
+	}
+	if facts.Others > 0 {
+		others := show.Plural(facts.Others, "other agent")
+		if facts.Waiting > 0 {
+			others += fmt.Sprintf(" (%d waiting)", facts.Waiting)
+		}
+		parts = append(parts, others)
+	}
+	for _, kind := range facts.Stuck {
+		parts = append(parts, "stuck: "+string(kind))
+	}
+	return show.Line(strings.Join(parts, " · "))
+}

@@ -1,0 +1,45 @@
+package claude
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/schema"
+)
+
+// ParseStatus reads what Claude Code gives its status line: the session, its
+// directory and its transcript. The report has a kind only if it tells of plan windows.
+func ParseStatus(payload []byte) (provider.Report, error) {
+	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
+	status := dialect.JSON(payload)
+	if provider.TooDeep(payload) || !gjson.ValidBytes(payload) || !status.IsObject() {
+		return provider.Report{}, errors.New("the input is not Claude Code's JSON")
+	}
+	r := provider.Report{
+		Provider: schema.Claude, Session: status.Get("session_id").Word(),
+		Dir: status.Get("cwd").Str(), Transcript: status.Get("transcript_path").Str(),
+	}
+	var windows []schema.PlanWindow
+	for kind, limit := range status.Get("rate_limits").Members() {
+		if used := limit.Get("used_percentage"); used != "" {
+			window := planWindow(kind, limit.Get("resets_at"))
+			window.UsedPercent = percent(used.Result().Num)
+			window.Exhausted = *window.UsedPercent >= 100
+			windows = append(windows, window)
+			// The line is drawn many times a minute, and only a change is news.
+			r.Key += fmt.Sprintf("plan/%s/%d/%d/", window.Name, *window.UsedPercent, window.Resets)
+		}
+	}
+	if windows != nil {
+		r = dialect.Paid(r, schema.BillingSubscription, windows...)
+	}
+	return r, nil
+}
+
+func percent(used float64) *int { return new(int(math.Round(min(max(used, 0), 1000)))) }
