@@ -7,6 +7,7 @@ package steer
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -114,6 +115,10 @@ func decide(c *Case, mode schema.Mode) Outcome {
 	}
 	if len(answers) > 0 {
 		out.send(answers)
+	}
+	if out.Decision.Verdict == schema.Deny && out.Note == "" && c.Event.Kind.BeforeAction() && c.Event.Seq > 0 {
+		id := strconv.FormatUint(c.Event.Seq, 10)
+		out.Note = "harness denied this: `harness why " + id + "` explains, and `harness allow " + id + "` lets it through once."
 	}
 	return out
 }
