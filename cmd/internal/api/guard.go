@@ -230,3 +230,14 @@ func actionOf(e *schema.Event) string {
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
 }
+
+// IdleAllowlist reports whether the caller's policy enforces an allowlist of subagent models that names none.
+var IdleAllowlist = Query("doctor.allowlist", func(ctx context.Context, r *Reading, _ None) (bool, error) {
+	subagents := r.policyHere(ctx).Subagents
+	for _, models := range subagents.AllowedModels {
+		if len(models) > 0 {
+			return false, nil
+		}
+	}
+	return subagents.EnforceAllowlist, nil
+})

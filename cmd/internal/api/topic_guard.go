@@ -1,3 +1,3 @@
 package api
 
-var guardTopic = topic{routes: []handler{Check, Why, Explain, Allow}}
+var guardTopic = topic{routes: []handler{Check, Why, Explain, Allow, IdleAllowlist}}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
@@ -175,3 +177,12 @@ func (a *app) allowCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without a terminal, outside an agent's session")
 	return cmd
 }
+
+var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) []setup.Finding {
+	// If the views cannot be read, the check of the log says so.
+	if idle, err := api.IdleAllowlist.Call(ctx, a.client, api.None{}); err != nil || !idle {
+		return nil
+	}
+	return []setup.Finding{setup.Warn("subagents", "enforceAllowlist is on, but allowedModels is empty, so it enforces nothing",
+		"list the models under subagents.allowedModels")}
+})
