@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/dialect"
@@ -17,10 +18,15 @@ type chat struct {
 	path, session, dir, model string
 	agent                     *schema.Agent
 	time                      schema.Time
+	// replayed is when the client last wrote out old messages under new ids, as it does after compressing.
+	replayed schema.Time
 	// told holds the keys of what has been reported.
 	told      map[string]bool
 	strangers dialect.Strangers
 }
+
+// replayTime is longer than writing out a history takes, and shorter than a person takes to answer.
+const replayTime = 100 * time.Millisecond
 
 // Read implements provider.Records.
 func (c *chat) Read(reports []provider.Report, text string) (_ []provider.Report, err error) {
@@ -76,13 +82,22 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 	text := partsText(cmp.Or(message.Get("displayContent"), message.Get("content"), message.Get("parts")))
 	switch kind := cmp.Or(message.Get("type"), message.Get("role")).Word(); kind {
 	case "user":
-		if text = operatorPrompt(text); text == "" || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
+		copied := c.replayed != 0 && c.time.Sub(c.replayed) < replayTime
+		if text = operatorPrompt(text); text == "" || copied || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
 			return reports, nil
 		}
-		dialect.Prompt(&r, text, strings.HasPrefix(text, "<state_snapshot>"))
+		if strings.Contains(text, "<state_snapshot>") {
+			r.Key = "compact/" + id
+			return c.tell(reports, dialect.Said(r, schema.CompactAfter, text)), nil
+		}
+		dialect.Prompt(&r, text, false)
 		r.Key = "prompt/" + id
 		return c.tell(reports, r), nil
 	case "gemini", "model":
+		if message.Get("content").IsArray() && cmp.Or(message.Get("model"), message.Get("tokens")) == "" {
+			c.replayed = c.time
+			return reports, nil
+		}
 		c.model = cmp.Or(message.Get("model").Word(), c.model)
 		reports, err = c.usage(reports, r, id, message.Get("tokens"))
 		if text != "" {
@@ -98,6 +113,10 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 		r.Key = "error/" + id
 		return c.tell(reports, dialect.Failed(r, failureCause(text), text)), nil
 	case "info", "warning":
+		if text == "Request cancelled." {
+			r.Kind, r.Key = schema.TurnInterrupted, "cancel/"+id
+			reports = c.tell(reports, r)
+		}
 		return reports, nil
 	default:
 		return c.strangers.Keep(reports, r, kind, message), nil
@@ -136,8 +155,14 @@ func (c *chat) call(reports []provider.Report, r provider.Report, call dialect.J
 		output = dialect.Lines(output, response.Get("error").Str(), response.Get("output").Str())
 	}
 	r.Time = cmp.Or(call.Get("timestamp").Time(), r.Time)
-	toolResult(&r, name, id, input, output, status != "success")
-	return c.tell(reports, r)
+	result := r
+	toolResult(&result, name, id, input, output, status != "success")
+	reports = c.tell(reports, result)
+	if name == "complete_task" && status == "success" && c.agent != nil {
+		r.Key = "complete/" + id
+		reports = c.tell(reports, dialect.Stopped(r, input.Get("result.response").Str))
+	}
+	return reports
 }
 
 // partsText joins the parts that are text and no thought. A string is its own text.
