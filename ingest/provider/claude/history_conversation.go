@@ -161,8 +161,7 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 			continue
 		}
 		open, _ := c.calls.End(id.Word())
-		// The hook is given the structured result, and only that says whether a command is still running.
-		if toolClass(open.Name) == schema.ToolShell && !failed.True() && line.result.Get("stdout") != "" {
+		if toolClass(open.Name) == schema.ToolShell && !failed.True() && qualified(line.result) {
 			output = line.result
 		}
 		reports = append(reports, *r)
@@ -174,6 +173,16 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 		text = ""
 	}
 	return reports, text
+}
+
+// qualified reports whether a command's structured result says what its text does not: that it did not simply exit with 0.
+func qualified(result dialect.JSON) bool {
+	for name, value := range result.Members() {
+		if name == "interrupted" && value.True() || name == "backgroundTaskId" || name == "returnCodeInterpretation" {
+			return true
+		}
+	}
+	return false
 }
 
 // readPrompt reports what a user's message says, if it is a prompt or an interruption.
