@@ -28,6 +28,9 @@ func (p *Pipeline) drain(ctx context.Context, named map[Transcript]bool) error {
 	if err := p.drainEntries(ctx, named); err != nil {
 		return err
 	}
+	if err := p.reportUnwritten(ctx); err != nil {
+		return err
+	}
 	if !spool.Waiting() && spool.Refusals() == 0 {
 		return nil
 	}
@@ -39,6 +42,28 @@ func (p *Pipeline) drain(ctx context.Context, named map[Transcript]bool) error {
 	}
 	spool.Settle()
 	return p.drainEntries(ctx, named)
+}
+
+// reportUnwritten puts on record the hooks that neither the log nor the spool had room for.
+func (p *Pipeline) reportUnwritten(ctx context.Context) error {
+	marks, err := p.home.Spool().Unwritten()
+	if err != nil || len(marks) == 0 {
+		return err
+	}
+	first, firstErr := os.Stat(marks[0])
+	last, lastErr := os.Stat(marks[len(marks)-1])
+	if err := errors.Join(firstErr, lastErr); err != nil {
+		return err
+	}
+	cause := fmt.Sprintf("%d hooks from %s to %s were answered but may not be recorded, because the disk would take nothing",
+		len(marks), schema.At(first.ModTime()), schema.At(last.ModTime()))
+	if _, err := p.Submit(ctx, p.spoolRejection("", "", cause)); err != nil {
+		return err
+	}
+	for _, mark := range marks {
+		err = errors.Join(err, os.Remove(mark))
+	}
+	return err
 }
 
 func (p *Pipeline) drainEntries(ctx context.Context, named map[Transcript]bool) error {

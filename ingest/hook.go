@@ -49,6 +49,7 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 		slog.Error("a hook could not be logged", "cause", err)
 		return HookAnswer{Op: wire.OpUnavailable}
 	}
+	warnAtStart(&outcome, call.reports[0].Kind, p.storeTrouble)
 	return HookAnswer{Op: wire.OpReply, Body: call.render(outcome, drafts[asking].rewrites), Transcript: call.transcript()}
 }
 

@@ -128,5 +128,10 @@ func (in *intake) draftReports(ctx context.Context, source schema.Source, report
 
 // hooksAlsoReport leaves out usage, of which a later report may be the fuller one.
 func hooksAlsoReport(kind schema.Kind) bool {
-	return kind.BeforeAction() || kind.AfterAction() || kind == schema.PromptSubmit || kind == schema.ResponseAfter || kind == schema.Stop
+	switch kind {
+	case schema.SessionStart, schema.PromptSubmit, schema.SubagentStart, schema.SubagentStop, schema.ResponseAfter, schema.Stop:
+		return true
+	default:
+		return kind.BeforeAction() || kind.AfterAction()
+	}
 }

@@ -40,6 +40,7 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 			attach(d.Event, outcome)
 		}
 		if i == 0 {
+			warnAtStart(&outcome, d.Event.Kind, func() string { return spoolTrouble(home) })
 			reply = call.render(outcome, d.rewrites)
 		}
 		if d.private {

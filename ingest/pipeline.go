@@ -20,6 +20,7 @@ import (
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
 )
 
 var errClosed = errors.New("the daemon is stopping")
@@ -57,17 +58,18 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := home.Create(); err != nil {
 		return nil, err
 	}
+	// On a full disk it would be too late to make it.
+	if err := os.MkdirAll(home.Path("spool"), 0o700); err != nil {
+		return nil, err
+	}
 	p := &Pipeline{intake: newIntake(home, now)}
-	host, _ := os.Hostname()
 	var err error
-	p.log, err = events.Open(string(home), events.Options{
-		Operator: operatorName(), Host: host, MaxBytes: p.MachinePolicy().Store.MaxBytes, Now: now,
-	})
+	p.log, err = events.Open(string(home), p.logOptions())
 	if err != nil {
 		return nil, err
 	}
 	p.workspaces = observe.NewWorkspaces(p.log.Origin())
-	if p.content, err = content.Open(home.Path("content")); err == nil {
+	if p.content, err = content.Open(home.Path(contentDir)); err == nil {
 		err = p.openViews(ctx)
 	}
 	if err != nil {
@@ -76,6 +78,12 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	p.lifetime, p.end = context.WithCancel(context.Background())
 	p.background.Go(p.followOtherOrigins)
 	return p, nil
+}
+
+func (in *intake) logOptions() events.Options {
+	host, _ := os.Hostname()
+	limit := in.policies.Snapshot("").Files.Resolve(nil, policy.Flags{}).Store.MaxBytes
+	return events.Options{Operator: operatorName(), Host: host, MaxBytes: limit, Now: in.now}
 }
 
 // operatorName says whose machine this is: machines of one name share handoffs and budgets.

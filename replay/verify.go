@@ -9,6 +9,7 @@ import (
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
 )
 
 // Options say what to replay.
@@ -31,6 +32,8 @@ type Report struct {
 	Problems []string `json:"problems,omitempty"`
 	// BadEvent is the first event that is damaged or missing, as ORIGIN:SEQ.
 	BadEvent string `json:"bad_event,omitempty"`
+	// Gaps are the events that a repair found lost, and recorded as such.
+	Gaps []schema.Gap `json:"gaps,omitempty"`
 	// DifferingKey is the first key at which the live views differ from the rebuilt ones.
 	DifferingKey string `json:"differing_key,omitempty"`
 }
@@ -65,7 +68,12 @@ func verify(ctx context.Context, p *ingest.Pipeline, live *projections.Snapshot,
 	if err != nil {
 		return report, err
 	}
-	w.store, w.visit = views.Store, audit.visit
+	w.store, w.visit = views.Store, func(e *schema.Event) {
+		audit.visit(e)
+		if e.Kind == schema.LogGap && e.Facts.Gap != nil {
+			report.Gaps = append(report.Gaps, *e.Facts.Gap)
+		}
+	}
 
 	err = w.run(ctx)
 	report.Events = w.folded

@@ -24,8 +24,10 @@ const (
 	// The tally grows by a byte for each block spooled, so that the spool's size costs one stat and no lock.
 	tallyName  = "tally"
 	blockBytes = 4096
-	// The refusals file grows by a byte for each event turned away.
+	// The refusals file grows by a byte for each event past the limit.
 	refusalsName = "refusals"
+	// An empty file, which even a full disk can usually hold, stands for an event that could not be written.
+	unwrittenSuffix = ".unwritten"
 )
 
 // Spool returns the home's spool.
@@ -43,30 +45,37 @@ func (s Spool) Put(nonce string, entry []byte) error {
 	if err != nil {
 		return err
 	}
+	path := filepath.Join(s.dir, strconv.FormatInt(time.Now().UnixNano(), 10)+"-"+nonce)
 	_, err = file.Write(entry)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		name := strconv.FormatInt(time.Now().UnixNano(), 10) + "-" + nonce + entrySuffix
-		err = os.Rename(file.Name(), filepath.Join(s.dir, name))
+		err = os.Rename(file.Name(), path+entrySuffix)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
+		return errors.Join(err, os.Truncate(file.Name(), 0), os.Rename(file.Name(), path+unwrittenSuffix))
 	}
 	if dir, err := os.Open(s.dir); err == nil {
 		// Not every system can sync a directory.
 		_, _ = dir.Sync(), dir.Close()
 	}
-	return s.grow(tallyName, len(entry)/blockBytes+1)
+	// Without its tally the entry is still drained, by the next command.
+	_ = s.grow(tallyName, len(entry)/blockBytes+1)
+	return nil
 }
 
 // Entries lists the paths of the waiting entries, oldest first.
-func (s Spool) Entries() ([]string, error) {
+func (s Spool) Entries() ([]string, error) { return s.list(entrySuffix) }
+
+// Unwritten lists, oldest first, the empty files that stand for events which the disk would not take.
+func (s Spool) Unwritten() ([]string, error) { return s.list(unwrittenSuffix) }
+
+func (s Spool) list(suffix string) ([]string, error) {
 	files, err := os.ReadDir(s.dir)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
 	var paths []string
 	for _, file := range files {
-		if strings.HasSuffix(file.Name(), entrySuffix) {
+		if strings.HasSuffix(file.Name(), suffix) {
 			paths = append(paths, filepath.Join(s.dir, file.Name()))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/harness/harness/replay"
 )
 
-var coreTopic = topic{routes: []handler{Replay, Events}}
+var coreTopic = topic{routes: []handler{Replay, Events, Status, Forget, Backup}}
 
 // ReplayRequest asks for a replay.
 type ReplayRequest struct {

@@ -3,5 +3,8 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) coreCommands() []*cobra.Command {
-	return []*cobra.Command{a.replayCommand(), a.eventsCommand(), a.daemonCommand(), a.versionCommand()}
+	return []*cobra.Command{
+		a.statusCommand(), a.replayCommand(), a.eventsCommand(),
+		a.backupCommand(), a.restoreCommand(), a.repairCommand(), a.forgetCommand(), a.daemonCommand(), a.versionCommand(),
+	}
 }

@@ -134,6 +134,26 @@ func Stop(ctx context.Context, home wire.Home) (was Status, err error) {
 	return was, nil
 }
 
+// Exclusive stops the daemon, and keeps hooks from starting another until work has returned. They spool meanwhile.
+func Exclusive(ctx context.Context, home wire.Home, work func() error) error {
+	if err := home.Create(); err != nil {
+		return fmt.Errorf("create the harness home: %w", err)
+	}
+	for {
+		if _, err := Stop(ctx, home); err != nil {
+			return err
+		}
+		release, err := claim(ctx, home)
+		if err == nil {
+			defer release()
+			return work()
+		}
+		if !errors.Is(err, ErrRunning) || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
+}
+
 // askToStop reports whether the daemon heard, which it shows by closing the connection, or is stopping already.
 func askToStop(ctx context.Context, home wire.Home) bool {
 	conn, err := api.Dial(ctx, home, wire.OperatorSocket)

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"context"
+
+	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/schema"
+)
+
+// Forgotten names the session whose text was erased.
+type Forgotten struct {
+	Session  string          `json:"session"`
+	Provider schema.Provider `json:"provider"`
+	// Elsewhere says that another machine recorded the session, and still has its text.
+	Elsewhere bool `json:"elsewhere,omitempty"`
+}
+
+// Forget erases the text of the session with the given id.
+var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (Forgotten, error) {
+	var session sessions.Session
+	err := call.Read(ctx, func(r *Reading) (err error) {
+		session, err = sessions.Find(r.Views, id)
+		return err
+	})
+	if err != nil {
+		return Forgotten{}, err
+	}
+	err = call.Pipeline.Forget(ctx, schema.Header{Source: schema.SourceOperator, Project: session.Project, Scope: session.ID})
+	return Forgotten{session.Name, session.Provider, session.Origin != call.Pipeline.Log().Origin()}, err
+})
+
+// BackupMade says what a backup holds.
+type BackupMade struct {
+	Dir    string `json:"dir"`
+	Origin string `json:"origin"`
+	Events uint64 `json:"events"`
+}
+
+// Backup copies the home into the directory with the given absolute path.
+var Backup = Action("backup", func(ctx context.Context, call *Call, dir string) (BackupMade, error) {
+	call.Refresh(ctx)
+	head, err := call.Pipeline.Backup(ctx, dir)
+	return BackupMade{dir, head.Origin, head.Seq}, err
+})

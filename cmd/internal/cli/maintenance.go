@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/daemon"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/ingest"
+)
+
+func (a *app) forgetCommand() *cobra.Command {
+	var session string
+	cmd := &cobra.Command{
+		Use: "forget --session ID", GroupID: groupMaintain, Short: "Erase a session's text for good",
+		Long: "Erases a session's prompts, commands, output and answers, and all that was derived from them, here and,\n" +
+			"at their next sync, on the hub and other machines. Its facts and spend stay, and the log still verifies.\n" +
+			"Backups, exports and the agent's own transcripts are not touched.",
+		Example: "  harness forget --session aa1644e7",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if session == "" {
+				return api.Usagef("name the session with --session; `harness sessions` lists them")
+			}
+			return ask(cmd, a, api.Forget, session, func(s *show.Screen, gone api.Forgotten) {
+				s.Linef("Erased the text of %s session %s.", gone.Provider, gone.Session)
+				if gone.Elsewhere {
+					s.Linef("Another machine recorded it: run the same command there to erase it everywhere.")
+				}
+			})
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", "the session's `ID`, or the start of it")
+	return cmd
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "backup DIR", GroupID: groupMaintain, Short: "Copy the log, its keys and the settings, while agents go on working",
+		Example: "  harness backup ~/backups/harness-monday", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := filepath.Abs(args[0])
+			if err != nil {
+				return err
+			}
+			return ask(cmd, a, api.Backup, dir, func(s *show.Screen, made api.BackupMade) {
+				s.Linef("Backed up %s to %s. It holds the keys: keep it private.", show.Plural(made.Events, "event"), made.Dir)
+			})
+		},
+	}
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "restore DIR", GroupID: groupMaintain, Short: "Bring a backup into this home",
+		Long: "Fills in from a backup whatever this home has lost, and keeps its later events. A backup of another home\n" +
+			"replaces this one's log, which is set aside. The daemon is stopped meanwhile, and hooks are spooled.",
+		Example: "  harness restore ~/backups/harness-monday", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.mend(cmd, func() (events.RepairReport, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
+		},
+	}
+}
+
+func (a *app) repairCommand() *cobra.Command {
+	var backups []string
+	var withoutHub bool
+	cmd := &cobra.Command{
+		Use: "repair", GroupID: groupMaintain, Short: "Mend a damaged log from the hub or a backup, or record what is lost",
+		Long: "Checks every byte of the log. Missing events are taken from the hub and from backups; those that no copy has\n" +
+			"are recorded as a gap, and logging goes on. The damaged files are kept. Hooks are spooled meanwhile.",
+		Example: "  harness repair\n  harness repair --backup ~/backups/harness-monday",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var feeds events.Feeds
+			return a.mend(cmd, func() (events.RepairReport, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
+		},
+	}
+	cmd.Flags().StringArrayVar(&backups, "backup", nil, "also look in the backup in `DIR`; may be repeated")
+	cmd.Flags().BoolVar(&withoutHub, "no-hub", false, "do not ask the hub, as when it is gone for good")
+	return cmd
+}
+
+// mend runs work on the home's files with the daemon stopped, and presents its report.
+func (a *app) mend(cmd *cobra.Command, work func() (events.RepairReport, error)) error {
+	var report events.RepairReport
+	err := daemon.Exclusive(cmd.Context(), a.home, func() (err error) {
+		report, err = work()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return present(a, report, drawRepair)
+}
+
+func drawRepair(s *show.Screen, report events.RepairReport) {
+	for _, damage := range report.Found {
+		s.Linef("Found: %s", damage)
+	}
+	if report.Restored > 0 || report.KeysRestored > 0 {
+		s.Linef("Restored %s and %s.", show.Plural(report.Restored, "event"), show.Plural(report.KeysRestored, "text key"))
+	}
+	for _, gap := range report.Gaps {
+		s.Linef("Lost: events %d to %d. The gap is on record.", gap.From, gap.To)
+	}
+	if report.KeysLost > 0 {
+		s.Linef("Lost: %s, whose text can no longer be read.", show.Plural(report.KeysLost, "text key"))
+	}
+	for _, cut := range report.Cut {
+		s.Linef("The copy of origin %s now ends at %d; `harness sync now` fetches the rest.", cut.Origin, cut.Position)
+	}
+	if report.SetAside != "" {
+		s.Linef("The files as they were are in %s.", report.SetAside)
+	}
+	s.Linef("The log of origin %s verifies.", report.Origin)
+}
