@@ -73,7 +73,7 @@ func TestReplayNamesTheEventWithAFlippedByte(t *testing.T) {
 		if !running {
 			m.MustRun("daemon", "stop")
 		}
-		flip(t, filepath.Join(m.Home, "log"), "the-victim")
+		flip(t, filepath.Join(m.HarnessHome, "log"), "the-victim")
 
 		out, err := m.Run("replay", "--json")
 		var report struct {

@@ -55,9 +55,9 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 		summary.add(r, finding.Origin, finding.Project)
 	}
 	table, _ := prices.InForce(string(r.Pipeline.Home()))
-	zone, err := time.LoadLocation(request.Zone)
+	zone, err := LoadZone(request.Zone)
 	if err != nil {
-		zone = time.Local
+		return summary, err
 	}
 	from, to := spend.Day(r.Now, zone)
 	summary.Today = spend.Between(r.Views, table, from, to, spend.Filter{})

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use: "status", GroupID: groupWatch, Short: "Sum up who is working, who is stuck and what today has cost",
 		Example: "  harness status\n  harness status --at 2h",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return ask(cmd, a, api.Status, api.StatusRequest{Zone: cmp.Or(os.Getenv("TZ"), "Local")}, drawStatus)
+			return ask(cmd, a, api.Status, api.StatusRequest{Zone: api.LocalZone()}, drawStatus)
 		},
 	})
 }
@@ -37,7 +35,7 @@ func drawStatus(s *show.Screen, status api.Summary) {
 	if status.Paused {
 		place += ", paused"
 	}
-	today := status.Today.Cost.String() + " for " + show.Plural(status.Today.Requests, "request") + " and " + show.Plural(status.Today.Tokens(), "token")
+	today := costText(status.Today) + " for " + show.Plural(status.Today.Requests, "request") + " and " + show.Plural(status.Today.Tokens(), "token")
 	if status.Today.Unpriced > 0 {
 		today += ", " + show.Count(status.Today.Unpriced) + " of them unpriced"
 	}

@@ -1,100 +1,81 @@
 package scenario
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/harness/harness/cmd/internal/daemon"
+	"github.com/harness/harness/cmd/internal/rig"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
 
-// Machine is a scratch user with the real binaries, for tests that a script
-// cannot express. Its methods may be called from many goroutines.
+// Machine is a sandbox for tests that a script cannot express. Its methods
+// may be called from many goroutines, except where they say otherwise.
 type Machine struct {
+	*rig.Sandbox
 	t testing.TB
-	// Bin holds the binaries, Home is the harness home, and Dir is where commands run.
-	Bin, Home, Dir string
-	// Env is the whole environment.
-	Env []string
 }
 
-// NewMachine makes a machine whose daemon is stopped when the test ends.
+// NewMachine makes a machine with the binaries in bin, which is cleared away when the test ends.
 func NewMachine(t testing.TB, bin string) *Machine {
 	t.Helper()
-	user := t.TempDir()
-	m := &Machine{t: t, Bin: bin, Home: filepath.Join(user, ".harness"), Dir: filepath.Join(user, "shop")}
-	m.Env = []string{"HOME=" + user, "USER=dev", "PATH=" + os.Getenv("PATH"), "HARNESS_HOOK_WAIT=" + patience}
-	if err := os.Mkdir(m.Dir, 0o700); err != nil {
+	sandbox, err := rig.NewSandbox()
+	if err != nil {
 		t.Fatal(err)
 	}
+	sandbox.Bin, sandbox.Env = bin, append(sandbox.Env, "USER=dev", "HARNESS_HOOK_WAIT="+patience)
 	t.Cleanup(func() {
-		if _, err := daemon.Stop(context.Background(), wire.Home(m.Home)); err != nil {
+		if err := sandbox.Close(); err != nil {
 			t.Error(err)
 		}
 	})
-	return m
+	return &Machine{sandbox, t}
 }
 
-// Command prepares one of the two binaries.
-func (m *Machine) Command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(m.Bin, program), args...)
-	cmd.Dir, cmd.Env = m.Dir, append([]string{"HARNESS_HOME=" + m.Home}, m.Env...)
-	return cmd
+// MoveHome puts the harness home elsewhere, before it is first used.
+func (m *Machine) MoveHome(dir string) {
+	m.HarnessHome, m.Env = dir, append(m.Env, "HARNESS_HOME="+dir)
 }
 
-// Run runs harness and returns its stdout. The error holds its stderr.
-func (m *Machine) Run(args ...string) (string, error) {
-	cmd, stderr := m.Command("harness", args...), new(strings.Builder)
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = fmt.Errorf("harness %s: %w: %s", strings.Join(args, " "), err, stderr)
-	}
-	return string(out), err
-}
+// Run runs harness and returns its stdout.
+func (m *Machine) Run(args ...string) (string, error) { return m.Output("harness", args...) }
 
 // MustRun is Run for a command that must succeed. Call it from the test's own goroutine.
 func (m *Machine) MustRun(args ...string) string {
 	m.t.Helper()
 	out, err := m.Run(args...)
 	if err != nil {
-		messages, _ := os.ReadFile(wire.Home(m.Home).DaemonLog())
-		m.t.Fatalf("%v\n%s\n%s", err, out, messages)
+		messages, _ := os.ReadFile(wire.Home(m.HarnessHome).DaemonLog())
+		m.t.Fatalf("%v\n%s", err, messages[max(0, len(messages)-2000):])
 	}
 	return out
 }
 
-// Hook sends a payload, and fails the test unless the hook exits 0 with JSON.
-func (m *Machine) Hook(provider, payload string) (reply string) {
+// Send sends a payload, and fails the test unless the hook exits 0 with JSON.
+func (m *Machine) Send(provider, payload string) (reply string) {
 	m.t.Helper()
-	cmd := m.Command("harness-hook", provider)
-	cmd.Stdin = strings.NewReader(payload)
-	out, err := cmd.Output()
-	if err != nil || !json.Valid(out) {
+	out, err := m.Hook(provider, payload)
+	if err != nil || !json.Valid([]byte(out)) {
 		m.t.Errorf("the hook answered %q: %v", out, err)
 	}
-	return strings.TrimSpace(string(out))
+	return strings.TrimSpace(out)
 }
 
 // Shell has Claude Code ask to run a command, which is only ever judged.
 func (m *Machine) Shell(session, call, command string) (reply string) {
 	m.t.Helper()
-	p := payload{"hook_event_name": "PreToolUse", "session_id": session, "tool_use_id": call, "cwd": m.Dir}
+	p := payload{"hook_event_name": "PreToolUse", "session_id": session, "tool_use_id": call, "cwd": m.Repo}
 	data, err := json.Marshal(p.with(shellCall("claude", command)))
 	if err != nil {
 		m.t.Error(err)
 	}
-	return m.Hook("claude", string(data))
+	return m.Send("claude", string(data))
 }
 
-// Events returns what `harness events` prints with these arguments.
+// Events returns what `harness events` prints with these arguments. Call it from the test's own goroutine.
 func (m *Machine) Events(args ...string) []schema.JSONEvent {
 	m.t.Helper()
 	var all []schema.JSONEvent
@@ -110,7 +91,7 @@ func (m *Machine) Events(args ...string) []schema.JSONEvent {
 
 // KillDaemon kills this machine's daemon outright, and reports whether there was one.
 func (m *Machine) KillDaemon() bool {
-	status, err := daemon.Check(wire.Home(m.Home))
+	status, err := daemon.Check(wire.Home(m.HarnessHome))
 	if err != nil || !status.Running || status.PID <= 0 {
 		return false
 	}
