@@ -2,17 +2,207 @@ package ingest
 
 import (
 	"context"
+	"log/slog"
+	"slices"
+	"time"
 
 	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/ingest/observe/gate"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/deliveries"
+	"github.com/harness/harness/projections/turns"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+const (
+	// maxGateSeconds leaves time for git and the daemon within the three minutes that a client gives the hook.
+	maxGateSeconds = 150
+	lockWait       = 10 * time.Second
+	// listTimeout is the part of a hook's second that the daemon may spend on naming a turn's changes.
+	listTimeout = 300 * time.Millisecond
+	listedFiles = 50
 )
 
 // inspect returns a plan when the event cannot be decided before the hook has
 // run gates. Once the request carries their results, it adds them to the
 // observation and returns the events to log ahead of it.
-func (p *Pipeline) inspect(context.Context, *wire.HookRequest, *observe.Observation) (plan []byte, results []*Draft) {
-	return nil, nil
+func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *observe.Observation) (plan []byte, results []*Draft) {
+	e := o.Event
+	if e.Facts.Hook == nil || e.Session == "" || o.Workspace.Root == "" {
+		return nil, nil
+	}
+	p.tendLessons(o)
+	if len(request.Inspection) > 0 {
+		var result gate.Result
+		if err := schema.Unmarshal(request.Inspection, &result); err != nil || len(result.Reports) != len(result.Inspection.Gates) {
+			slog.Error("the results of a hook's gates are unreadable", "cause", err)
+			return nil, nil
+		}
+		return nil, p.attachResult(o, &result)
+	}
+
+	endsTurn := e.Kind == schema.Stop || e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
+	mayNeed := e.Kind == schema.ShellBefore && (o.Policy.ShipGate.Enabled || o.Policy.Comments.Enabled) ||
+		e.Kind.BeforeAction() && o.Policy.Rules.Enabled || e.Kind == schema.SubagentStop
+	if !endsTurn && !mayNeed {
+		return nil, nil
+	}
+	var listing *gate.Plan
+	err := p.Peek(func(views projections.Reader) {
+		if _, repeated := deliveries.Find(views, e.Origin, e.Delivery); repeated {
+			return
+		}
+		needs := steer.NeedsOf(o.Policy, views, e)
+		if listing = p.planFor(views, o, &needs); needs.Any() {
+			// It shares the views' slices, so it is encoded while they hold still.
+			plan, _ = schema.Marshal(listing)
+		}
+	})
+	if err == nil && plan == nil && listing != nil && endsTurn {
+		ctx, cancel := context.WithTimeout(ctx, listPatience(request))
+		defer cancel()
+		e.Facts.Inspection = gate.List(ctx, listing, listedFiles)
+	}
+	return plan, nil
 }
 
-// RunInspection carries out a plan in the hook's child. The result goes into HookRequest.Inspection.
-func RunInspection(_ context.Context, _ wire.Home, plan []byte) []byte { return plan }
+func listPatience(request *wire.HookRequest) time.Duration {
+	wait, _ := time.ParseDuration(request.Getenv("HARNESS_HOOK_WAIT"))
+	return max(listTimeout, wait/4)
+}
+
+func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, needs *steer.Needs) *gate.Plan {
+	e := o.Event
+	plan := p.newPlan(o.Workspace, o.Policy, needs)
+	plan.Holder = schema.LockHolder{Provider: e.Provider, Session: e.Facts.SessionName}
+	session := turns.Get(views, e.Origin, e.Session)
+	// What a command ships is all that the session has done, not this turn's part alone.
+	if base, known := session.Base(e.Worktree); known && e.Kind.BeforeAction() {
+		plan.Base, plan.FromNothing, plan.Unpushed = base.First, base.First == "", true
+	} else if known && !base.Stale {
+		plan.Base, plan.FromNothing = base.Turn, base.Turn == ""
+	}
+	for i := range plan.Gates {
+		g := &plan.Gates[i]
+		for _, result := range turns.Reusable(views, e.Origin, e.Worktree, g.Name) {
+			g.Known = append(g.Known, gate.Known(result))
+		}
+	}
+	return plan
+}
+
+func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs *steer.Needs) *gate.Plan {
+	plan := &gate.Plan{
+		Root: ws.Root, Repository: ws.IsRepository(), Only: needs.Only, Ignored: registry.LessonFiles(), CodePaths: settings.CodePaths,
+		AppendFiles: settings.Grind.AppendFiles, Timeout: time.Duration(min(settings.Grind.TimeoutSeconds, maxGateSeconds)) * time.Second,
+		Lock: p.home.Path("locks", ws.Worktree), LockWait: lockWait,
+		Checks: needs.Checks, CommentsMode: settings.Comments.Mode, MinRun: settings.Duplication.MinRun,
+	}
+	if needs.Evidence {
+		plan.EvidenceDir = settings.ShipGate.EvidenceDir
+	}
+	for _, name := range needs.Gates {
+		plan.Gates = append(plan.Gates, gate.Gate{Name: name, Argv: steer.GateCommand(settings, name), Always: slices.Contains(needs.Forced, name)})
+	}
+	return plan
+}
+
+// attachResult gives the event all that its decision reads, and each gate an event of its own.
+func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*Draft {
+	e := o.Event
+	var drafts []*Draft
+	for i, run := range result.Inspection.Gates {
+		report := &result.Reports[i]
+		drafts = append(drafts, p.gateDraft(o, &run, report))
+		if run.Outcome == schema.GateFail {
+			drafts = append(drafts, p.lessonDrafts(o, &run, report)...)
+		}
+		if run.Outcome == schema.GateFail || run.Outcome == schema.GateConfig {
+			e.Text.GateReports = append(e.Text.GateReports, *report)
+		}
+	}
+	e.Facts.Inspection, e.Text.Violations = &result.Inspection, result.Violations
+	return drafts
+}
+
+func (p *Pipeline) gateDraft(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) *Draft {
+	e := new(schema.Event)
+	e.Kind, e.Facts.Gate, e.Text.GateReports = schema.GateFinished, new(deepCopy(run)), []schema.GateReport{deepCopy(report)}
+	e.Facts.Git = o.Workspace.Git()
+	d := p.alongside(o, e, run.Name)
+	d.private = !o.Policy.Record.Content
+	return d
+}
+
+// alongside prepares harness's own event about an observed one. If that is delivered twice, so is this.
+func (p *Pipeline) alongside(o *observe.Observation, e *schema.Event, name string) *Draft {
+	cause := o.Event
+	e.Source, e.Provider, e.Session, e.Facts.SessionName = schema.SourceHarness, cause.Provider, cause.Session, cause.Facts.SessionName
+	if cause.Delivery != nil {
+		e.Delivery = schema.DeliveryKey(string(cause.Delivery), string(e.Kind), name)
+	}
+	return p.Prepare(o.Workspace, e)
+}
+
+// RunInspection carries out a plan in the hook's child. The result goes into HookRequest.Inspection;
+// call release once the daemon has it.
+func RunInspection(ctx context.Context, home wire.Home, request wire.HookRequest, encoded []byte) (inspection []byte, release func()) {
+	plan := new(gate.Plan)
+	if err := schema.Unmarshal(encoded, plan); err != nil {
+		// An empty plan is in no repository, and its result says that nothing was seen.
+		plan = new(gate.Plan)
+	}
+	host := GateHost(home, plan.Root)
+	host.Refresh = func() *gate.Plan {
+		fresh := new(gate.Plan)
+		if op, body := wire.Ask(home, &request); op != wire.OpInspect || schema.Unmarshal(body, fresh) != nil {
+			return nil
+		}
+		return fresh
+	}
+	result, release := gate.Run(ctx, plan, host)
+	inspection, _ = schema.Marshal(result)
+	return inspection, release
+}
+
+// GateHost lets a process other than the daemon run a worktree's gates.
+func GateHost(home wire.Home, root string) gate.Host {
+	secrets := Secrets(home)
+	files := observe.NewPolicies(string(home), secrets)
+	files.Snapshot(root)
+	return gate.Host{Mask: secrets.Stored, Unmask: files.Unmask}
+}
+
+// atDirectory is an observation of nothing but a place, under the policy that a new session there would have.
+func (p *Pipeline) atDirectory(ctx context.Context, dir string) *observe.Observation {
+	o := &observe.Observation{Event: new(schema.Event), Workspace: p.Workspace(ctx, dir)}
+	o.Event.Project, o.Event.Worktree = o.Workspace.Project, o.Workspace.Worktree
+	p.setLivePolicy(o)
+	return o
+}
+
+// PolicyAt returns the policy that a new session in dir would have.
+func (p *Pipeline) PolicyAt(ctx context.Context, dir string) *policy.Policy {
+	return p.atDirectory(ctx, dir).Policy
+}
+
+// PlanGates makes the plan by which the operator runs gates and checkers now, reusing no result.
+func (p *Pipeline) PlanGates(ctx context.Context, dir string, gates, checks []string) *gate.Plan {
+	o := p.atDirectory(ctx, dir)
+	return p.newPlan(o.Workspace, o.Policy, &steer.Needs{Gates: gates, Forced: gates, Checks: checks})
+}
+
+// RecordGates logs the results of such a plan.
+func (p *Pipeline) RecordGates(ctx context.Context, dir string, result *gate.Result) error {
+	o := p.atDirectory(ctx, dir)
+	var drafts []*Draft
+	for i := range min(len(result.Inspection.Gates), len(result.Reports)) {
+		drafts = append(drafts, p.gateDraft(o, &result.Inspection.Gates[i], &result.Reports[i]))
+	}
+	_, err := p.Submit(ctx, drafts...)
+	return err
+}

@@ -1,5 +1,9 @@
 package ingest
 
-import "github.com/harness/harness/projections"
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/memory"
+	"github.com/harness/harness/projections/turns"
+)
 
-var gateViews = []projections.View{}
+var gateViews = []projections.View{turns.View, memory.View}

@@ -35,6 +35,13 @@ const (
 	CheckDuplication = "duplication"
 )
 
+// The rails that hold a turn to what it declared.
+const (
+	RailPlan      = "plan"
+	RailEmptyDiff = "empty-diff"
+	RailShip      = "ship"
+)
+
 // GateOutcome is how a gate ended.
 type GateOutcome string
 

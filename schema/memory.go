@@ -7,7 +7,7 @@ const (
 	// MemoryPinned pins an entry or, without Memory.Pinned, unpins it.
 	MemoryPinned    Kind = "memory.pinned"
 	MemoryForgotten Kind = "memory.forgotten"
-	// MemoryApproved releases an entry from quarantine, or all that come from Memory.Operator.
+	// MemoryApproved releases an entry from quarantine.
 	MemoryApproved Kind = "memory.approved"
 	// LessonRecurred says that the header's session was stuck on the failure that a lesson is about.
 	LessonRecurred Kind = "lesson.recurred"
@@ -70,8 +70,6 @@ type Memory struct {
 
 	// Approves is the MemoryAdded event whose very wording is approved.
 	Approves *Ref `msgpack:"approves,omitempty" json:"approves,omitempty"`
-	// Operator is the other operator whose entries and handoffs are approved.
-	Operator string `msgpack:"operator,omitempty" json:"operator,omitempty"`
 }
 
 // Lesson is what makes an entry a lesson.

@@ -1,4 +1,4 @@
 package observe
 
 // stopObservers record what gates and the rails at a stop need.
-var stopObservers = []Observer{}
+var stopObservers = []Observer{declarations}

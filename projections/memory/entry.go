@@ -5,6 +5,7 @@ import (
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/trust"
 	"github.com/harness/harness/schema"
 )
 
@@ -67,17 +68,6 @@ type Entry struct {
 	Scopes []string `json:"-"`
 }
 
-// Trusts reports whether what an origin writes needs no approval on the viewer's: it is the same
-// operator's, or its operator was approved there.
-func Trusts(r projections.Reader, viewer, origin string) bool {
-	if projects.SameOperator(r, viewer, origin) {
-		return true
-	}
-	other, _ := projects.GetOrigin(r, origin)
-	approved, _ := approvals.Get(r, projections.Key(viewer, other.Operator))
-	return approved
-}
-
 // Get returns an entry of any project, by its whole id.
 func Get(r projections.Reader, v Viewer, id string) (Entry, bool) {
 	parts, _ := entries.Get(r, id)
@@ -94,7 +84,7 @@ func Get(r projections.Reader, v Viewer, id string) (Entry, bool) {
 	for _, p := range parts {
 		entry.Scopes = append(entry.Scopes, p.Scopes...)
 		own := p.Origin == added.Source.Origin
-		if !own && !Trusts(r, v.Origin, p.Origin) {
+		if !own && !trust.Author(r, v.Origin, p.Origin) {
 			continue
 		}
 		if p.PinnedAt > pinnedAt {
@@ -136,7 +126,7 @@ func choose(r projections.Reader, v Viewer, parts []part) (chosen *wording, admi
 		if p.Added == nil {
 			continue
 		}
-		ok := !p.Added.Facts.Untrusted && Trusts(r, v.Origin, p.Origin) || slices.ContainsFunc(parts, func(by part) bool {
+		ok := !p.Added.Facts.Untrusted && trust.Author(r, v.Origin, p.Origin) || slices.ContainsFunc(parts, func(by part) bool {
 			return by.Approves == p.Added.Source && approves(r, v, by.Origin, p.Origin)
 		})
 		if chosen == nil || ok && !admitted || ok == admitted && p.Added.At > chosen.At {
@@ -148,7 +138,7 @@ func choose(r projections.Reader, v Viewer, parts []part) (chosen *wording, admi
 
 // approves reports whether an approval counts: the viewer's operator gave it, or a trusted author did.
 func approves(r projections.Reader, v Viewer, approver, author string) bool {
-	return projects.SameOperator(r, v.Origin, approver) || approver == author && Trusts(r, v.Origin, author)
+	return projects.SameOperator(r, v.Origin, approver) || approver == author && trust.Author(r, v.Origin, author)
 }
 
 // successor ignores replacements that wait for approval, or a poisoned session could retire what it liked.

@@ -43,11 +43,6 @@ func Approve(entry *Entry) *schema.Event {
 	return e
 }
 
-// ApproveOperator makes the event by which this machine trusts all that another operator writes.
-func ApproveOperator(operator string) *schema.Event {
-	return about(schema.MemoryApproved, "", schema.Memory{Plane: schema.PlanePersonal, Operator: operator})
-}
-
 func (e *Entry) event(kind schema.Kind) *schema.Event {
 	return about(kind, e.Project, schema.Memory{ID: e.ID, Plane: e.Plane, Type: e.Type})
 }

@@ -58,8 +58,6 @@ var (
 	// lessons holds the id of each lesson that may still be in force, by shelf.
 	lessons = projections.NewTable[string](name, "lesson")
 	changes = projections.NewTable[Change](name, "change")
-	// approvals has a key for each origin and each other operator that it approved.
-	approvals = projections.NewTable[bool](name, "approval")
 	// ungraded holds the lessons that wait for a session to run a gate again.
 	ungraded = projections.NewTable[[]string](name, "ungraded")
 )
@@ -67,8 +65,6 @@ var (
 func fold(w *projections.Writer, e *schema.Event) {
 	switch m := e.Facts.Memory; {
 	case e.Imported():
-	case m != nil && e.Kind == schema.MemoryApproved && m.Operator != "":
-		approvals.Put(w, projections.Key(e.Origin, m.Operator), true)
 	case m != nil && m.ID != "" && !strings.Contains(m.ID, "/"):
 		foldEntry(w, e, m)
 	case e.Kind == schema.GateFinished && e.Facts.Gate != nil:

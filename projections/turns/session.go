@@ -21,6 +21,8 @@ const (
 	NudgedNote = "nudged"
 	// ObservedNote counts what a rail that is switched off would have found.
 	ObservedNote = "observed"
+	// AdvisedNote says that the rail only warns. No client takes advice at a stop, so it is told at the next prompt.
+	AdvisedNote = "advised"
 	// CleanNote says that every rail that is on was satisfied.
 	CleanNote = "clean"
 )
@@ -49,8 +51,8 @@ type Session struct {
 	// Acted says that the turn has called a tool.
 	Acted  bool   `json:"-"`
 	Status Status `json:"status,omitempty"`
-	// LastRule is the rule that refused the last stop, until the operator next speaks.
-	LastRule string `json:"-"`
+	// Advised are the rails that warned at the last stop, until the operator next speaks.
+	Advised []string `json:"-"`
 	// Changed lists the first files that differed from the base when they were last looked at.
 	Changed []string `json:"changed,omitempty"`
 	// Content is the last Inspection.Content.
@@ -157,6 +159,9 @@ func Get(r projections.Reader, origin, session string) Session {
 
 // OpenWork reports whether the session has blockers or gaps.
 func (s *Session) OpenWork() bool { return len(s.Blockers)+len(s.Gaps) > 0 }
+
+// LetGo reports whether the present turn has been released at its cap.
+func (s *Session) LetGo() bool { return s.Status == Released && s.Loops > 0 }
 
 // Gate returns the last verdict of a gate; the zero Gate if it has none.
 func (s *Session) Gate(name string) Gate {

@@ -40,12 +40,13 @@ func Mended(r projections.Reader, origin, project, fingerprint string) []string 
 func (s *Session) stop(w *projections.Writer, e *schema.Event) {
 	s.see(e.Facts.Inspection)
 	s.rememberMends(w, e)
+	s.Advised = nil
 	if seen := e.Facts.Inspection; seen != nil {
 		for _, check := range seen.Checks {
 			s.clear(check.Name)
 		}
 	}
-	if s.Status != Released || s.Loops == 0 {
+	if !s.LetGo() {
 		s.Status = Stopped
 	}
 	if decision := e.Facts.Decision; decision != nil {
@@ -53,7 +54,7 @@ func (s *Session) stop(w *projections.Writer, e *schema.Event) {
 			s.heed(e, note)
 		}
 		if decision.Verdict == schema.Continue {
-			s.Loops, s.Status, s.LastRule = s.Loops+1, Blocked, decision.Rule
+			s.Loops, s.Status = s.Loops+1, Blocked
 		}
 	}
 	s.Declared.Latest = max(s.Declared.Latest, e.Time)
@@ -65,6 +66,8 @@ func (s *Session) heed(e *schema.Event, note schema.Note) {
 		s.Status, s.Loops, s.Blockers, s.Gaps, s.Declared.ShipAt = Clean, 0, nil, nil, 0
 	case NudgedNote:
 		s.Nudged = append(slices.Clip(s.Nudged), note.Rule)
+	case AdvisedNote:
+		s.Advised = append(slices.Clip(s.Advised), note.Rule)
 	case BlockedNote:
 		s.block(e, note, "The "+note.Rule+" check does not pass.")
 	case ReleasedNote:

@@ -2,9 +2,9 @@ package turns
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/harness/harness/projections"
+	history "github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
 )
 
@@ -47,7 +47,8 @@ func fold(w *projections.Writer, e *schema.Event) {
 // follow tracks the course of a turn, and reports whether the session changed.
 func (s *Session) follow(w *projections.Writer, e *schema.Event) bool {
 	switch {
-	case e.Kind == schema.PromptSubmit && s.fromOperator(e):
+	// A follow-up that the client submits as a prompt must not reset the cap.
+	case e.Kind == schema.PromptSubmit && history.OperatorPrompt(e):
 		s.begin()
 	case e.Kind == schema.Stop:
 		s.stop(w, e)
@@ -67,18 +68,10 @@ func (s *Session) follow(w *projections.Writer, e *schema.Event) bool {
 	return true
 }
 
-// fromOperator is false for a follow-up that the client submits as a prompt, which must not reset the cap.
-func (s *Session) fromOperator(e *schema.Event) bool {
-	if e.Facts.Agent != nil || e.Facts.Lifecycle != nil && e.Facts.Lifecycle.Machine {
-		return false
-	}
-	return s.LastRule == "" || !strings.HasSuffix(strings.TrimSpace(e.Text.Prompt), " rule="+s.LastRule)
-}
-
 func (s *Session) begin() {
 	// A turn that was cut short has not been judged, so its commits still count as changes.
 	judged := s.Status != Interrupted && s.Status != Failed && s.Status != Blocked
-	s.Loops, s.Nudged, s.Acted, s.LastRule = 0, nil, false, ""
+	s.Loops, s.Nudged, s.Acted, s.Advised = 0, nil, false, nil
 	s.Bases = slices.Clone(s.Bases)
 	for i := range s.Bases {
 		s.Bases[i].Stale = s.Bases[i].Stale || judged

@@ -44,7 +44,9 @@ func answerHook() error {
 	if len(plan) > 0 {
 		ctx, stop := untilHookEnds()
 		defer stop()
-		request.Inspection = ingest.RunInspection(ctx, home, plan)
+		inspection, release := ingest.RunInspection(ctx, home, request, plan)
+		defer release()
+		request.Inspection = inspection
 		if op, body := wire.Ask(home, &request); op == wire.OpReply {
 			return reply(body)
 		}

@@ -1,0 +1,164 @@
+package ingest
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/ingest/observe/checks"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/memory"
+	"github.com/harness/harness/projections/turns"
+	"github.com/harness/harness/schema"
+)
+
+const (
+	filedLessons = 12
+	filedBytes   = 4000
+	// lessonFileMark begins the text of a rules file that harness may replace or remove.
+	lessonFileMark = "<!-- harness rewrites this file from `harness lessons list`. -->"
+)
+
+var errNoLesson = errors.New("there is nothing new to learn")
+
+// lessonDrafts are logged only if the failure turns out to be its session's second in a row. That
+// is known on the writer, once the gate's own event has been folded.
+func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) []*Draft {
+	if !o.Policy.Intelligence.Lessons.Enabled || !o.Policy.Memory.Persist {
+		return nil
+	}
+	lesson := &schema.Lesson{Key: schema.ID(run.Name, run.Fingerprint), Gate: run.Name, Fingerprint: run.Fingerprint}
+	added := memory.Add(o.Event.Project, rand.Text(), schema.Memory{Plane: schema.PlaneProject, Lesson: lesson}, learned(o, run, report))
+	id, name := added.Facts.Memory.ID, run.Name
+	recurred := new(schema.Event)
+	recurred.Kind, recurred.Facts.Memory = schema.LessonRecurred, &schema.Memory{ID: id, Plane: schema.PlaneProject, Type: schema.MemoryLesson}
+
+	onceStuck := func(views projections.Reader, e *schema.Event) error {
+		session := turns.Get(views, e.Origin, e.Session)
+		gate := session.Gate(name)
+		if !gate.Stagnant() || gate.Hits > 2 {
+			return errNoLesson
+		}
+		e.Facts.Memory.Evidence = []schema.Ref{gate.Source}
+		// A lesson that the operator had forgotten is not learned again.
+		if known, ok := memory.Get(views, memory.ViewerOf(e), id); ok && e.Kind == schema.MemoryAdded &&
+			(known.State != memory.Quarantined || known.Source.Origin == e.Origin) {
+			return errNoLesson
+		}
+		return nil
+	}
+	drafts := []*Draft{p.alongside(o, added, name), p.alongside(o, recurred, name)}
+	drafts[0].Amend, drafts[1].Amend = onceStuck, onceStuck
+	return drafts
+}
+
+// learned says only what was observed. It makes no guess at the cause.
+func learned(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) schema.MemoryBody {
+	body := schema.MemoryBody{
+		Text:  fmt.Sprintf("A session was stuck on the %s gate.", run.Name),
+		Check: "reproduce the failure alone and confirm its cause, since the obvious edit had no effect.",
+	}
+	if !o.Policy.Record.Content || len(report.Findings) == 0 {
+		return body
+	}
+	body.Text = fmt.Sprintf("A session was stuck on the %s gate, at %q.", run.Name, steer.DescribeFinding(report.Findings[0]))
+	for _, f := range report.Findings {
+		for _, word := range strings.FieldsFunc(strings.ToLower(f.File+" "+f.Summary), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
+			if len(word) > 3 && len(body.Tokens) < memory.MaxTokens && !slices.Contains(body.Tokens, word) {
+				body.Tokens = append(body.Tokens, word)
+			}
+		}
+	}
+	return body
+}
+
+// tendLessons records which lessons speak of code that is gone, and keeps the client's rules file current.
+func (p *Pipeline) tendLessons(o *observe.Observation) {
+	e, settings := o.Event, &o.Policy.Intelligence.Lessons
+	bounds := e.Kind == schema.SessionStart || e.Kind == schema.SessionEnd
+	if !bounds && e.Kind != schema.Stop {
+		return
+	}
+	var lessons []memory.Lesson
+	if settings.Enabled {
+		asked := *e
+		asked.Recorded = p.Now()
+		var all []memory.Lesson
+		if p.Peek(func(views projections.Reader) {
+			all, lessons = memory.Lessons(views, memory.ViewerOf(&asked), settings), steer.StandingLessons(o.Policy, views, &asked)
+		}) != nil {
+			return
+		}
+		for _, lesson := range all {
+			if BrokenRef(o.Workspace.Root, lesson.Refs) != "" {
+				e.Facts.BrokenLessons = append(e.Facts.BrokenLessons, lesson.ID)
+			}
+		}
+	}
+	if file := registry.LessonFile(e.Provider); bounds && file.Path != "" {
+		wanted := settings.SyncRulesFile == "always" || settings.SyncRulesFile == "auto" && file.Needed
+		// The file may be committed, so the operator's personal lessons stay out of it.
+		lessons = slices.DeleteFunc(lessons, func(l memory.Lesson) bool {
+			return !wanted || l.Tier == memory.TierGlobal || slices.Contains(e.Facts.BrokenLessons, l.ID)
+		})
+		if err := fileLessons(o.Workspace.Root, file.Path, file.Preamble, lessons); err != nil {
+			slog.Error("lessons could not be written to the rules file", "cause", err)
+		}
+	}
+}
+
+// BrokenRef returns the first PATH or PATH:SYMBOL that does not resolve in a worktree.
+func BrokenRef(root string, refs []string) string {
+	for _, ref := range refs {
+		file, symbol, _ := strings.Cut(ref, ":")
+		if !fs.ValidPath(file) {
+			return ref
+		}
+		if _, err := fs.Stat(os.DirFS(root), file); err != nil || symbol != "" && !strings.Contains(checks.Read(root, file), symbol) {
+			return ref
+		}
+	}
+	return ""
+}
+
+// fileLessons writes the rules file, or removes it when there is no lesson. It leaves anyone else's file alone.
+func fileLessons(dir, file, preamble string, lessons []memory.Lesson) (err error) {
+	old := checks.Read(dir, file)
+	if old == "" && len(lessons) == 0 || old != "" && !strings.Contains(old, lessonFileMark) {
+		return nil
+	}
+	text := preamble + lessonFileMark + "\n# Lessons from earlier work in this project\n\n"
+	for i, lesson := range lessons[:min(len(lessons), filedLessons)] {
+		if line := lesson.Line() + "\n"; i == 0 || len(text)+len(line) <= filedBytes {
+			text += line
+		}
+	}
+	if text == old {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, root.Close()) }()
+	if len(lessons) == 0 {
+		return root.Remove(file)
+	}
+	if info, err := root.Lstat(file); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", file)
+	}
+	if err := root.MkdirAll(path.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(file, []byte(text), 0o644)
+}
