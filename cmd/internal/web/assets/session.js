@@ -1,0 +1,92 @@
+// The list of sessions, and one session's timeline with its handoff.
+
+import { get, link } from "./api.js";
+import { h } from "./dom.js";
+import { cost, moment, short, span, timeOfDay, tokens } from "./format.js";
+import { empty, panel, providerBadge, sessionTable, stateBadge, titleOf, verdictBadge } from "./parts.js";
+
+/** @type {Page} */
+export async function sessions(params) {
+  const limit = Number(params.get("limit")) || 50;
+  /** @type {SessionsData} */
+  const data = await get("sessions", { limit });
+  const list = data.sessions?.length
+    ? sessionTable(data.sessions, data.at, null)
+    : empty("No sessions yet", "Run `harness import` to bring in the history that your agents have kept.");
+  const more = data.more && h("a.more", { href: link("sessions", { limit: limit * 2 }) }, "Show more");
+  return { title: "Sessions", content: [h("h1", {}, "Sessions"), h("section.panel", {}, list, more)] };
+}
+
+/** The entry that was last scrolled to, so that a live update does not scroll there again. */
+let shown = "";
+
+/** @type {Page} */
+export async function session(params) {
+  const [id, at, seq] = [params.get("id"), params.get("at"), params.get("seq")];
+  const limit = Number(params.get("limit")) || 500;
+  /** @type {SessionData} */
+  const data = await get("session", { id, at, seq, limit });
+  const { card } = data;
+  const timeline = panel("Timeline", `since ${moment(data.entries?.[0]?.time ?? card.started)}`,
+    data.earlier && h("a.more", { href: link("session", { id, at, seq, limit: limit * 4 }) }, "Show earlier"),
+    data.entries?.length ? entries(data.entries, Number(seq)) : empty("Nothing has happened yet", "Prompts and tool calls appear here as they are made."));
+  const content = [
+    at && h("p.alert.past", {}, h("span", {}, `As it was on ${moment(data.at)}`), h("a", { href: link("session", { id }) }, "Return to the present")),
+    h("div.heading", {}, h("h1", {}, titleOf(card)), h("p", {}, stateBadge(card.state), providerBadge(card.provider),
+      h("span.note", {}, [card.project, card.branch, card.machine && `on ${card.machine}`].filter(Boolean).join(" · ")))),
+    ...(card.troubles ?? []).map((trouble) => h("p.alert", {}, h("strong", {}, "Stuck"), h("span", {}, trouble))),
+    h("div.beside", {}, timeline, h("aside", {}, handoff(data), facts(card))),
+  ];
+  const drawn = () => {
+    if (shown !== `${id} ${seq}`) document.querySelector(".sought")?.scrollIntoView({ block: "center" });
+    shown = `${id} ${seq}`;
+  };
+  return { title: titleOf(card), content: content.filter((part) => part instanceof HTMLElement), drawn };
+}
+
+/** @param {SessionData} data */
+const handoff = (data) =>
+  panel("Handoff", "what a successor is told", data.handoff?.length
+    ? h("div.handoff", {}, data.handoff.flatMap(({ title, items }) => [h("h3", {}, title), h("ul", {}, items.map((item) => h("li", {}, item)))]))
+    : empty("Nothing to hand over", "It fills itself from prompts, edits and checks, or by `harness handoff set`."));
+
+/** @param {Card} card */
+function facts(card) {
+  const rows = [
+    ["Cost", cost(card.usage)], ["Tokens", short(tokens(card.usage))], ["Model", card.model || "unknown"],
+    ["Tool calls", card.tool_calls], ["Refusals", card.refusals], ["Lasted", span(card.started, card.last)], ["Id", card.session],
+  ];
+  return panel("Details", null, h("dl", {}, rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])));
+}
+
+/** @param {Entry[]} list @param {number} sought an event to point out @returns {HTMLElement} */
+const entries = (list, sought) =>
+  h("ol.timeline", {}, list.map((entry) => {
+    const found = entry.seq === sought || entry.decisions?.some((why) => why.seq === sought);
+    return h(`li.${entry.kind}.${entry.failed ? "failed" : ""}.${found ? "sought" : ""}`, { id: `${entry.kind}-${entry.origin}-${entry.seq}` },
+      h("time", { datetime: entry.time, title: moment(entry.time) }, timeOfDay(entry.time)),
+      h("div.body", {}, body(entry, sought), entry.decisions?.map(decision)));
+  }));
+
+/** @param {Entry} entry @param {number} sought */
+function body(entry, sought) {
+  const title = h("span.title", {}, entry.title);
+  if (entry.kind === "subagent") {
+    return h("details", { open: true }, h("summary", {}, title, h("span.note", {}, entry.text)), entries(entry.entries ?? [], sought));
+  }
+  if (entry.kind === "prompt" || entry.kind === "answer") return h("div.said", {}, title, h("p", {}, entry.text));
+  if (entry.kind === "notice") return h("div.line", {}, title, h("span.note", {}, entry.text));
+
+  const outcome = entry.exit ? `exit ${entry.exit}` : entry.failed ? "failed" : entry.kind === "gate" ? "passed" : "";
+  const lasted = entry.end ? span(entry.time, entry.end) : "0 s";
+  const line = [title, h("code", {}, entry.text), outcome && h("span.outcome", {}, outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
+  const detail = [entry.input, entry.output].filter(Boolean).map((text) => h("pre", { tabindex: 0 }, text));
+  return detail.length ? h("details", {}, h("summary", {}, line), detail) : h("div.line", {}, line);
+}
+
+/** @param {Why} why */
+const decision = (why) =>
+  h(`details.why.${why.verdict}`, { open: why.verdict !== "context" },
+    h("summary", {}, verdictBadge(why), h("code", {}, why.rule), h("span.note", {}, why.purpose)),
+    why.sent && h("p", {}, why.sent),
+    h("p.note", {}, "For the evidence: ", h("code", {}, `harness why ${why.seq}`)));
