@@ -56,10 +56,13 @@ func SandboxAt(root string, programs ...string) (*Sandbox, error) {
 	s.Env = []string{
 		"PATH=" + strings.Join(s.path, string(os.PathListSeparator)),
 		"HOME=" + s.Home, "HARNESS_HOME=" + s.HarnessHome, "TMPDIR=" + s.temp(), "LANG=C.UTF-8",
+		"HARNESS_HOOK_WAIT=60s", // or a busy machine would turn hooks into offline ones
 	}
 	err = errors.Join(
 		os.Mkdir(s.temp(), 0o700),
 		s.WriteFile(filepath.Join(s.Home, ".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"),
+		// Codex runs commands in a login shell, which the system gives a PATH of its own.
+		s.WriteFile(filepath.Join(s.Home, ".profile"), "export '"+s.Env[0]+"'\n"),
 		s.WriteFile("README.md", "# shop\n"),
 	)
 	if err == nil {

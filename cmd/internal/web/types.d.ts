@@ -73,7 +73,7 @@ interface Entry {
   text: string;
   input?: string;
   output?: string;
-  exit?: number;
+  outcome?: string;
   failed?: boolean;
   decisions?: Why[];
   entries?: Entry[];
@@ -84,7 +84,8 @@ interface SessionData {
   card: Card;
   entries: Entry[] | null;
   earlier: boolean;
-  handoff: { title: string; items: string[] }[] | null;
+  sought?: number;
+  handoff: { label: string; text: string }[] | null;
 }
 
 interface SpendRow extends Usage {
@@ -142,6 +143,7 @@ interface Hit {
 interface SearchData {
   terms: string[] | null;
   hits: Hit[] | null;
+  projects: Record<string, string>;
   more: boolean;
 }
 

@@ -25,9 +25,12 @@ export const panel = (title, note, ...content) =>
 export const figure = (label, value, note, tone = "") =>
   h(`div.figure.${tone}`, {}, h("span.label", {}, label), h("strong", {}, value), h("span.note", {}, note));
 
-/** Says what is missing and what to do. Text between backquotes is a command. @param {string} title @param {string} advice */
+/** Sets what stands between backquotes as code. @param {string} text */
+export const withCode = (text) => text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
+/** Says what is missing and what to do. @param {string} title @param {string} advice */
 export const empty = (title, advice) =>
-  h("div.empty", {}, h("strong", {}, title), h("p", {}, advice.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part))));
+  h("div.empty", {}, h("strong", {}, title), h("p", {}, withCode(advice)));
 
 /** @param {number} percent @param {string} tone */
 export const bar = (percent, tone = "") =>

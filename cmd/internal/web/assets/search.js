@@ -15,13 +15,13 @@ export async function search(params) {
   const query = Object.fromEntries(params);
   const limit = Number(query.limit) || 50;
   /** @type {SearchData} */
-  const data = query.q ? await get("search", { ...query, limit }) : { terms: null, hits: null, more: false };
+  const data = query.q ? await get("search", { ...query, limit }) : { terms: null, hits: null, more: false, projects: {} };
   const hits = data.hits ?? [];
   const narrowing = Object.entries(filters).map(([name, values]) => choices(`By ${name}`,
     ["", ...values].map((value) => [value || "any", link("search", { ...query, [name]: value }), value === (query[name] ?? "")])));
   const results = hits.length
     ? h("ul.results", {}, hits.map((hit) => h("li", {}, h("a", { href: link("session", { id: hit.session_id, seq: hit.seq }) },
-      h("div.meta", {}, h("span.verdict", {}, hit.field), providerBadge(hit.provider), h("span.note", {}, `${hit.project} · ${moment(hit.time)}`)),
+      h("div.meta", {}, h("span.verdict", {}, hit.field), providerBadge(hit.provider), h("span.note", {}, `${data.projects[hit.project] ?? ""} · ${moment(hit.time)}`)),
       h(hit.field === "command" || hit.field === "path" ? "code.subject" : "p", {}, marked(hit.excerpt, data.terms ?? []))))))
     : empty(query.q ? "Nothing matches" : "Type in the search box", 'Every word must occur, in any case. Put a phrase in "double quotes".');
   return {

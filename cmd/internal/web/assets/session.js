@@ -3,7 +3,7 @@
 import { get, link } from "./api.js";
 import { h } from "./dom.js";
 import { cost, moment, short, span, timeOfDay, tokens } from "./format.js";
-import { empty, panel, providerBadge, sessionTable, stateBadge, titleOf, verdictBadge } from "./parts.js";
+import { empty, panel, providerBadge, sessionTable, stateBadge, titleOf, verdictBadge, withCode } from "./parts.js";
 
 /** @type {Page} */
 export async function sessions(params) {
@@ -29,7 +29,7 @@ export async function session(params) {
   const { card } = data;
   const timeline = panel("Timeline", `since ${moment(data.entries?.[0]?.time ?? card.started)}`,
     data.earlier && h("a.more", { href: link("session", { id, at, seq, limit: limit * 4 }) }, "Show earlier"),
-    data.entries?.length ? entries(data.entries, Number(seq)) : empty("Nothing has happened yet", "Prompts and tool calls appear here as they are made."));
+    data.entries?.length ? entries(data.entries, data) : empty("Nothing has happened yet", "Prompts and tool calls appear here as they are made."));
   const content = [
     at && h("p.alert.past", {}, h("span", {}, `As it was on ${moment(data.at)}`), h("a", { href: link("session", { id }) }, "Return to the present")),
     h("div.heading", {}, h("h1", {}, titleOf(card)), h("p", {}, stateBadge(card.state), providerBadge(card.provider),
@@ -47,7 +47,7 @@ export async function session(params) {
 /** @param {SessionData} data */
 const handoff = (data) =>
   panel("Handoff", "what a successor is told", data.handoff?.length
-    ? h("div.handoff", {}, data.handoff.flatMap(({ title, items }) => [h("h3", {}, title), h("ul", {}, items.map((item) => h("li", {}, item)))]))
+    ? h("div.handoff", {}, data.handoff.flatMap(({ label, text }) => [h("h3", {}, label), h("p", {}, withCode(text))]))
     : empty("Nothing to hand over", "It fills itself from prompts, edits and checks, or by `harness handoff set`."));
 
 /** @param {Card} card */
@@ -59,34 +59,33 @@ function facts(card) {
   return panel("Details", null, h("dl", {}, rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])));
 }
 
-/** @param {Entry[]} list @param {number} sought an event to point out @returns {HTMLElement} */
-const entries = (list, sought) =>
+/** @param {Entry[]} list @param {SessionData} data @returns {HTMLElement} */
+const entries = (list, data) =>
   h("ol.timeline", {}, list.map((entry) => {
-    const found = entry.seq === sought || entry.decisions?.some((why) => why.seq === sought);
+    const found = entry.seq === data.sought && entry.kind !== "subagent";
     return h(`li.${entry.kind}.${entry.failed ? "failed" : ""}.${found ? "sought" : ""}`, { id: `${entry.kind}-${entry.origin}-${entry.seq}` },
       h("time", { datetime: entry.time, title: moment(entry.time) }, timeOfDay(entry.time)),
-      h("div.body", {}, body(entry, sought), entry.decisions?.map(decision)));
+      h("div.body", {}, body(entry, data), entry.decisions?.map((why) => decision(why, data.card))));
   }));
 
-/** @param {Entry} entry @param {number} sought */
-function body(entry, sought) {
+/** @param {Entry} entry @param {SessionData} data */
+function body(entry, data) {
   const title = h("span.title", {}, entry.title);
   if (entry.kind === "subagent") {
-    return h("details", { open: true }, h("summary", {}, title, h("span.note", {}, entry.text)), entries(entry.entries ?? [], sought));
+    return h("details", { open: true }, h("summary", {}, title, h("span.note", {}, entry.text)), entries(entry.entries ?? [], data));
   }
   if (entry.kind === "prompt" || entry.kind === "answer") return h("div.said", {}, title, h("p", {}, entry.text));
   if (entry.kind === "notice") return h("div.line", {}, title, h("span.note", {}, entry.text));
 
-  const outcome = entry.exit ? `exit ${entry.exit}` : entry.failed ? "failed" : entry.kind === "gate" ? "passed" : "";
   const lasted = entry.end ? span(entry.time, entry.end) : "0 s";
-  const line = [title, h("code", {}, entry.text), outcome && h("span.outcome", {}, outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
+  const line = [title, h("code", {}, entry.text), entry.outcome && h("span.outcome", {}, entry.outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
   const detail = [entry.input, entry.output].filter(Boolean).map((text) => h("pre", { tabindex: 0 }, text));
   return detail.length ? h("details", {}, h("summary", {}, line), detail) : h("div.line", {}, line);
 }
 
-/** @param {Why} why */
-const decision = (why) =>
+/** @param {Why} why @param {Card} card */
+const decision = (why, card) =>
   h(`details.why.${why.verdict}`, { open: why.verdict !== "context" },
     h("summary", {}, verdictBadge(why), h("code", {}, why.rule), h("span.note", {}, why.purpose)),
-    why.sent && h("p", {}, why.sent),
-    h("p.note", {}, "For the evidence: ", h("code", {}, `harness why ${why.seq}`)));
+    why.sent && h("p", {}, withCode(why.sent)),
+    h("p.note", {}, "For the evidence: ", h("code", {}, `harness why ${card.machine && `${why.origin}:`}${why.seq}`)));

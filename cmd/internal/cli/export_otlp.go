@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/export"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/cmd/internal/timeline"
+	"github.com/harness/harness/schema"
+)
+
+type traceSink func(context.Context, export.Traces) error
+
+func (x *exporter) otlp(ctx context.Context, out io.Writer) error {
+	var sink traceSink = func(_ context.Context, traces export.Traces) error {
+		line, err := json.Marshal(traces)
+		if err == nil {
+			_, err = out.Write(append(show.SafeJSON(line), '\n'))
+		}
+		return err
+	}
+	if x.endpoint != "" {
+		collector, err := export.NewCollector(x.endpoint, os.Getenv("OTEL_EXPORTER_OTLP_HEADERS"))
+		if err != nil {
+			return api.Usagef("%v", err)
+		}
+		sink = collector.Send
+	}
+	if x.follow {
+		return x.followTurns(ctx, sink)
+	}
+	sessions, err := x.sessions(ctx)
+	if err != nil {
+		return err
+	}
+	for _, session := range slices.Backward(sessions) {
+		if err := x.sendTurns(ctx, sink, session.ID, func(turn export.Turn) bool { return x.holds(turn.Began()) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followTurns subscribes to the ends of turns. Several sources may report one, so it remembers how far each session has been sent.
+func (x *exporter) followTurns(ctx context.Context, sink traceSink) error {
+	if x.since == 0 {
+		x.since = schema.At(time.Now())
+	}
+	fmt.Fprintf(os.Stderr, "Sending the turns that end after %s. Press Ctrl-C to stop.\n", x.since)
+	sentUpTo := map[string]schema.Time{}
+	ends := []string{string(schema.Stop), string(schema.TurnFailed), string(schema.TurnInterrupted)}
+	err := x.subscribe(ctx, ends, func(_ json.RawMessage, e *schema.JSONEvent) error {
+		if e.SessionID == "" || e.Body.Agent != nil || !timeline.Ends(e.Kind, e.Decision) {
+			return nil
+		}
+		from := max(sentUpTo[e.SessionID], x.since)
+		sentUpTo[e.SessionID] = max(from, e.Time)
+		return x.sendTurns(ctx, sink, e.SessionID, func(turn export.Turn) bool {
+			return turn.Began() <= e.Time && (turn.Began() > from || from == x.since && turn.Ended() >= from)
+		})
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// sendTurns sends the wanted turns of a session, a few to a request so that none is too large for a collector.
+func (x *exporter) sendTurns(ctx context.Context, sink traceSink, session string, wanted func(export.Turn) bool) error {
+	const turnsPerRequest = 8
+	story, err := api.BoardStory.Call(ctx, x.client, api.BoardRequest{Session: session})
+	if err != nil {
+		return err
+	}
+	turns := slices.DeleteFunc(export.Turns(&story), func(turn export.Turn) bool { return !wanted(turn) })
+	for some := range slices.Chunk(turns, turnsPerRequest) {
+		if err := sink(ctx, export.Trace(&story.Card, some, x.withText)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/web"
+)
+
+func (a *app) uiCommand() *cobra.Command {
+	var noOpen bool
+	var port uint16
+	cmd := &cobra.Command{
+		Use: "ui", GroupID: groupWatch, Short: "Open the dashboard in a browser",
+		Long: "Serves the dashboard on this machine alone, until it is interrupted. The dashboard only reads.\n" +
+			"Its address, with the token that it needs, is the first line of output.",
+		Example: "  harness ui\n  harness ui --no-open --port 7420",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			// A home that cannot be read is better reported here than in a page.
+			if _, err := api.BoardSessions.Call(ctx, a.client, api.BoardRequest{Limit: 1}); err != nil {
+				return err
+			}
+			server, err := web.Listen(ctx, a.client, port)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				fmt.Printf("{\"url\":%q}\n", server.URL())
+			} else {
+				fmt.Println(server.URL())
+				fmt.Fprintln(os.Stderr, "Serving the dashboard. Press Ctrl-C to stop.")
+			}
+			if !noOpen {
+				go func() {
+					if err := openBrowser(server.SingleUseURL()); err != nil && ctx.Err() == nil {
+						fmt.Fprintf(os.Stderr, "No browser could be started (%v): open the address above.\n", err)
+					}
+				}()
+			}
+			return server.Serve(ctx)
+		},
+	}
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the address")
+	cmd.Flags().Uint16Var(&port, "port", 0, "listen on this `PORT` (default a free one)")
+	return cmd
+}
+
+func openBrowser(address string) error {
+	switch runtime.GOOS {
+	case "darwin":
+		return exec.Command("open", address).Run()
+	case "windows":
+		return exec.Command("rundll32", "url.dll,FileProtocolHandler", address).Run()
+	default:
+		return exec.Command("xdg-open", address).Run()
+	}
+}

@@ -1,0 +1,111 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/harness/harness/cmd/internal/board"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/cmd/internal/timeline"
+)
+
+// Markdown writes a session as a document. Recorded text goes only into code spans and blocks, where no
+// renderer takes it for markup, a link or an image.
+func Markdown(out io.Writer, story *board.Story) error {
+	var doc strings.Builder
+	card := &story.Card
+	cost := card.Usage.Cost.String()
+	if card.Usage.Unpriced > 0 {
+		cost += ", and " + show.Plural(card.Usage.Unpriced, "unpriced token")
+	}
+	fmt.Fprintf(&doc, "# Session %s\n\n", span(card.Session))
+	for _, fact := range [][2]string{
+		{"Agent", strings.TrimSpace(span(string(card.Provider)) + " " + span(card.Model))},
+		{"Project", strings.TrimSpace(span(card.Project) + " " + span(card.Branch))},
+		{"Time", card.Started.String() + " to " + card.Last.String()},
+		{"Work", show.Plural(card.ToolCalls, "tool call") + ", " + show.Plural(card.Refusals, "refusal")},
+		{"Spend", show.Plural(card.Usage.Tokens(), "token") + ", " + cost},
+	} {
+		fmt.Fprintf(&doc, "- **%s:** %s\n", fact[0], fact[1])
+	}
+	if len(story.Handoff) > 0 {
+		doc.WriteString("\n## Handoff\n\n")
+	}
+	for _, line := range story.Handoff {
+		fmt.Fprintf(&doc, "- **%s:** %s\n", line.Label, span(line.Text))
+	}
+	doc.WriteString("\n## Timeline\n" + entries(timeline.Without(story.Entries, timeline.Request)))
+	_, err := io.WriteString(out, doc.String())
+	return err
+}
+
+func entries(list []timeline.Entry) string {
+	var doc strings.Builder
+	for _, entry := range list {
+		at := entry.Time.Std().Format(time.TimeOnly)
+		switch entry.Kind {
+		case timeline.Prompt, timeline.Answer:
+			fmt.Fprintf(&doc, "\n### %s %s\n%s", at, entry.Title, block(entry.Text))
+		case timeline.Call, timeline.Gate:
+			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, span(entry.Title), span(entry.Outcome))))
+			doc.WriteString(block(entry.Text) + block(entry.Input) + block(entry.Output))
+		default:
+			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, span(entry.Title), span(entry.Text))))
+			doc.WriteString(quote(entries(entry.Entries)))
+		}
+		for _, why := range entry.Decisions {
+			doc.WriteString(quote(fmt.Sprintf("\nharness answered %s by rule %s.\n%s", span(string(why.Verdict)), span(cmp.Or(why.Rule, "unknown")), block(why.Sent))))
+		}
+	}
+	return doc.String()
+}
+
+// fence is a run of at least least backquotes that text cannot close.
+func fence(text string, least int) string {
+	longest, run := 0, 0
+	for _, b := range []byte(text) {
+		if run++; b != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	return strings.Repeat("`", max(longest+1, least))
+}
+
+func span(text string) string {
+	if text = show.Line(text); text == "" {
+		return ""
+	}
+	mark := fence(text, 1)
+	if len(mark) > 1 {
+		text = " " + text + " "
+	}
+	return mark + text + mark
+}
+
+func block(text string) string {
+	if text = strings.TrimRight(show.Text(text), "\n"); text == "" {
+		return ""
+	}
+	mark := fence(text, 3)
+	return "\n" + mark + "text\n" + text + "\n" + mark + "\n"
+}
+
+// quote sets off Markdown that begins with a blank line.
+func quote(markdown string) string {
+	if markdown == "" {
+		return ""
+	}
+	var quoted strings.Builder
+	for line := range strings.Lines(markdown[1:]) {
+		if line == "\n" {
+			quoted.WriteString(">\n")
+		} else {
+			quoted.WriteString("> " + line)
+		}
+	}
+	return "\n" + quoted.String()
+}
