@@ -50,4 +50,4 @@ fuzz:
 	done
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist .cache
