@@ -25,7 +25,7 @@ func (h SignedHead) message() []byte {
 
 // Verify checks the signature against h.Key. Whether that is the origin's key is for Chain.Check to say.
 func (h SignedHead) Verify() error {
-	if !verify(h.Key, h.message(), h.Signature) {
+	if !Verify(h.Key, h.message(), h.Signature) {
 		return fmt.Errorf("the signature of head %s:%d is not valid", h.Origin, h.Seq)
 	}
 	return nil

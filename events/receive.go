@@ -185,7 +185,7 @@ func (c *feedChecker) checkSeal(seal *Seal, known []byte) error {
 			return errors.New("the seal is not made with the origin's key")
 		}
 	}
-	if !verify(seal.Key, seal.message(), seal.Signature) {
+	if !Verify(seal.Key, seal.message(), seal.Signature) {
 		return errors.New("the seal's signature is not valid")
 	}
 	if seal.Tip != c.chain.last.Seq || !bytes.Equal(seal.TipHash, c.chain.last.Hash) {

@@ -149,15 +149,15 @@ func (l *Log) Lineage() Lineage { return l.signer.state().Lineage }
 // Leads reports whether one key is the other, or has vouched for it through these changes.
 func (changes Lineage) Leads(origin string, from, to []byte) bool {
 	for _, next := range changes {
-		if !bytes.Equal(from, to) && verify(from, vouchMessage(origin, next.Key), next.Vouch) {
+		if !bytes.Equal(from, to) && Verify(from, vouchMessage(origin, next.Key), next.Vouch) {
 			from = next.Key
 		}
 	}
 	return bytes.Equal(from, to)
 }
 
-// verify is ed25519.Verify for a key that may have any length.
-func verify(key, message, signature []byte) bool {
+// Verify checks what Log.Sign signed. The key may have any length.
+func Verify(key, message, signature []byte) bool {
 	return len(key) == ed25519.PublicKeySize && ed25519.Verify(key, message, signature)
 }
 

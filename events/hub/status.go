@@ -1,0 +1,99 @@
+package hub
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/schema"
+)
+
+// Status is how sync stands.
+type Status struct {
+	Name      string   `json:"name"`
+	Hub       []string `json:"hub"`
+	Connected bool     `json:"connected"`
+	// Synced is when a round last ended without failure, since the replicator started.
+	Synced schema.Time `json:"synced"`
+	// Sent is the last of this machine's events that is known to be on the hub.
+	Sent   uint64 `json:"sent"`
+	Forked bool   `json:"forked"`
+	// Problem is why the last round failed.
+	Problem string `json:"problem,omitempty"`
+	// Origins has what the hub holds of each other origin.
+	Origins map[string]OriginStatus `json:"-"`
+}
+
+// OriginStatus is how the sync of another origin stands.
+type OriginStatus struct {
+	// OnHub is the last position of its feed on the hub.
+	OnHub   uint64 `json:"on_hub"`
+	Problem string `json:"problem,omitempty"`
+}
+
+type state struct {
+	connected          bool
+	synced, progressed time.Time
+	sent               uint64
+	failure            error
+	origins            map[string]originState
+}
+
+type originState struct {
+	onHub   uint64
+	failure error
+	tried   time.Time
+}
+
+func (s *state) conclude(pushErr, pullErr error) {
+	if s.failure = cmp.Or(pushErr, pullErr); s.failure == nil {
+		s.synced = time.Now()
+	}
+}
+
+func (r *Replicator) update(change func(*state)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.state)
+}
+
+func (r *Replicator) noteOrigin(origin string, onHub uint64, err error) {
+	r.update(func(s *state) { s.origins[origin] = originState{onHub: onHub, failure: err, tried: time.Now()} })
+}
+
+// resting reports whether an origin has lately failed in a way that will not pass by itself.
+func (r *Replicator) resting(origin string) (resting bool) {
+	r.update(func(s *state) {
+		o := s.origins[origin]
+		resting = o.failure != nil && settled(o.failure) && time.Since(o.tried) < lookEvery
+	})
+	return resting
+}
+
+func (r *Replicator) progressedSince(then time.Time) (progressed bool) {
+	r.update(func(s *state) { progressed = s.progressed.After(then) })
+	return progressed
+}
+
+func describe(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// Status never waits for the hub.
+func (r *Replicator) Status() Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := &r.state
+	status := Status{
+		Name: r.member.Name, Hub: r.member.Hub.URLs, Connected: s.connected, Synced: schema.At(s.synced), Sent: s.sent,
+		Forked: errors.Is(s.failure, events.ErrForked), Problem: describe(s.failure), Origins: map[string]OriginStatus{},
+	}
+	for origin, o := range s.origins {
+		status.Origins[origin] = OriginStatus{OnHub: o.onHub, Problem: describe(o.failure)}
+	}
+	return status
+}
