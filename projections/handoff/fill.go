@@ -153,7 +153,8 @@ func (rec *record) refused(e *schema.Event) {
 	if action == "" && len(tool.Files) > 0 {
 		action = tool.Name + " " + tool.Files[0].Path
 	}
-	rec.Refused = put(rec.Refused, Refusal{e.Facts.Decision.Rule, e.Quote(cmp.Or(action, tool.Name), commandChars)}, maxRefusals, sameRefusal)
+	refusal := Refusal{e.Facts.Decision.Rule, cmp.Or(tool.Program, tool.Name), e.Quote(cmp.Or(action, tool.Name), commandChars)}
+	rec.Refused = put(rec.Refused, refusal, maxRefusals, sameRefusal)
 }
 
 func (rec *record) plan(e *schema.Event, plan *schema.Plan) {

@@ -127,6 +127,8 @@ const (
 // Refusal is an action that a rule denied.
 type Refusal struct {
 	Rule string `json:"rule"`
+	// Program is the command's program, or the tool's name.
+	Program string `json:"program"`
 	schema.Quote
 }
 

@@ -22,17 +22,7 @@ type Grant struct {
 	Added schema.Time `json:"added"`
 }
 
-var (
-	grants = projections.NewTable[Grant](name, "grant")
-	// vouches holds, for each key of an origin but its first, the previous key's signature of it.
-	vouches = projections.NewTable[[][]byte](name, "vouch")
-)
-
-// Vouches gives the signatures that lead from an origin's first key to its present one.
-func Vouches(r projections.Reader, origin string) [][]byte {
-	all, _ := vouches.Get(r, origin)
-	return all
-}
+var grants = projections.NewTable[Grant](name, "grant")
 
 // Fingerprint is the short name of a public key.
 func Fingerprint(key []byte) string { return schema.ID("key", string(key)) }
@@ -49,9 +39,6 @@ func keyOf(origin string, t schema.Trusted) string {
 
 func fold(w *projections.Writer, e *schema.Event) {
 	switch trusted := e.Facts.Trusted; {
-	case e.Kind == schema.OriginKeyChanged && e.Facts.Identity != nil:
-		earlier, _ := vouches.Get(w, e.Origin)
-		vouches.Put(w, e.Origin, append(earlier, e.Facts.Identity.Vouch))
 	case trusted == nil || e.Source != schema.SourceOperator:
 	case e.Kind == schema.TrustAdded:
 		grants.Put(w, keyOf(e.Origin, *trusted), Grant{*trusted, e.Time})

@@ -19,6 +19,8 @@ import (
 type Asked struct {
 	// Request is that call's entry in schema.Effect.Requests.
 	Request string `json:"request,omitempty"`
+	// InSession says that the caller's environment is an agent's.
+	InSession bool `json:"in_session,omitempty"`
 }
 
 // requester is who is behind a request, and where they work.
@@ -31,7 +33,7 @@ type requester struct {
 }
 
 func (r *Reading) requester(ctx context.Context, asked Asked) requester {
-	who := requester{agent: r.Agent, workspace: r.Workspace(ctx)}
+	who := requester{agent: r.Agent || asked.InSession, workspace: r.Workspace(ctx)}
 	here := func(s presence.Session) bool { return s.Origin == r.Origin && s.Worktree == who.workspace.Worktree }
 	if asking := presence.Requesting(r.Views, r.Origin, asked.Request, r.Now); len(asking) > 0 {
 		who.agent, who.session = true, asking[max(0, slices.IndexFunc(asking, here))]
@@ -41,7 +43,7 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 		}
 		return who
 	}
-	if !r.Agent {
+	if !who.agent {
 		return who
 	}
 	live := slices.DeleteFunc(presence.Live(r.Views, r.Now), func(s presence.Session) bool { return !here(s) })

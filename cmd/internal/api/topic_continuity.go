@@ -1,3 +1,6 @@
 package api
 
-var continuityTopic = topic{routes: []handler{Sessions, Presence, Stagnation, Handoff, HandoffSet}}
+var continuityTopic = topic{routes: []handler{
+	Sessions, Presence, Stagnation, Handoff, HandoffSet,
+	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
+}}

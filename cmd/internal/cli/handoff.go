@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +14,10 @@ import (
 )
 
 // askedAs lets the daemon tell whether a session is running this command of harness.
-func askedAs(command string) api.Asked { return api.Asked{Request: schema.CommandRequest(command)} }
+func askedAs(command string) api.Asked {
+	marked := slices.ContainsFunc(agentMarkers, func(name string) bool { return os.Getenv(name) != "" })
+	return api.Asked{Request: schema.CommandRequest(command), InSession: marked}
+}
 
 func (a *app) handoffCommand() *cobra.Command {
 	const slicesShown = 5

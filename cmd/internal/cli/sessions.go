@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,11 +31,28 @@ func sinceFlag(text string) (schema.Time, error) {
 	if text == "" {
 		return 0, nil
 	}
+	if day, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return schema.At(day), nil
+	}
+	if span, ok := parseSpan(text); ok {
+		return schema.At(time.Now().Add(-span)), nil
+	}
 	moment, err := replay.ParseMoment(text, time.Now())
 	if err != nil || moment.Time == 0 {
 		return 0, api.Usagef("--since: %q is not a time: use 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", text)
 	}
 	return moment.Time, nil
+}
+
+// parseSpan reads a positive duration, in which "7d" is seven days.
+func parseSpan(text string) (time.Duration, bool) {
+	const mostDays = 100 * 365
+	if digits, found := strings.CutSuffix(text, "d"); found {
+		days, err := strconv.Atoi(digits)
+		return time.Duration(days) * 24 * time.Hour, err == nil && days > 0 && days <= mostDays
+	}
+	span, err := time.ParseDuration(text)
+	return span, err == nil && span > 0
 }
 
 func (a *app) sessionsCommand() *cobra.Command {
