@@ -6,6 +6,8 @@ import "encoding/json"
 const (
 	// PolicyRecorded holds policy files that have not been seen before, in Text.PolicyFiles.
 	PolicyRecorded Kind = "policy.recorded"
+	// PolicySeen says that a command found the files that Facts.Policy names in the header's worktree.
+	PolicySeen Kind = "policy.seen"
 	// PolicyAccepted is the operator's approval of the files that Facts.Policy names.
 	PolicyAccepted Kind = "policy.accepted"
 	// PolicyFlagged sets a flag for the header's project, or without one for the machine.
@@ -16,7 +18,7 @@ const (
 type PolicyFacts struct {
 	// Policy is the hash of the policy files on disk when the event was observed; empty if there were none.
 	Policy string `msgpack:"policy,omitempty" json:"policy,omitempty"`
-	// AcceptedPaths narrows a PolicyAccepted to some of the files.
+	// AcceptedPaths narrows a PolicyAccepted to some of the files. One that ends in "/" is a directory.
 	AcceptedPaths []string    `msgpack:"accepted_paths,omitempty" json:"accepted_paths,omitempty"`
 	PolicyFlag    *PolicyFlag `msgpack:"policy_flag,omitempty" json:"policy_flag,omitempty"`
 }

@@ -176,13 +176,9 @@ func (r *policyReading) read(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("not a regular file")
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		r.settled = false
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, policy.MaxFileBytes+1))
-	return data, errors.Join(err, file.Close())
+	data, err := readPolicyBytes(path)
+	r.settled = r.settled && err == nil
+	return data, err
 }
 
 func (r *policyReading) stat(path string) (fs.FileInfo, error) {
@@ -210,4 +206,52 @@ func withoutPath(err error) string {
 		return "cannot be read: " + pathErr.Err.Error()
 	}
 	return err.Error()
+}
+
+// ReadPolicyAt reads policy files from outside their usual places: a config, a rule (ending in
+// .md), or a directory laid out like a project's. Secrets in them are not masked.
+func ReadPolicyAt(path string, layer policy.Layer) (policy.Files, error) {
+	var reading policyReading
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	var files policy.Files
+	if info.IsDir() {
+		if inner := filepath.Join(path, policy.Dir); reading.isProjectDir(inner, path) {
+			path = inner
+		}
+		if files = policy.NewFiles(reading.layer(layer, path)...); len(files) == 0 {
+			return nil, fmt.Errorf("%s holds neither %s nor %s/", path, policy.ConfigName, policy.RulesDir)
+		}
+	} else if files, err = readPolicyFile(path, layer); err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		for i := range f.Problems {
+			if f.Problems[i].Path = path; info.IsDir() {
+				f.Problems[i].Path = filepath.Join(path, f.Name)
+			}
+		}
+	}
+	return files, nil
+}
+
+// readPolicyFile takes a pipe too, since the operator named it.
+func readPolicyFile(path string, layer policy.Layer) (policy.Files, error) {
+	data, err := readPolicyBytes(path)
+	if name, isRule := strings.CutSuffix(filepath.Base(path), ".md"); isRule {
+		return policy.Files{policy.ParseRule(layer, name, data)}, err
+	}
+	return policy.Files{policy.ParseConfig(layer, data)}, err
+}
+
+// readPolicyBytes reads one byte past the limit, so that the parser can name it.
+func readPolicyBytes(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, policy.MaxFileBytes+1))
+	return data, errors.Join(err, file.Close())
 }

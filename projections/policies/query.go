@@ -21,14 +21,50 @@ func Recorded(r projections.Reader, origin, hash string) bool {
 // first, is under the files that it names. Of e it reads Origin, Project, Worktree, Session and Facts.Policy.
 func For(r projections.Reader, e *schema.Event) *policy.Policy {
 	files, hash, _ := filesFor(r, e)
+	return resolve(r, e.Origin, files, terms{hash, switches(r, e)})
+}
+
+// Preview returns the policy of a session that would start now in e's worktree, given the files
+// on disk. Unlike For, it does not need them to be in the log. It also returns the files as they
+// apply, each faulty config with its last good settings.
+func Preview(r projections.Reader, e *schema.Event, files policy.Files) (*policy.Policy, policy.Files) {
+	files = repaired(r, e, files)
+	return resolve(r, e.Origin, files, terms{files.Hash(), switches(r, e)}), files
+}
+
+// Unseen reports whether a PolicySeen event would change the last good config of e's worktree or of the machine.
+func Unseen(r projections.Reader, e *schema.Event, files policy.Files) bool {
+	_, machine := newlyGood(r, e, files, policy.Machine)
+	_, project := newlyGood(r, e, files, policy.Project)
+	return machine || project
+}
+
+// History returns the policies that a session was decided under, the latest last, and whether
+// the files on disk ever departed from its baseline. It is empty for a session without a live decision.
+func History(r projections.Reader, origin, session string) (under []*policy.Policy, diverged bool) {
+	h, _ := histories.Get(r, projections.Key(origin, session))
+	for _, t := range h.Terms {
+		if files, known := load(r, origin, t.Files); known {
+			under = append(under, resolve(r, origin, files, t))
+		}
+	}
+	return under, h.Diverged
+}
+
+// switches gives the project's acceptance, and its flags over the machine's.
+func switches(r projections.Reader, e *schema.Event) project {
 	machine, _ := projects.Get(r, projections.Key(e.Origin, ""))
 	state, _ := projects.Get(r, projections.Key(e.Origin, e.Project))
 	state.Mode = cmp.Or(state.Mode, machine.Mode)
 	state.Grind = cmp.Or(state.Grind, machine.Grind)
 	state.Pause = cmp.Or(state.Pause, machine.Pause)
-	return resolved.get(inputs{e.Origin, hash, state}, func() *policy.Policy {
-		accepted, _ := load(r, e.Origin, state.Accepted)
-		return files.Resolve(accepted, state.flags())
+	return state
+}
+
+func resolve(r projections.Reader, origin string, files policy.Files, t terms) *policy.Policy {
+	return resolved.get(inputs{origin, t}, func() *policy.Policy {
+		accepted, _ := load(r, origin, t.Project.Accepted)
+		return files.Resolve(accepted, t.Project.flags())
 	})
 }
 
@@ -102,6 +138,16 @@ func repaired(r projections.Reader, e *schema.Event, files policy.Files) policy.
 	return files
 }
 
+// newlyGood returns a layer's config, nil if it has none, and whether that should replace its last good one.
+func newlyGood(r projections.Reader, e *schema.Event, files policy.Files, layer policy.Layer) (config *policy.File, news bool) {
+	config = files.Find(policy.File{Layer: layer, Name: policy.ConfigName}.Path())
+	good, known := lastGood.Get(r, goodKey(e, layer))
+	if config == nil {
+		return nil, known
+	}
+	return config, len(config.Problems) == 0 && config.Hash != good.Hash
+}
+
 func baselineKey(e *schema.Event) string { return projections.Key(e.Origin, e.Worktree, e.Session) }
 
 func goodKey(e *schema.Event, layer policy.Layer) string {
@@ -119,10 +165,9 @@ func (p project) flags() policy.Flags {
 	return flags
 }
 
-// inputs is everything that a resolved policy depends on, named by content.
 type inputs struct {
-	origin, files string
-	project       project
+	origin string
+	terms  terms
 }
 
 // memo saves resolving the same policy for every event. Its key is its whole input, so it cannot

@@ -13,7 +13,7 @@ import (
 const name = "policies"
 
 // View is the policies view.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 var (
 	// fileSets is keyed by origin and hash. Beside the sets that were recorded, it holds those
@@ -25,6 +25,8 @@ var (
 	projects = projections.NewTable[project](name, "project")
 	// baselines is keyed by origin, worktree and session.
 	baselines = projections.NewTable[baseline](name, "baseline")
+	// histories is keyed by origin and session.
+	histories = projections.NewTable[history](name, "history")
 )
 
 type project struct {
@@ -41,6 +43,22 @@ type baseline struct {
 	Seen string
 	// Told is the value of its last ToldNote.
 	Told string
+}
+
+// history is what one session was decided under, in every worktree.
+type history struct {
+	// Terms are distinct, the latest last.
+	Terms    []terms
+	Diverged bool
+}
+
+// keptTerms bounds the policies that one session is remembered to have been under.
+const keptTerms = 32
+
+// terms is everything that a resolved policy depends on, named by content.
+type terms struct {
+	Files   string
+	Project project
 }
 
 // ToldNote names the note by which a rule remembers that it has told a session of a divergence.
@@ -67,6 +85,10 @@ func fold(w *projections.Writer, e *schema.Event) {
 	switch {
 	case e.Kind == schema.PolicyRecorded:
 		foldRecorded(w, e)
+	case e.Kind == schema.PolicySeen:
+		if files, recorded := load(w, e.Origin, e.Facts.Policy); recorded {
+			rememberGood(w, e, files, policy.Machine, policy.Project)
+		}
 	case e.Kind == schema.PolicyAccepted:
 		foldAccepted(w, e)
 	case e.Kind == schema.PolicyFlagged && e.Facts.PolicyFlag != nil:
@@ -89,7 +111,7 @@ func foldRecorded(w *projections.Writer, e *schema.Event) {
 func foldDecided(w *projections.Writer, e *schema.Event) {
 	key := baselineKey(e)
 	before, known := baselines.Get(w, key)
-	now := before
+	now, diverged := before, false
 	if !known || before.Seen != e.Facts.Policy {
 		files, recorded := load(w, e.Origin, e.Facts.Policy)
 		if !known {
@@ -101,7 +123,7 @@ func foldDecided(w *projections.Writer, e *schema.Event) {
 			}
 			rememberGood(w, e, files, policy.Machine, policy.Project)
 		}
-		now.Seen = e.Facts.Policy
+		now.Seen, diverged = e.Facts.Policy, len(Diverged(w, e).Paths) > 0
 	}
 	for _, told := range e.Facts.Decision.Noted(ToldNote) {
 		now.Told = toldValue(told)
@@ -109,6 +131,17 @@ func foldDecided(w *projections.Writer, e *schema.Event) {
 	if !known || now != before {
 		baselines.Put(w, key, now)
 	}
+	remember(w, e, terms{now.Files, switches(w, e)}, diverged)
+}
+
+func remember(w *projections.Writer, e *schema.Event, under terms, diverged bool) {
+	key := projections.Key(e.Origin, e.Session)
+	h, known := histories.Get(w, key)
+	if known && h.Terms[len(h.Terms)-1] == under && (h.Diverged || !diverged) {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(h.Terms), func(t terms) bool { return t == under })
+	histories.Put(w, key, history{append(others[max(0, len(others)+1-keptTerms):], under), h.Diverged || diverged})
 }
 
 // toldValue is never empty, even when the divergence is that every file has gone.
@@ -125,9 +158,7 @@ func foldAccepted(w *projections.Writer, e *schema.Event) {
 	}
 	files = repaired(w, e, files)
 	rememberGood(w, e, files, policy.Machine, policy.Project)
-	chosen := func(f policy.File) bool {
-		return len(e.Facts.AcceptedPaths) == 0 || slices.Contains(e.Facts.AcceptedPaths, f.Path())
-	}
+	chosen := func(f policy.File) bool { return f.Among(e.Facts.AcceptedPaths) }
 	if fresh := files.Where(func(f policy.File) bool { return f.Layer == policy.Project && chosen(f) }); len(fresh) > 0 {
 		trust(w, e, fresh)
 	}
@@ -197,13 +228,10 @@ func foldAlias(w *projections.Writer, e *schema.Event) {
 // rememberGood keeps each layer's config while it has no problems.
 func rememberGood(w *projections.Writer, e *schema.Event, files policy.Files, layers ...policy.Layer) {
 	for _, layer := range layers {
-		key := goodKey(e, layer)
-		config := files.Find(policy.File{Layer: layer, Name: policy.ConfigName}.Path())
-		good, known := lastGood.Get(w, key)
-		if config == nil && known {
-			lastGood.Delete(w, key)
-		} else if config != nil && len(config.Problems) == 0 && config.Hash != good.Hash {
-			lastGood.Put(w, key, *config)
+		if config, news := newlyGood(w, e, files, layer); news && config == nil {
+			lastGood.Delete(w, goodKey(e, layer))
+		} else if news {
+			lastGood.Put(w, goodKey(e, layer), *config)
 		}
 	}
 }

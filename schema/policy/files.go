@@ -52,6 +52,13 @@ func (f File) Path() string {
 	return Dir + "/" + f.Name
 }
 
+// Among reports whether paths name the file, or a directory above it with a final "/". No paths name every file.
+func (f File) Among(paths []string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool {
+		return path == f.Path() || strings.HasSuffix(path, "/") && strings.HasPrefix(f.Path(), path)
+	})
+}
+
 // Unreadable stands for a policy file that exists and could not be read.
 func Unreadable(layer Layer, name, cause string) File {
 	f := File{Layer: layer, Name: name}

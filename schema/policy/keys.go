@@ -211,7 +211,7 @@ func (k key) tightens(old, value reflect.Value) bool {
 func nearestKey(name string) string {
 	name = strings.ToLower(name)
 	leaf := name[strings.LastIndexByte(name, '.')+1:]
-	best, bestDistance := "", min(4, len(leaf)/3+1)
+	best, bestDistance := "", min(4, (len(leaf)+4)/3)
 	var misplaced []string
 	for _, k := range allKeys() {
 		for end := range len(k.name) + 1 {

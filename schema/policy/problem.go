@@ -1,6 +1,9 @@
 package policy
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Problem is a fault in a policy file. Line and Column count from 1, and are 0 when the fault is
 // in the file as a whole.
@@ -17,4 +20,13 @@ func (p Problem) Error() string {
 		return p.Path + ": " + p.Message
 	}
 	return fmt.Sprintf("%s:%d:%d: %s", p.Path, p.Line, p.Column, p.Message)
+}
+
+// JoinProblems makes one error of problems, a line each, or nil if there are none.
+func JoinProblems(problems []Problem) error {
+	var all []error
+	for _, problem := range problems {
+		all = append(all, problem)
+	}
+	return errors.Join(all...)
 }

@@ -47,6 +47,26 @@ func (fs Files) Resolve(accepted Files, flags Flags) *Policy {
 	return p
 }
 
+// With returns the policy with other files laid over it, all of them trusted.
+func (p *Policy) With(files Files) *Policy {
+	changed := *p
+	changed.OperatorRules = slices.Clone(p.OperatorRules)
+	for _, f := range files {
+		for _, setting := range f.Settings {
+			changed.set(setting, true)
+		}
+		if f.Rule == nil {
+			continue
+		}
+		changed.OperatorRules = slices.DeleteFunc(changed.OperatorRules, func(r Rule) bool { return r.Name == f.Rule.Name })
+		if !f.Disabled {
+			changed.OperatorRules = append(changed.OperatorRules, *f.Rule)
+		}
+	}
+	slices.SortFunc(changed.OperatorRules, func(a, b Rule) int { return cmp.Compare(a.Name, b.Name) })
+	return &changed
+}
+
 func (p *Policy) set(setting Setting, trusted bool) {
 	// A policy recorded by a later release may hold keys and values that this one does not know.
 	k, known := findKey(setting.Key)
@@ -82,11 +102,28 @@ func (p *Policy) Fingerprint() string {
 func (c *Config) Settings() []Setting {
 	var settings []Setting
 	for _, k := range allKeys() {
-		value := string(encode(k.in(c).Interface()))
-		if _, isList := k.in(c).Interface().([]string); isList && value == "null" {
-			value = "[]"
-		}
-		settings = append(settings, Setting{Key: k.name, Value: value})
+		settings = append(settings, Setting{Key: k.name, Value: k.text(c)})
 	}
 	return settings
+}
+
+// Value gives a dotted key's value as JSON, or "" if there is no such key.
+func (c *Config) Value(key string) string {
+	if k, known := findKey(key); known {
+		return k.text(c)
+	}
+	return ""
+}
+
+func (k key) text(c *Config) string {
+	if list, isList := k.in(c).Interface().([]string); isList && len(list) == 0 {
+		return "[]"
+	}
+	return string(encode(k.in(c).Interface()))
+}
+
+// IsCommand reports whether the setting is a command that harness would run.
+func (s Setting) IsCommand() bool {
+	k, known := findKey(s.Key)
+	return known && k.isCommand()
 }

@@ -1,3 +1,3 @@
 package api
 
-var policyTopic = topic{}
+var policyTopic = topic{routes: []handler{Policy, AcceptPolicy, SetFlag, WhatIf, ExportBundle, Attest}}

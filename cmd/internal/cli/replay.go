@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
@@ -8,44 +10,104 @@ import (
 	"github.com/harness/harness/replay"
 )
 
+// replayResult is a replay, with what another policy would have decided if that was asked.
+type replayResult struct {
+	replay.Report
+	WhatIf *replay.Forecast `json:"what_if,omitempty"`
+}
+
 func (a *app) replayCommand() *cobra.Command {
 	var request api.ReplayRequest
+	var policyPath, bundle, signer string
+	var overlay bool
 	cmd := a.withAt(&cobra.Command{
 		Use: "replay", GroupID: groupAudit,
-		Short: "Verify the log, and that every view and decision follows from it",
+		Short: "Verify the log and every view and decision, or try another policy on the past",
 		Long: "Checks the hash chain, rebuilds every view in a scratch store, decides every decision again,\n" +
-			"and compares. It exits 1 on any difference, and names the first bad event or key.",
-		Example: "  harness replay\n  harness replay --at 2h\n  harness replay --repair",
+			"and compares. It exits 1 on any difference, and names the first bad event or key.\n\n" +
+			"With --policy it also shows what that policy would have decided, on imported history too.\n" +
+			"With --bundle it checks an audit bundle instead of this machine's log, and needs no daemon.",
+		Example: "  harness replay\n  harness replay --at 2h\n  harness replay --policy strict.json\n" +
+			"  harness replay --policy rules/review.md\n  harness replay --bundle audit.jsonl --signer 5d1c0a7e93b2f846",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := api.Replay.Call(cmd.Context(), a.client, request)
-			if err == nil {
-				err = present(a, report, drawReplay)
+			given := cmd.Flags().Changed
+			switch {
+			case given("bundle") && (given("policy") || given("at") || given("repair")):
+				return api.Usagef("--bundle does not go with --policy, --at or --repair")
+			case given("signer") && (!given("bundle") || signer == ""):
+				return api.Usagef("--signer needs a key, and --bundle")
+			case overlay && !given("policy"):
+				return api.Usagef("--overlay needs --policy")
+			case given("bundle"):
+				return a.replayBundle(cmd.Context(), bundle, signer)
+			case !given("policy"):
+				return a.replayLog(cmd.Context(), request, nil)
 			}
-			if err == nil && !report.OK {
-				err = errReported
+			trial, err := readTrial(policyPath, overlay)
+			if err != nil {
+				return err
 			}
-			return err
+			return a.replayLog(cmd.Context(), request, &trial)
 		},
 	})
 	cmd.Flags().BoolVar(&request.Repair, "repair", false, "first replace the live views with ones rebuilt from the log")
+	cmd.Flags().StringVar(&policyPath, "policy", "", "try the config, the rule or the directory of both at `PATH`")
+	cmd.Flags().BoolVar(&overlay, "overlay", false, "lay --policy over the policy that was in force, instead of replacing it")
+	cmd.Flags().StringVar(&bundle, "bundle", "", "verify the audit bundle in `FILE`")
+	cmd.Flags().StringVar(&signer, "signer", "", "the `KEY` or fingerprint that must have signed the bundle")
 	return cmd
 }
 
-func drawReplay(s *show.Screen, report replay.Report) {
+func (a *app) replayLog(ctx context.Context, request api.ReplayRequest, trial *replay.Trial) (err error) {
+	var result replayResult
+	if result.Report, err = api.Replay.Call(ctx, a.client, request); err != nil {
+		return err
+	}
+	if trial != nil && result.BadEvent == "" {
+		forecast, err := api.WhatIf.Call(ctx, a.client, *trial)
+		if err != nil {
+			return err
+		}
+		result.WhatIf = &forecast
+	}
+	err = present(a, result, func(s *show.Screen, result replayResult) {
+		if drawReplay(s, "Replay", result.Report); result.WhatIf != nil {
+			drawForecast(s, *result.WhatIf)
+		}
+	})
+	if err == nil && !result.OK {
+		return errReported
+	}
+	return err
+}
+
+func drawReplay(s *show.Screen, what string, report replay.Report) {
 	if report.OK {
-		s.Heading("Replay verified")
+		s.Heading(what + " verified")
 	} else {
-		s.Heading("Replay FAILED")
+		s.Heading(what + " FAILED")
 	}
 	for _, problem := range report.Problems {
 		s.Linef("%s", problem)
 	}
 	decisions := report.Decisions
+	for _, difference := range decisions.Differences[min(1, len(decisions.Differences)):] {
+		s.Linef("  %s", difference)
+	}
+	if report.Events == 0 {
+		return
+	}
 	s.Linef("events     %s", show.Count(report.Events))
 	s.Linef("decisions  %s checked, %s differ, %s unverifiable",
 		show.Count(decisions.Checked), show.Count(decisions.Differ), show.Count(decisions.Unverifiable))
+	if decisions.OlderRules > 0 {
+		s.Linef("           %s by another version of the rules, of which %s would get another verdict now",
+			show.Count(decisions.OlderRules), show.Count(decisions.OlderRulesChanged))
+	}
 	if report.Digest != "" {
 		s.Linef("digest     %s", report.Digest)
+	}
+	if report.SharedDigest != "" {
 		s.Linef("shared     %s", report.SharedDigest)
 	}
 }

@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/projections/trust"
+	"github.com/harness/harness/replay"
+	"github.com/harness/harness/schema"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "audit", GroupID: groupAudit, Short: "Export a signed record of sessions, or read one",
+		Long: "A bundle is one file that anyone can check with `harness replay --bundle FILE`, with no daemon or repository.",
+	}
+	cmd.AddCommand(a.auditExportCommand(), auditShowCommand())
+	return cmd
+}
+
+type exportedBundle struct {
+	Path   string `json:"path"`
+	Bytes  int64  `json:"bytes"`
+	Signer string `json:"signer"`
+	replay.Contents
+}
+
+func (a *app) auditExportCommand() *cobra.Command {
+	var selection replay.Selection
+	var since, until, path string
+	cmd := &cobra.Command{
+		Use: "export", Short: "Write a signed bundle of a session or a time range",
+		Long: "The bundle holds the selected events with their redacted text, and the policies that they were\n" +
+			"decided under. Of every other event it holds only the header. Without a selection, every session is in it.",
+		Example: "  harness audit export --session 3f2a --out audit.jsonl\n  harness audit export --since 2026-03-01 --until 2026-03-31 --facts-only",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("session") && selection.SessionName == "" {
+				return api.Usagef("--session is empty")
+			}
+			if selection.Since, selection.Until, err = timeRange(since, until); err != nil {
+				return err
+			}
+			if path == "" {
+				path = "harness-audit-" + time.Now().Format("20060102-150405") + ".jsonl"
+			}
+			exported, err := a.exportBundle(cmd.Context(), selection, path)
+			if err != nil {
+				return err
+			}
+			return present(a, exported, drawExportedBundle)
+		},
+	}
+	cmd.Flags().StringVar(&selection.SessionName, "session", "", "only the session with this `ID`, or the start of it")
+	cmd.Flags().StringVar(&since, "since", "", "only events from this `TIME` on: 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago")
+	cmd.Flags().StringVar(&until, "until", "", "only events up to this `TIME`; a date includes that day")
+	cmd.Flags().BoolVar(&selection.FactsOnly, "facts-only", false, "leave out all text, so that decisions cannot be checked")
+	cmd.Flags().StringVarP(&path, "out", "o", "", "write to `FILE` (default harness-audit-TIME.jsonl)")
+	return cmd
+}
+
+// timeRange reads --since and --until. Either may be empty, and a date stands for its whole day.
+func timeRange(since, until string) (from, to schema.Time, err error) {
+	if _, err := time.Parse(time.DateOnly, since); err == nil {
+		since += "T00:00"
+	}
+	parse := func(flag, text string) (schema.Time, error) {
+		moment, err := replay.ParseMoment(text, time.Now())
+		if text != "" && (err != nil || moment.Time == 0) {
+			return 0, api.Usagef("--%s: %q is not a time: use 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", flag, text)
+		}
+		return moment.Time, nil
+	}
+	if from, err = parse("since", since); err == nil {
+		to, err = parse("until", until)
+	}
+	if err == nil && to != 0 && to < from {
+		err = api.Usagef("--until is before --since")
+	}
+	return from, to, err
+}
+
+// exportBundle leaves no file unless it is whole.
+func (a *app) exportBundle(ctx context.Context, selection replay.Selection, path string) (exported exportedBundle, err error) {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return exported, fmt.Errorf("%s is not a regular file: give --out the name of one", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".harness-audit-*")
+	if err != nil {
+		return exported, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	exported.Contents, err = api.ExportBundle.Follow(ctx, a.client, selection, func(piece []byte) error {
+		written, err := file.Write(piece)
+		exported.Bytes += int64(written)
+		return err
+	})
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return exported, errors.Join(err, os.Remove(file.Name()))
+	}
+	exported.Path, exported.Signer = path, trust.Fingerprint(exported.Manifest.Head.Key)
+	return exported, nil
+}
+
+func drawExportedBundle(s *show.Screen, exported exportedBundle) {
+	s.Linef("Wrote %s (%s): %s", exported.Path, show.Bytes(exported.Bytes), describeContents(exported.Contents))
+	s.Linef("To check it anywhere: harness replay --signer %s --bundle FILE", exported.Signer)
+}
+
+func describeContents(c replay.Contents) string {
+	return fmt.Sprintf("%s of %s, %s in support, %s as headers only",
+		show.Plural(c.Selected, "event"), show.Plural(c.Sessions, "session"), show.Count(c.Supporting), show.Count(c.HeadersOnly))
+}
+
+// withBundle opens a bundle, which is read twice and so must be a regular file.
+func withBundle(path string, read func(*os.File) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(read(file), file.Close())
+}
+
+func (a *app) replayBundle(ctx context.Context, path, signer string) error {
+	var report replay.BundleReport
+	err := withBundle(path, func(file *os.File) (err error) {
+		report, err = replay.VerifyBundle(ctx, file, signer, a.home)
+		return err
+	})
+	if err == nil {
+		err = present(a, report, drawBundleReport)
+	}
+	if err == nil && !report.OK {
+		return errReported
+	}
+	return err
+}
+
+func drawBundleReport(s *show.Screen, report replay.BundleReport) {
+	if drawReplay(s, "Bundle", report.Report); report.Bundle == nil {
+		return
+	}
+	manifest, signer := report.Bundle.Manifest, report.Signer
+	s.Linef("holds      %s", describeContents(*report.Bundle))
+	s.Linef("covers     %s", show.Line(describeSelection(manifest.Selection)))
+	s.Linef("head       %s:%d %x, exported %s", signer.Origin, manifest.Head.Seq, manifest.Head.Hash, manifest.Created)
+	s.Linef("signer     %s, who says it is %s", signer.Fingerprint, show.Line(signer.Operator+"@"+signer.Host))
+	if !signer.Expected {
+		s.Linef("Anyone can make a key. Get the fingerprint from the sender, and pass it as --signer.")
+	}
+}
+
+func describeSelection(selection replay.Selection) string {
+	text := "every session"
+	if selection.Session != "" {
+		text = "session " + selection.SessionName
+	}
+	if selection.Since != 0 {
+		text += " since " + selection.Since.String()
+	}
+	if selection.Until != 0 {
+		text += " until " + selection.Until.String()
+	}
+	if selection.FactsOnly {
+		text += ", without text"
+	}
+	return text
+}
+
+func auditShowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show FILE", Short: "Print a bundle's events as JSON Lines, once its signature has been checked",
+		Example: "  harness audit show audit.jsonl | jq 'select(.decision.verdict == \"deny\")'",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withBundle(args[0], func(file *os.File) error { return printBundle(cmd.Context(), file) })
+		},
+	}
+}
+
+func printBundle(ctx context.Context, file *os.File) error {
+	if _, err := replay.ReadBundle(ctx, file, func(*schema.Event) error { return nil }); err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	_, err := replay.ReadBundle(ctx, file, func(e *schema.Event) error {
+		if e.Missing&schema.FactsWithheld != 0 {
+			return nil
+		}
+		line, err := json.Marshal(e.JSON())
+		if err == nil {
+			_, err = out.Write(append(show.SafeJSON(line), '\n'))
+		}
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}

@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"reflect"
+
+	"github.com/harness/harness/ingest/wire"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/trust"
+	"github.com/harness/harness/schema"
+)
+
+// BundleReport is the result of verifying a bundle. Digest covers the views that it alone gives.
+type BundleReport struct {
+	Report
+	// Bundle and Signer are nil unless the chain and the signatures hold.
+	Bundle *Contents `json:"bundle,omitempty"`
+	Signer *Signer   `json:"signer,omitempty"`
+}
+
+// Signer is the origin that made a bundle. Operator and Host are its own word.
+type Signer struct {
+	Origin      string `json:"origin"`
+	Operator    string `json:"operator"`
+	Host        string `json:"host"`
+	Key         []byte `json:"key"`
+	Fingerprint string `json:"fingerprint"`
+	// Expected says that the caller named this key beforehand.
+	Expected bool `json:"expected"`
+}
+
+// VerifyBundle checks a bundle's chain and signatures and decides its decisions again, with no
+// log or daemon. signer, unless empty, is the key in base64 or the fingerprint that it must have.
+// A large bundle's scratch views are kept under home meanwhile.
+func VerifyBundle(ctx context.Context, in io.ReadSeeker, signer string, home wire.Home) (report BundleReport, err error) {
+	// The first reading keeps unsigned events away from the views and rules.
+	contents, identity, err := authenticate(ctx, in)
+	if fault, ok := errors.AsType[*BundleError](err); ok {
+		report.Problems = []string{fault.Error()}
+		return report, nil
+	}
+	if err != nil {
+		return report, err
+	}
+	identity.Expected = signer == identity.Fingerprint || signer == base64.StdEncoding.EncodeToString(identity.Key)
+	if signer != "" && !identity.Expected {
+		report.Problems = []string{"the bundle is signed by " + identity.Fingerprint + ", not by " + signer}
+		return report, nil
+	}
+	report.Bundle, report.Signer, report.Events = &contents, &identity, contents.Manifest.Head.Seq
+	if _, err := in.Seek(0, io.SeekStart); err != nil {
+		return report, err
+	}
+	err = report.redecide(ctx, in, home)
+	report.OK = err == nil && len(report.Problems) == 0
+	return report, err
+}
+
+func authenticate(ctx context.Context, in io.Reader) (Contents, Signer, error) {
+	var signer Signer
+	contents, err := ReadBundle(ctx, in, func(e *schema.Event) error {
+		if identity := e.Facts.Identity; e.Kind == schema.OriginCreated {
+			signer.Operator, signer.Host = identity.Operator, identity.Host
+		}
+		return nil
+	})
+	head := contents.Manifest.Head
+	signer.Origin, signer.Key, signer.Fingerprint = head.Origin, head.Key, trust.Fingerprint(head.Key)
+	return contents, signer, err
+}
+
+func (r *BundleReport) redecide(ctx context.Context, in io.Reader, home wire.Home) error {
+	views, err := newScratch(home, []schema.Mark{{Position: uint64(r.Bundle.Selected)}})
+	if err != nil {
+		return err
+	}
+	defer views.remove()
+	audit, err := newAudit(r.Signer.Origin, views.Store, AuditOptions{partial: true})
+	if err != nil {
+		return err
+	}
+	w := walker{store: views.Store, visit: audit.visit}
+	again, err := ReadBundle(ctx, in, w.fold)
+	if err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(again, *r.Bundle) {
+		return errors.New("the bundle changed while it was being read")
+	}
+	audit.conclude(&r.Report)
+	return views.read(func(rebuilt *projections.Snapshot) (err error) {
+		r.Digest, err = rebuilt.Digest()
+		return err
+	})
+}
