@@ -2,6 +2,7 @@ package shell
 
 import (
 	"errors"
+	"io"
 	"runtime"
 	"strings"
 
@@ -12,6 +13,7 @@ const (
 	maxParsedBytes = 8 << 20
 	maxNesting     = 100  // of statements, substitutions and inner shells
 	maxStackFrames = 3000 // of the parser, which sets no limit of its own
+	shallowBytes   = 4096 // a text this short cannot overflow the stack
 	maxWordBytes   = 1024 // a longer word is prose or data, and is clipped
 	// Expanding variables, loops and inner shells may cost this much, plus
 	// workPerByte for each byte of the command, counted in bytes produced.
@@ -95,7 +97,11 @@ func statements(parser *syntax.Parser, text string) (stmts []*syntax.Stmt, err e
 			stmts, err = nil, errors.New("the shell parser failed")
 		}
 	}()
-	for stmt, failure := range parser.StmtsSeq(shallowReader{strings.NewReader(text)}) {
+	var input io.Reader = strings.NewReader(text)
+	if len(text) > shallowBytes {
+		input = shallowReader{input}
+	}
+	for stmt, failure := range parser.StmtsSeq(input) {
 		if failure != nil {
 			err = failure
 		} else if err == nil {
@@ -107,7 +113,7 @@ func statements(parser *syntax.Parser, text string) (stmts []*syntax.Stmt, err e
 
 // shallowReader stops feeding a parser that has recursed too far. A stack
 // overflow cannot be recovered from, and the parser reads in small pieces.
-type shallowReader struct{ text *strings.Reader }
+type shallowReader struct{ text io.Reader }
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr

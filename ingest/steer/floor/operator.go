@@ -14,21 +14,21 @@ const operatorCommands = "pause resume grind mode init gate allow setup uninstal
 func openSubcommands(group string) (open string, guarded bool) {
 	switch group {
 	case "policy":
-		return "show schema check validate diff", true
+		return "show schema check", true
 	case "keys", "trust", "subscribers", "hub":
 		return "list", true
 	case "sync", "daemon":
 		return "status", true
 	case "budget":
-		return "show status", true
+		return "show", true
 	case "prices":
 		return "list lookup", true
 	case "content":
-		return "show list status", true
+		return "", true
 	case "capsule":
-		return "create preview inspect resume verify", true
+		return "create preview inspect resume", true
 	case "memory":
-		return "add list search show supersede export", true
+		return "add list search show supersede export import", true
 	case "lessons":
 		return "add list show", true
 	}
@@ -37,21 +37,21 @@ func openSubcommands(group string) (open string, guarded bool) {
 
 // OperatorOnly reports whether the arguments of `harness` name something that only the operator may run.
 func OperatorOnly(args []shell.Word) bool {
-	given := shell.Syntax{Valued: "--project -C"}.Split(args)
-	if len(given.Operands) == 0 || given.Has("-h --help") {
+	given := shell.Syntax{Valued: "--project --at"}.Split(args)
+	if len(given.Operands) == 0 || given.Has("-h --help") || given.Has("--dry-run") && shell.Listed("setup uninstall", given.Operands[0].Text) {
 		return false
 	}
 	group := given.Operands[0].Text
 	open, guarded := openSubcommands(group)
 	switch {
-	case shell.Listed(operatorCommands, group), group == "doctor" && given.Has("--fix"), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
+	case shell.Listed(operatorCommands, group), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
 		return true
 	case !guarded:
 		return false
 	case len(given.Operands) > 1:
 		return !shell.Listed(open, given.Operands[1].Text)
 	}
-	return group == "budget" && slices.ContainsFunc(given.Options, func(o shell.Option) bool { return !shell.Listed("--json --project", o.Name) })
+	return group == "budget" && slices.ContainsFunc(given.Options, func(o shell.Option) bool { return !shell.Listed("--json --project --at", o.Name) })
 }
 
 func operatorCommand(c command) Finding {
