@@ -20,12 +20,17 @@ import (
 
 // BundleError says why a bundle is not to be believed.
 type BundleError struct {
-	// Line counts from 1.
+	// Line counts from 1. It is 0 when the fault is in no one line.
 	Line  int
 	Cause error
 }
 
-func (e *BundleError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Cause) }
+func (e *BundleError) Error() string {
+	if e.Line == 0 {
+		return e.Cause.Error()
+	}
+	return fmt.Sprintf("line %d: %v", e.Line, e.Cause)
+}
 
 func (e *BundleError) Unwrap() error { return e.Cause }
 

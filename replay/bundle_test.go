@@ -29,7 +29,7 @@ func sessionNamed(name string) Selection {
 
 func checkBundle(t testing.TB, bundle []byte) BundleReport {
 	t.Helper()
-	report, err := VerifyBundle(context.Background(), bytes.NewReader(bundle), "", wire.Home(""))
+	report, err := VerifyBundle(context.Background(), bytes.NewReader(bundle), Expected{}, wire.Home(""))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 
@@ -32,23 +33,28 @@ type Signer struct {
 	Expected bool `json:"expected"`
 }
 
+// Expected is what a reader knows of an origin from elsewhere. Either part may be empty.
+type Expected struct {
+	// Signer is its key in base64, or that key's fingerprint.
+	Signer string
+	// Head is an earlier head of its log, as HeadName writes it.
+	Head string
+}
+
+// HeadName names a head for people to keep: SEQ:HASH.
+func HeadName(seq uint64, hash []byte) string { return fmt.Sprintf("%d:%x", seq, hash) }
+
 // VerifyBundle checks a bundle's chain and signatures and decides its decisions again, with no
-// log or daemon. signer, unless empty, is the key in base64 or the fingerprint that it must have.
-// A large bundle's scratch views are kept under home meanwhile.
-func VerifyBundle(ctx context.Context, in io.ReadSeeker, signer string, home wire.Home) (report BundleReport, err error) {
+// log or daemon. A large bundle's scratch views are kept under home meanwhile.
+func VerifyBundle(ctx context.Context, in io.ReadSeeker, expected Expected, home wire.Home) (report BundleReport, err error) {
 	// The first reading keeps unsigned events away from the views and rules.
-	contents, identity, err := authenticate(ctx, in)
+	contents, identity, err := authenticate(ctx, in, expected)
 	if fault, ok := errors.AsType[*BundleError](err); ok {
 		report.Problems = []string{fault.Error()}
 		return report, nil
 	}
 	if err != nil {
 		return report, err
-	}
-	identity.Expected = signer == identity.Fingerprint || signer == base64.StdEncoding.EncodeToString(identity.Key)
-	if signer != "" && !identity.Expected {
-		report.Problems = []string{"the bundle is signed by " + identity.Fingerprint + ", not by " + signer}
-		return report, nil
 	}
 	report.Bundle, report.Signer, report.Events = &contents, &identity, contents.Manifest.Head.Seq
 	if _, err := in.Seek(0, io.SeekStart); err != nil {
@@ -59,16 +65,28 @@ func VerifyBundle(ctx context.Context, in io.ReadSeeker, signer string, home wir
 	return report, err
 }
 
-func authenticate(ctx context.Context, in io.Reader) (Contents, Signer, error) {
+func authenticate(ctx context.Context, in io.Reader, expected Expected) (Contents, Signer, error) {
 	var signer Signer
+	headFound, afterLost := false, false
 	contents, err := ReadBundle(ctx, in, func(e *schema.Event) error {
 		if identity := e.Facts.Identity; e.Kind == schema.OriginCreated {
 			signer.Operator, signer.Host = identity.Operator, identity.Host
 		}
+		// After a lost event, Prev is only the signer's word.
+		headFound = headFound || expected.Head != "" && !afterLost && HeadName(e.Seq-1, e.Prev) == expected.Head
+		afterLost = e.Kind == schema.LogLost
 		return nil
 	})
 	head := contents.Manifest.Head
 	signer.Origin, signer.Key, signer.Fingerprint = head.Origin, head.Key, trust.Fingerprint(head.Key)
+	signer.Expected = expected.Signer == signer.Fingerprint || expected.Signer == base64.StdEncoding.EncodeToString(head.Key)
+	switch {
+	case err != nil:
+	case expected.Signer != "" && !signer.Expected:
+		err = &BundleError{Cause: fmt.Errorf("the bundle is signed by %s, not by %s", signer.Fingerprint, expected.Signer)}
+	case expected.Head != "" && !headFound && HeadName(head.Seq, head.Hash) != expected.Head:
+		err = &BundleError{Cause: fmt.Errorf("its %d events do not pass through the head %s: it is older, or from another or a rewritten log", head.Seq, expected.Head)}
+	}
 	return contents, signer, err
 }
 

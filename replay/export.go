@@ -21,10 +21,14 @@ type Contents struct {
 	Selected    int `json:"selected"`
 	Supporting  int `json:"supporting"`
 	HeadersOnly int `json:"headers_only"`
+	// Lost counts those of the last that the origin has on record as lost. They may have been anyone's.
+	Lost int `json:"lost"`
 }
 
 func (c *Contents) count(e *schema.Event, disclosed bool, sessions map[string]bool) {
 	switch {
+	case e.Kind == schema.LogLost:
+		c.HeadersOnly, c.Lost = c.HeadersOnly+1, c.Lost+1
 	case !disclosed:
 		c.HeadersOnly++
 	case c.Manifest.Selection.selects(&e.Header):
@@ -101,6 +105,8 @@ func (x *exporter) discloses(e *schema.Event) (facts, text bool) {
 	switch e.Kind {
 	case schema.OriginCreated, schema.OriginKeyChanged, schema.LogGap:
 		return true, false
+	case schema.PricesChanged:
+		return true, !x.Manifest.Selection.FactsOnly
 	case schema.PolicyRecorded:
 		return x.needed[e.Facts.Policy], !x.Manifest.Selection.FactsOnly
 	case schema.PolicyAccepted, schema.PolicySeen, schema.PolicyFlagged, schema.ProjectAlias:

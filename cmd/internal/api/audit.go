@@ -66,8 +66,10 @@ type Attestation struct {
 	// More says that older sessions match too.
 	More bool `json:"more"`
 	// Head covers every event that the sessions' figures come from.
-	Head   events.SignedHead `json:"head"`
-	Signer string            `json:"signer"`
+	Head events.SignedHead `json:"head"`
+	// HeadName and Signer are what `harness replay --bundle` takes as --head and --signer.
+	HeadName string `json:"head_name"`
+	Signer   string `json:"signer"`
 }
 
 // AttestedSession is one session that hooks supervised.
@@ -98,7 +100,9 @@ var Attest = Query("attest", func(ctx context.Context, r *Reading, request Attes
 	if err != nil {
 		return Attestation{}, err
 	}
-	attestation := Attestation{Sessions: []AttestedSession{}, Head: head, Signer: trust.Fingerprint(head.Key)}
+	attestation := Attestation{
+		Sessions: []AttestedSession{}, Head: head, HeadName: replay.HeadName(head.Seq, head.Hash), Signer: trust.Fingerprint(head.Key),
+	}
 	if request.Session != "" {
 		session, err := r.ownSession(request.Session)
 		attestation.Sessions = append(attestation.Sessions, r.attestSession(session))

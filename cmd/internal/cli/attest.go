@@ -50,7 +50,8 @@ func drawAttestation(s *show.Screen, attestation api.Attestation) {
 		s.Linef("There are older sessions; --limit 0 shows all.\n")
 	}
 	head := attestation.Head
-	s.Linef("head       %s:%d %x", head.Origin, head.Seq, head.Hash)
+	s.Linef("origin     %s", head.Origin)
+	s.Linef("head       %s", attestation.HeadName)
 	s.Linef("signer     %s", attestation.Signer)
 	s.Linef("signature  %x", head.Signature)
 	s.Linef("This shows what was recorded. It says nothing about whether the work is correct.")

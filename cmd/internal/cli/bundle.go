@@ -136,10 +136,10 @@ func withBundle(path string, read func(*os.File) error) error {
 	return errors.Join(read(file), file.Close())
 }
 
-func (a *app) replayBundle(ctx context.Context, path, signer string) error {
+func (a *app) replayBundle(ctx context.Context, path string, expected replay.Expected) error {
 	var report replay.BundleReport
 	err := withBundle(path, func(file *os.File) (err error) {
-		report, err = replay.VerifyBundle(ctx, file, signer, a.home)
+		report, err = replay.VerifyBundle(ctx, file, expected, a.home)
 		return err
 	})
 	if err == nil {
@@ -158,7 +158,11 @@ func drawBundleReport(s *show.Screen, report replay.BundleReport) {
 	manifest, signer := report.Bundle.Manifest, report.Signer
 	s.Linef("holds      %s", describeContents(*report.Bundle))
 	s.Linef("covers     %s", show.Line(describeSelection(manifest.Selection)))
-	s.Linef("head       %s:%d %x, exported %s", signer.Origin, manifest.Head.Seq, manifest.Head.Hash, manifest.Created)
+	if report.Bundle.Lost > 0 {
+		s.Linef("lost       %s of the log, which may have belonged to what it covers", show.Plural(report.Bundle.Lost, "event"))
+	}
+	s.Linef("origin     %s, exported %s", signer.Origin, manifest.Created)
+	s.Linef("head       %s", replay.HeadName(manifest.Head.Seq, manifest.Head.Hash))
 	s.Linef("signer     %s, who says it is %s", signer.Fingerprint, show.Line(signer.Operator+"@"+signer.Host))
 	if !signer.Expected {
 		s.Linef("Anyone can make a key. Get the fingerprint from the sender, and pass it as --signer.")

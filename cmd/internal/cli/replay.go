@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,8 @@ type replayResult struct {
 
 func (a *app) replayCommand() *cobra.Command {
 	var request api.ReplayRequest
-	var policyPath, bundle, signer string
+	var expected replay.Expected
+	var policyPath, bundle string
 	var overlay bool
 	cmd := a.withAt(&cobra.Command{
 		Use: "replay", GroupID: groupAudit,
@@ -34,12 +36,14 @@ func (a *app) replayCommand() *cobra.Command {
 			switch {
 			case given("bundle") && (given("policy") || given("at") || given("repair")):
 				return api.Usagef("--bundle does not go with --policy, --at or --repair")
-			case given("signer") && (!given("bundle") || signer == ""):
+			case given("signer") && (!given("bundle") || expected.Signer == ""):
 				return api.Usagef("--signer needs a key, and --bundle")
+			case given("head") && (!given("bundle") || !strings.Contains(expected.Head, ":")):
+				return api.Usagef("--head needs SEQ:HASH as `harness attest` prints it, and --bundle")
 			case overlay && !given("policy"):
 				return api.Usagef("--overlay needs --policy")
 			case given("bundle"):
-				return a.replayBundle(cmd.Context(), bundle, signer)
+				return a.replayBundle(cmd.Context(), bundle, expected)
 			case !given("policy"):
 				return a.replayLog(cmd.Context(), request, nil)
 			}
@@ -54,7 +58,8 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd.Flags().StringVar(&policyPath, "policy", "", "try the config, the rule or the directory of both at `PATH`")
 	cmd.Flags().BoolVar(&overlay, "overlay", false, "lay --policy over the policy that was in force, instead of replacing it")
 	cmd.Flags().StringVar(&bundle, "bundle", "", "verify the audit bundle in `FILE`")
-	cmd.Flags().StringVar(&signer, "signer", "", "the `KEY` or fingerprint that must have signed the bundle")
+	cmd.Flags().StringVar(&expected.Signer, "signer", "", "the `KEY` or fingerprint that must have signed the bundle")
+	cmd.Flags().StringVar(&expected.Head, "head", "", "an earlier head, `SEQ:HASH`, that the bundle's chain must pass through")
 	return cmd
 }
 
