@@ -7,7 +7,7 @@ type Grind struct {
 	TestCommand    []string `json:"testCommand" trust:"command" doc:"The test command, as a list of arguments."`
 	MaxLoops       int      `json:"maxLoops" min:"1" doc:"Times that one turn may be sent back before it is let go."`
 	AppendFiles    string   `json:"appendFiles" enum:"auto,always,never" doc:"Whether the changed files are appended to the commands."`
-	TimeoutSeconds int      `json:"timeoutSeconds" min:"1" doc:"Seconds that the gates of one stop may take together, at most 110."`
+	TimeoutSeconds int      `json:"timeoutSeconds" min:"1" doc:"Seconds that the gates of one stop may take together, at most 150."`
 }
 
 // ShipGate asks for evidence behind a claim that work is ready to ship.
