@@ -46,7 +46,11 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 		outcome, err = p.outcomeOf(ctx, receipts[asking])
 	}
 	if err != nil {
-		slog.Error("a hook could not be logged", "cause", err)
+		// Once for each cause, or a full disk would get a line for every hook.
+		cause := err.Error()
+		if last := p.lastFailure.Swap(&cause); last == nil || *last != cause {
+			slog.Error("hooks cannot be logged, and are spooled", "cause", err)
+		}
 		return HookAnswer{Op: wire.OpUnavailable}
 	}
 	warnAtStart(&outcome, call.reports[0].Kind, p.storeTrouble)

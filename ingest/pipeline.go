@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/user"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/harness/harness/events"
@@ -42,6 +43,8 @@ type Pipeline struct {
 	// halted is why nothing can be logged now. Hooks spool meanwhile.
 	halted error
 	upkeep upkeep
+
+	lastFailure atomic.Pointer[string]
 
 	draining   sync.Mutex
 	rebuilding sync.Mutex

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/wire"
@@ -24,7 +26,12 @@ type Service struct {
 
 	routes     map[string]handler
 	background sync.WaitGroup
+	// drainFailed is when the spool last failed to drain, or 0 if it has drained since.
+	drainFailed atomic.Int64
 }
+
+// drainRetry spares each hook a futile pass over the spool while the log is full.
+const drainRetry = 2 * time.Second
 
 // topic is one feature's part of the daemon.
 type topic struct {
@@ -75,7 +82,7 @@ func (s *Service) Hooked(answer ingest.HookAnswer) {
 
 // DrainIfWaiting logs what is spooled, at the cost of one stat if nothing is.
 func (s *Service) DrainIfWaiting(ctx context.Context) {
-	if s.Pipeline.Home().Spool().Waiting() {
+	if s.Pipeline.Home().Spool().Waiting() && time.Since(time.Unix(0, s.drainFailed.Load())) > drainRetry {
 		s.drain(ctx)
 	}
 }
@@ -92,7 +99,11 @@ func (s *Service) drain(ctx context.Context) {
 	}
 	transcripts, err := s.Pipeline.Drain(ctx)
 	if err != nil && ctx.Err() == nil {
-		slog.Error("the spool could not be drained", "cause", err)
+		if s.drainFailed.Swap(time.Now().UnixNano()) == 0 {
+			slog.Error("the spool could not be drained", "cause", err)
+		}
+	} else {
+		s.drainFailed.Store(0)
 	}
 	for _, transcript := range transcripts {
 		s.follow(transcript.Provider, transcript.Path)

@@ -3,12 +3,12 @@
 package soak
 
 import (
-	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,7 +38,7 @@ func (m *machine) fillBlocks(random *rand.Rand) []string {
 	noise := func() string {
 		var text strings.Builder
 		for range 100 {
-			text.WriteString(base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%x", random.Uint64()))[:14] + " ")
+			text.WriteString(strconv.FormatUint(random.Uint64(), 36) + " ")
 		}
 		return text.String()
 	}
