@@ -53,7 +53,7 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 	}
 	var listing *gate.Plan
 	err := p.Peek(func(views projections.Reader) {
-		if _, repeated := deliveries.Find(views, e.Origin, e.Delivery); repeated {
+		if _, repeated := deliveries.Find(views, e.Origin, e.Session, e.Delivery); repeated {
 			return
 		}
 		needs := steer.NeedsOf(o.Policy, views, e)

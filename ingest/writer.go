@@ -128,15 +128,17 @@ func (p *Pipeline) rollBack(ctx context.Context, cause error) {
 
 // stage decides a draft and folds it, so that the next draft is decided as if it had come alone.
 func (p *Pipeline) stage(g *group, d *Draft) Receipt {
-	e, store := d.Event, p.views.store
-	for _, key := range [][]byte{e.Delivery, d.twin} {
-		if seq, found := deliveries.Find(store, p.log.Origin(), key); found {
-			return Receipt{Ref: schema.Ref{Origin: p.log.Origin(), Seq: seq}, Duplicate: true}
-		}
+	e, store, origin := d.Event, p.views.store, p.log.Origin()
+	seq, found := deliveries.Find(store, origin, e.Session, e.Delivery)
+	if !found && d.twin != nil && deliveries.Hooked(store, origin, e.Session) {
+		seq, found = deliveries.Find(store, origin, e.Session, d.twin)
+	}
+	if found {
+		return Receipt{Ref: schema.Ref{Origin: origin, Seq: seq}, Duplicate: true}
 	}
 	p.announce(g, d)
 	for _, template := range d.before {
-		if _, found := deliveries.Find(store, p.log.Origin(), template.Delivery); !found {
+		if _, found := deliveries.Find(store, origin, template.Session, template.Delivery); !found {
 			p.add(g, p.instance(template))
 		}
 	}

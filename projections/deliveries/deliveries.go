@@ -11,19 +11,34 @@ const name = "deliveries"
 // View folds delivery keys.
 var View = projections.View{Name: name, Version: 1, Fold: fold}
 
-// logged maps an origin and a delivery key to the sequence of the event that carried it.
-var logged = projections.NewTable[uint64](name, "key")
+var (
+	// logged gives the sequence of the event that carried a delivery key. The
+	// session comes first, so that an import reads and writes one small range at a time.
+	logged = projections.NewTable[uint64](name, "key")
+	// hooked marks the sessions that have had a hook.
+	hooked = projections.NewTable[bool](name, "hooked")
+)
 
 func fold(w *projections.Writer, e *schema.Event) {
-	if len(e.Delivery) > 0 {
-		logged.Put(w, projections.Key(e.Origin, string(e.Delivery)), e.Seq)
+	if len(e.Delivery) == 0 {
+		return
+	}
+	logged.Put(w, projections.Key(e.Origin, e.Session, string(e.Delivery)), e.Seq)
+	if e.Source == schema.SourceHook && !Hooked(w, e.Origin, e.Session) {
+		hooked.Put(w, projections.Key(e.Origin, e.Session), true)
 	}
 }
 
-// Find returns the sequence of the origin's event with this delivery key.
-func Find(r projections.Reader, origin string, key []byte) (seq uint64, found bool) {
+// Find returns the sequence of the origin's event with this session, which may be none, and delivery key.
+func Find(r projections.Reader, origin, session string, key []byte) (seq uint64, found bool) {
 	if len(key) == 0 {
 		return 0, false
 	}
-	return logged.Get(r, projections.Key(origin, string(key)))
+	return logged.Get(r, projections.Key(origin, session, string(key)))
+}
+
+// Hooked reports whether a hook of the session has been logged.
+func Hooked(r projections.Reader, origin, session string) bool {
+	_, found := hooked.Get(r, projections.Key(origin, session))
+	return found
 }
