@@ -44,7 +44,7 @@ func OperatorOnly(args []shell.Word) bool {
 	group := given.Operands[0].Text
 	open, guarded := openSubcommands(group)
 	switch {
-	case shell.Listed(operatorCommands, group), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
+	case shell.Listed(operatorCommands, group), given.Has("--insecure-skip-verify"), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
 		return true
 	case !guarded:
 		return false
