@@ -7,7 +7,6 @@ import (
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/projections"
-	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
 )
 
@@ -19,14 +18,10 @@ func (p *Pipeline) Check(ctx context.Context, dir, command string, env func(stri
 	report.Facts.Tool = &schema.Tool{Name: "check", Class: schema.ToolShell}
 	report.Text.Command = command
 	o := p.observation(schema.SourceHook, &report, p.Workspace(ctx, dir), env)
-	snapshot := p.policies.Snapshot(o.Workspace.Root)
 	e = o.Event
-	e.Origin, e.Recorded, e.Facts.Policy = p.log.Origin(), p.Now(), snapshot.Hash
+	e.Origin, e.Recorded = p.log.Origin(), p.Now()
 	err = p.Read(ctx, func(views projections.Reader) error {
-		if o.Policy = policies.For(views, e); !policies.Recorded(views, e.Origin, snapshot.Hash) {
-			// Files that the log has never seen cannot have been accepted.
-			o.Policy = snapshot.Files.Resolve(nil, o.Policy.Flags)
-		}
+		o.Policy, _ = p.PolicyIn(views, o.Workspace)
 		observe.Run(ctx, o)
 		outcome = steer.Decide(o.Policy, views, p.draft(o).Event)
 		return nil

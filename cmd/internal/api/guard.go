@@ -119,7 +119,7 @@ var Why = Query("why", func(ctx context.Context, r *Reading, request WhyRequest)
 	}
 	list := Decisions{Now: r.Now, Decisions: []Explanation{}}
 	for _, d := range guards.Decisions(r.Views) {
-		if d.Routine && !request.All && request.Rule == "" || request.Rule != "" && d.Rule != request.Rule ||
+		if d.Routine && !request.All && request.Rule == "" || request.Rule != "" && !strings.HasPrefix(d.Rule+":", request.Rule+":") ||
 			session.ID != "" && d.Session != session.ID || request.Here && !slices.Contains(here, d.Project) {
 			continue
 		}
@@ -202,8 +202,10 @@ func (r *Reading) explain(e *schema.Event) Explanation {
 	for _, source := range d.Sources {
 		x.Sources = append(x.Sources, short(source.String()))
 	}
+	// An operator's rule is logged as operator-rule:NAME.
+	id, _, _ := strings.Cut(x.Rule, ":")
 	for _, rule := range steer.Rules() {
-		if rule.ID == x.Rule {
+		if rule.ID == id {
 			x.Summary, x.Switch, x.Floor = rule.Summary, rule.Switch, rule.Floor
 		}
 	}
