@@ -1,4 +1,4 @@
 package observe
 
-// budgetObservers record the prices and the day that budgets are counted in.
-var budgetObservers = []Observer{}
+// budgetObservers record what the rules about spend need.
+var budgetObservers = []Observer{budgetDay}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/projections/rejections"
-	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
 
@@ -54,16 +52,9 @@ var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (He
 	return health, err
 })
 
-// policyHere is the policy of a new session in the caller's worktree. Files that are not yet in the log cannot have been accepted.
+// policyHere is the policy of a new session in the caller's worktree.
 func (r *Reading) policyHere(ctx context.Context) *policy.Policy {
-	ws := r.Workspace(ctx)
-	snapshot := r.Pipeline.Policies().Snapshot(ws.Root)
-	if !policies.Recorded(r.Views, r.Origin, snapshot.Hash) {
-		return snapshot.Files.Resolve(nil, policy.Flags{})
-	}
-	e := &schema.Event{Header: schema.Header{Origin: r.Origin, Project: ws.Project, Worktree: ws.Worktree}}
-	e.Facts.Policy = snapshot.Hash
-	return policies.For(r.Views, e)
+	return r.policyOver(&requester{workspace: r.Workspace(ctx)})
 }
 
 func describeError(err error) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/rejections"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy/prices"
 )
 
 // doctorPatience bounds the wait for a daemon that is alive but deaf.
@@ -80,7 +81,7 @@ func (a *app) checkHome(ctx context.Context) []setup.Finding {
 		}
 	}
 	findings := slices.Concat(
-		[]setup.Finding{checkLogHealth(&health), checkStoreRoom(&health), a.checkSpool(spooled)},
+		[]setup.Finding{checkLogHealth(&health), checkStoreRoom(&health), a.checkSpool(spooled), a.checkPriceTable()},
 		checkPolicyFiles(health.Policy), checkRejections(health.Rejections),
 	)
 	for _, check := range doctorChecks {
@@ -125,6 +126,17 @@ func (a *app) checkSpool(before []string) setup.Finding {
 			"mend what fails above; the cause is in "+a.home.DaemonLog())
 	}
 	return setup.OK("spool", "empty")
+}
+
+func (a *app) checkPriceTable() setup.Finding {
+	table, err := prices.InForce(string(a.home))
+	switch {
+	case err != nil:
+		return setup.Fail("prices", err.Error(), "mend or delete the file; until then its prices are not used")
+	case table.Stale(time.Now()):
+		return setup.Warn("prices", "the table is stale: it dates from "+table.Published, "run `harness prices refresh FILE|URL`, or upgrade harness")
+	}
+	return setup.OK("prices", show.Plural(len(table.Models), "model")+" as of "+table.Published)
 }
 
 func checkPolicyFiles(health api.PolicyHealth) []setup.Finding {

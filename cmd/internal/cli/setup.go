@@ -84,7 +84,7 @@ func (a *app) setupCommand() *cobra.Command {
 			}
 			applied, err := a.carryOut(cmd.Context(), plan, flags)
 			if applied && !noImport && len(plan.Changes) > 0 {
-				err = errors.Join(err, a.importAfterSetup(cmd))
+				err = errors.Join(err, a.importAfterSetup(cmd.Context()))
 			}
 			return err
 		},
@@ -95,12 +95,22 @@ func (a *app) setupCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) importAfterSetup(cmd *cobra.Command) error {
-	if importing, _, err := cmd.Root().Find([]string{"import"}); err == nil && !a.json {
-		importing.SetContext(cmd.Context())
-		return importing.RunE(importing, nil)
+// importAfterSetup warns of a transcript that cannot be read, and does not fail for it: the wiring is done.
+func (a *app) importAfterSetup(ctx context.Context) error {
+	request, err := importRequest(nil)
+	if err != nil {
+		return err
 	}
-	return nil
+	var bar importBar
+	result, err := api.Import.Follow(ctx, a.client, request, bar.show)
+	bar.clear()
+	if err != nil {
+		return fmt.Errorf("history was not imported; run `harness import` later: %w", err)
+	}
+	if printImportProblems(result); a.json {
+		return nil
+	}
+	return present(a, result, drawImport)
 }
 
 func (a *app) uninstallCommand() *cobra.Command {

@@ -1,18 +1,13 @@
 package codex
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
@@ -32,7 +27,7 @@ func Wiring(site provider.Site) provider.Wiring {
 		Settings:   []provider.Setting{{What: "MCP server", File: filepath.Join(dir, "config.toml"), Key: []string{"mcp_servers", "harness"}, Value: server}},
 		Afterwards: "Codex skips hooks that you have not approved: " + approvalCure + ".",
 		Inspect: func(file gjson.Result, ours func(string) bool) []provider.Fault {
-			return inspectApprovals(filepath.Join(user, "config.toml"), hooks, file, ours)
+			return inspectApprovals(user, hooks, file, ours)
 		},
 	}
 	for _, event := range []string{
@@ -53,28 +48,14 @@ const hurriedTimeout = 3
 
 func hurried(event string) bool { return event == "SessionEnd" || event == "Interrupt" }
 
-type hookConfig struct {
-	Features struct{ Hooks *bool }
-	Hooks    struct {
-		State map[string]struct {
-			TrustedHash string `toml:"trusted_hash"`
-			Enabled     *bool
-		}
-	}
-}
-
 // inspectApprovals finds the hooks that the client would skip, which it does in silence.
-func inspectApprovals(configPath, hooksPath string, file gjson.Result, ours func(string) bool) []provider.Fault {
-	var config hookConfig
-	data, err := os.ReadFile(configPath)
-	if err == nil {
-		err = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &config)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return []provider.Fault{{Problem: fmt.Sprintf("cannot read %s: %v", configPath, err), Cure: "mend the file"}}
+func inspectApprovals(userDir, hooksPath string, file gjson.Result, ours func(string) bool) []provider.Fault {
+	config, err := readConfig(userDir)
+	if err != nil {
+		return []provider.Fault{{Problem: err.Error(), Cure: "mend the file"}}
 	}
 	if on := config.Features.Hooks; on != nil && !*on {
-		return []provider.Fault{{Problem: "features.hooks is false, so no hook runs", Cure: "remove that line from " + configPath}}
+		return []provider.Fault{{Problem: "features.hooks is false, so no hook runs", Cure: "remove that line from " + filepath.Join(userDir, "config.toml")}}
 	}
 	var skipped []string
 	file.Get("hooks").ForEach(func(event, groups gjson.Result) bool {

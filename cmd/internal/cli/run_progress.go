@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/run"
+	"github.com/harness/harness/schema"
+)
+
+// runProgress tells of a run on standard error. A terminal also gets a line that is kept up to date.
+type runProgress struct {
+	terminal bool
+	// answers says that a held session's answers are printed as they come.
+	answers bool
+
+	mu      sync.Mutex
+	started time.Time
+	calls   int
+	doing   string
+}
+
+func newRunProgress(answers bool) *runProgress {
+	return &runProgress{terminal: show.IsTerminal(os.Stderr), answers: answers}
+}
+
+func (p *runProgress) say(out *os.File, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	fmt.Fprintln(out, show.Text(strings.TrimRight(text, "\r\n")))
+}
+
+// Write passes the client's standard error through, as text.
+func (p *runProgress) Write(data []byte) (int, error) {
+	p.say(os.Stderr, string(data))
+	return len(data), nil
+}
+
+func (p *runProgress) Started(id string, name schema.Provider) {
+	p.started, p.calls, p.doing = time.Now(), 0, "starting"
+	p.say(os.Stderr, fmt.Sprintf("run %s: %s started", id, name))
+}
+
+func (p *runProgress) Warn(text string) { p.say(os.Stderr, "harness: "+text) }
+
+func (p *runProgress) Answered(text string) {
+	if p.answers {
+		p.say(os.Stdout, text)
+	}
+}
+
+func (p *runProgress) Reported(reports []provider.Report) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range reports {
+		switch r := &reports[i]; {
+		case r.Kind.BeforeAction():
+			// The command is left out, because it has not been redacted.
+			p.calls, p.doing = p.calls+1, strings.TrimSpace(r.Facts.Tool.Name+" "+strings.Join(r.Paths, " "))
+		case r.Kind.AfterAction() || r.Kind == schema.PromptSubmit:
+			p.doing = "thinking"
+		case r.Kind == schema.Stop:
+			p.doing = "answered"
+		}
+	}
+}
+
+// Used comes several times a second, and so drives the line.
+func (p *runProgress) Used(use run.Use) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.terminal {
+		return
+	}
+	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	line := fmt.Sprintf("%s · %s · %s · %s", time.Since(p.started).Round(time.Second), show.Plural(p.calls, "tool call"), describeUse(use), show.Line(p.doing))
+	fmt.Fprint(os.Stderr, "\r\x1b[K", runewidth.Truncate(line, cmp.Or(max(width, 0), 80)-1, "…"))
+}
+
+func (p *runProgress) Ended(result run.Result) {
+	line := fmt.Sprintf("run %s: %s", result.ID, result.Outcome)
+	if result.Started != 0 {
+		line += fmt.Sprintf(" after %s, %s", result.Ended.Sub(result.Started).Round(100*time.Millisecond), describeUse(result.Use))
+	}
+	if result.Reason != "" {
+		line += ": " + result.Reason
+	}
+	p.say(os.Stderr, line)
+}
+
+func describeUse(use run.Use) string {
+	if use.Unpriced > 0 {
+		return fmt.Sprintf("%s and %s without a price", use.Cost, show.Plural(use.Unpriced, "token"))
+	}
+	return use.Cost.String()
+}

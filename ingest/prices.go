@@ -1,0 +1,26 @@
+package ingest
+
+import (
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy/prices"
+)
+
+// announcePrices logs the price table before a decision that may read it, unless
+// it is the one last logged. Rules price from the log, so that they replay alike.
+func (p *Pipeline) announcePrices(g *group, e *schema.Event) {
+	if e.Facts.Hook == nil || e.Facts.Decision != nil {
+		return
+	}
+	table, _ := prices.InForce(string(p.home)) // A file that cannot be used is left out, and doctor names it.
+	facts, store := table.Facts(), p.views.store
+	if logged, found := spend.Prices(store, p.log.Origin()); found && logged.Facts().Hash == facts.Hash {
+		return
+	}
+	if e.Facts.Today == nil && spend.Session(store, table, e.Session).Tokens() == 0 {
+		return
+	}
+	changed := &schema.Event{Header: schema.Header{Kind: schema.PricesChanged, Source: schema.SourceHarness}}
+	changed.Facts.Prices = facts
+	p.add(g, changed)
+}

@@ -1,0 +1,49 @@
+package claude
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+)
+
+// Launcher says how to run Claude Code headless.
+func Launcher() provider.Launcher {
+	return provider.Launcher{
+		Program:        "claude",
+		KeyVariables:   []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"},
+		LoginVariables: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
+		Arguments:      launchArguments,
+		SessionFlags:   []string{"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session"},
+		Commands:       []string{"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade"},
+		Mints:          true,
+		Message: func(text string) []byte {
+			return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", dialect.Encode(text))
+		},
+		ProjectTools: projectTools,
+	}
+}
+
+// launchArguments puts the prompt first, where no option that takes a list can swallow it.
+func launchArguments(turn provider.Turn) []string {
+	args := []string{"-p"}
+	if turn.Hold {
+		args = append(args, "--input-format", "stream-json")
+	} else if turn.Prompt != "" {
+		args = append(args, turn.Prompt)
+	}
+	return slices.Concat(args, []string{"--output-format", "stream-json", "--verbose"},
+		dialect.Option("--resume", turn.Resume), dialect.Option("--session-id", turn.Mint), turn.Args)
+}
+
+func projectTools(site provider.Site) ([]string, error) {
+	path := filepath.Join(site.Project, ".mcp.json")
+	if data, err := dialect.ReadSettings(path); err != nil || !gjson.ValidBytes(data) || !gjson.GetBytes(data, "mcpServers").IsObject() {
+		return []string{"--strict-mcp-config"}, nil
+	}
+	return []string{"--mcp-config", path, "--strict-mcp-config"}, nil
+}

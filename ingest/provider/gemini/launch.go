@@ -1,0 +1,44 @@
+package gemini
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/dialect"
+)
+
+// Launcher says how to run Gemini CLI headless.
+func Launcher() provider.Launcher {
+	return provider.Launcher{
+		Program:      "gemini",
+		KeyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		Arguments: func(turn provider.Turn) []string {
+			return slices.Concat(dialect.Option("-p", turn.Prompt), []string{"-o", "stream-json"},
+				dialect.Option("--resume", turn.Resume), dialect.Option("--session-id", turn.Mint), turn.Args)
+		},
+		SessionFlags: []string{"--resume", "-r", "--session-id"},
+		Mints:        true,
+		EchoesPrompt: true,
+		ProjectTools: projectTools,
+	}
+}
+
+// projectTools always allows one name that no server has, because an empty list allows them all.
+func projectTools(site provider.Site) ([]string, error) {
+	const allow = "--allowed-mcp-server-names="
+	args := []string{allow + "no-such-server"}
+	data, err := dialect.ReadSettings(filepath.Join(site.Project, ".gemini", "settings.json"))
+	if err == nil {
+		data, err = hujson.Standardize(append(data, '\n'))
+	}
+	if servers := gjson.GetBytes(data, "mcpServers"); err == nil && servers.IsObject() {
+		for _, name := range servers.Get("@keys").Array() {
+			args = append(args, allow+name.Str)
+		}
+	}
+	return args, nil
+}

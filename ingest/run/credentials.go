@@ -1,0 +1,94 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/schema"
+)
+
+// The modes of authentication. The empty one leaves the provider's own variables alone.
+const (
+	authSubscription = "subscription"
+	authAPIKey       = "api-key"
+)
+
+// environment is a list of NAME=VALUE.
+type environment []string
+
+// get gives the last value of a name, which is the one that a child sees.
+func (e environment) get(name string) string {
+	for _, pair := range slices.Backward(e) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// without ignores case, as Windows does.
+func (e environment) without(names ...string) environment {
+	return slices.DeleteFunc(slices.Clone(e), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+	})
+}
+
+// credentials are a client's environment, and what that says about who pays.
+type credentials struct {
+	auth string
+	env  environment
+	// keyless is env without any key or token, for asking the client about itself.
+	keyless environment
+	// keyed says that env holds a key which the client will use.
+	keyed bool
+}
+
+func chooseCredentials(name schema.Provider, auth string, env environment, site provider.Site, keys Keys) (credentials, error) {
+	launcher := registry.Launcher(name)
+	wanted := launcher.KeyVariables[0]
+	if launcher.KeyVariable != nil {
+		wanted = launcher.KeyVariable(site)
+	}
+	ownKeys := append([]string{wanted}, launcher.KeyVariables...)
+	c := credentials{auth: auth, env: env}
+	for _, other := range registry.Providers() {
+		if theirs := registry.Launcher(other); other != name {
+			c.env = c.env.without(slices.Concat(theirs.KeyVariables, theirs.LoginVariables)...)
+		}
+	}
+	c.keyless = c.env.without(slices.Concat(ownKeys, launcher.LoginVariables)...)
+
+	var found, foundIn string
+	for _, variable := range slices.Backward(ownKeys) {
+		if value := c.env.get(variable); value != "" {
+			found, foundIn = value, variable
+		}
+	}
+	switch auth {
+	case "":
+		c.keyed = found != "" && (launcher.KeyVariable == nil || foundIn == wanted)
+	case authSubscription:
+		c.env = c.env.without(ownKeys...)
+	case authAPIKey:
+		stored, err := keys.Get(name)
+		if err != nil {
+			return c, err
+		}
+		if stored == "" && found == "" {
+			return c, fmt.Errorf("there is no API key for %s: run `harness keys set %s`, or set %s", name, name, wanted)
+		}
+		// A variable's name can say what sort of key it holds, so it is kept if the client reads it.
+		if stored == "" && launcher.KeyVariable == nil {
+			wanted = foundIn
+		}
+		c.env, c.keyed = append(slices.Clone(c.keyless), wanted+"="+cmp.Or(stored, found)), true
+	default:
+		return c, fmt.Errorf("%q is not a way to authenticate: use %s or %s", auth, authSubscription, authAPIKey)
+	}
+	return c, nil
+}

@@ -1,0 +1,62 @@
+package run
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// executable is a client's program, resolved once.
+type executable struct {
+	// found is where PATH has it, which a program that serves several names goes by. path is the file itself.
+	found, path string
+	info        fs.FileInfo
+}
+
+func findExecutable(program string) (executable, error) {
+	var e executable
+	var err error
+	if e.found, err = exec.LookPath(program); err != nil {
+		return e, fmt.Errorf("%s is not on PATH: install it, or add its directory", program)
+	}
+	if e.path, err = filepath.EvalSymlinks(e.found); err == nil {
+		e.info, err = os.Stat(e.path)
+	}
+	return e, err
+}
+
+// unchanged reports whether the file is still the one that was probed.
+func (e executable) unchanged() bool {
+	now, err := os.Stat(e.path)
+	return err == nil && os.SameFile(now, e.info) && now.ModTime().Equal(e.info.ModTime()) && now.Size() == e.info.Size()
+}
+
+// readVersion finds the version in what `--version` prints, which may follow warnings.
+func readVersion(output string) string {
+	const maxWords, maxBytes = 4, 64
+	for line := range strings.Lines(output) {
+		words := strings.Fields(line)
+		if len(words) > maxWords {
+			continue
+		}
+		for _, word := range words {
+			if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && unicode.IsDigit(rune(word[0])) && len(word) <= maxBytes {
+				return word
+			}
+		}
+	}
+	return ""
+}
+
+// versionAllowed takes 2.1, 2.1.* and 2.1.x alike for every version that begins so.
+func versionAllowed(version string, allowed []string) bool {
+	return len(allowed) == 0 || version != "" && slices.ContainsFunc(allowed, func(pin string) bool {
+		pin = strings.TrimSuffix(strings.TrimSuffix(pin, ".*"), ".x")
+		return version == pin || strings.HasPrefix(version, pin+".")
+	})
+}

@@ -1,0 +1,188 @@
+// Package budgets is the view of raised limits and of the warnings already
+// given, and works out from it and from spend where each budget stands.
+package budgets
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+	"github.com/harness/harness/schema/policy/prices"
+)
+
+const name = "budgets"
+
+// ToldNote names the note by which a rule remembers a warning. Its value says which.
+const ToldNote = "budget-told"
+
+// View folds raises and warnings. Every key belongs to one origin.
+var View = projections.View{Name: name, Version: 1, Fold: fold}
+
+var (
+	raises = projections.NewTable[raise](name, "raise")
+	told   = projections.NewTable[bool](name, "told")
+)
+
+type raise struct {
+	Limit prices.Money
+	Until schema.Time
+	Seq   uint64
+}
+
+func fold(w *projections.Writer, e *schema.Event) {
+	for _, mark := range e.Facts.Decision.Noted(ToldNote) {
+		told.Put(w, projections.Key(e.Origin, e.Session, mark), true)
+	}
+	if r := e.Facts.Raise; r != nil && e.Kind == schema.BudgetRaised {
+		subject := ""
+		switch r.Scope {
+		case schema.BudgetSession:
+			subject = e.Session
+		case schema.BudgetProject:
+			subject = e.Project
+		}
+		raises.Put(w, projections.Key(e.Origin, string(r.Scope), subject), raise{prices.Money(r.NanoUSD), r.Until, e.Seq})
+	}
+}
+
+// Told reports whether a session has had the warning with this mark.
+func Told(r projections.Reader, origin, session, mark string) bool {
+	_, found := told.Get(r, projections.Key(origin, session, mark))
+	return found
+}
+
+// Spender is whose budgets are wanted, and when. Project and Session may be empty.
+type Spender struct {
+	Origin, Project string
+	// Session is the opaque id, and SessionName the provider's.
+	Session, SessionName string
+	Today                schema.Period
+	// Prices, for a rule, must be LoggedPrices.
+	Prices *prices.Table
+}
+
+// Standing is how much of one budget is used.
+type Standing struct {
+	Scope   schema.BudgetScope `json:"scope"`
+	Session string             `json:"session,omitempty"`
+	// Limit is zero if none is set.
+	Limit  prices.Money `json:"limit_usd"`
+	Raised bool         `json:"raised"`
+	Spent  prices.Money `json:"spent_usd"`
+	// Unpriced counts the tokens that are not in Spent, because their model has no price.
+	Unpriced int64 `json:"unpriced_tokens"`
+}
+
+// Exhausted reports whether nothing is left.
+func (s Standing) Exhausted() bool { return s.Limit > 0 && s.Spent >= s.Limit }
+
+// Low reports whether 80% or more is used.
+func (s Standing) Low() bool { return s.Limit > 0 && s.Spent >= s.Limit-s.Limit/5 }
+
+// String says where the budget stands, and what that figure leaves out.
+func (s Standing) String() string {
+	title := "today's budget"
+	switch s.Scope {
+	case schema.BudgetSession:
+		title = "this session's budget"
+	case schema.BudgetProject:
+		title = "today's budget for this project"
+	}
+	return fmt.Sprintf("%s of %s of %s is spent%s", s.Spent, s.Limit, title, s.Caveat())
+}
+
+// Caveat names the use that Spent leaves out, if there is any.
+func (s Standing) Caveat() string {
+	if s.Unpriced == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", not counting %d tokens of models without a price", s.Unpriced)
+}
+
+// RaiseCommand is how the operator raises this budget.
+func (s Standing) RaiseCommand() string {
+	if s.Scope == schema.BudgetSession {
+		return "harness budget raise session USD --session " + s.Session
+	}
+	return "harness budget raise " + string(s.Scope) + " USD"
+}
+
+// Dollars converts an amount in a policy.
+func Dollars(amount policy.MicroUSD) prices.Money {
+	return prices.Money(amount) * (prices.Dollar / policy.Million)
+}
+
+// InForce gives the standing of each budget that the policy sets for a spender.
+func InForce(r projections.Reader, budget policy.Budget, who Spender) []Standing {
+	var standings []Standing
+	add := func(scope schema.BudgetScope, limit policy.MicroUSD, applies bool) {
+		if limit > 0 && applies {
+			standings = append(standings, Of(r, scope, limit, who))
+		}
+	}
+	add(schema.BudgetSession, budget.SessionUSD, who.Session != "")
+	add(schema.BudgetProject, budget.ProjectDayUSD, who.Project != "" && who.Today.To != 0)
+	add(schema.BudgetDay, budget.DayUSD, who.Today.To != 0)
+	return standings
+}
+
+// FirstExhausted returns a budget of which nothing is left.
+func FirstExhausted(standings []Standing) (Standing, bool) {
+	if i := slices.IndexFunc(standings, Standing.Exhausted); i >= 0 {
+		return standings[i], true
+	}
+	return Standing{}, false
+}
+
+// Of gives one budget's standing.
+func Of(r projections.Reader, scope schema.BudgetScope, limit policy.MicroUSD, who Spender) Standing {
+	standing := Standing{Scope: scope, Limit: Dollars(limit)}
+	subjects := []string{""}
+	var sum spend.Sum
+	if scope == schema.BudgetSession {
+		standing.Session, subjects[0] = who.SessionName, who.Session
+		sum = spend.Session(r, who.Prices, who.Session)
+	} else {
+		filter := spend.Filter{Origins: operatorOrigins(r, who.Origin)}
+		if scope == schema.BudgetProject {
+			subjects = projects.IDs(r, who.Project)
+			filter.Projects = subjects
+		}
+		sum = spend.Between(r, who.Prices, who.Today.From, who.Today.To, filter)
+	}
+	standing.Spent, standing.Unpriced = sum.Cost, sum.Unpriced
+
+	var latest raise
+	for _, subject := range subjects {
+		if found, _ := raises.Get(r, projections.Key(who.Origin, string(scope), subject)); found.Seq > latest.Seq {
+			latest = found
+		}
+	}
+	if limit > 0 && latest.Limit > standing.Limit && (latest.Until == 0 || latest.Until > who.Today.From) {
+		standing.Limit, standing.Raised = latest.Limit, true
+	}
+	return standing
+}
+
+// LoggedPrices is the table that an origin last logged. If there is none it is empty, so that all use shows as unpriced.
+func LoggedPrices(r projections.Reader, origin string) *prices.Table {
+	if logged, found := spend.Prices(r, origin); found {
+		return logged
+	}
+	return new(prices.Table)
+}
+
+// operatorOrigins lists the machines of the person who has this one. A teammate's use is not theirs to budget.
+func operatorOrigins(r projections.Reader, origin string) []string {
+	ids := []string{origin}
+	for _, other := range projects.Origins(r) {
+		if other.ID != origin && projects.SameOperator(r, origin, other.ID) {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids
+}
