@@ -41,7 +41,7 @@ func newGateway(t *testing.T, config string) *gateway {
 	t.Parallel()
 	g := &gateway{T: t, root: t.TempDir()}
 	g.home, g.fakes = filepath.Join(g.root, "home"), filepath.Join(g.root, "fakes")
-	g.env = []string{"PATH=" + g.fakes + ":" + bin + ":/usr/bin:/bin", "HOME=" + g.root, "HARNESS_HOME=" + g.home, "HARNESS_HOOK_WAIT=60s", "USER=dev"}
+	g.env = []string{"PATH=" + g.fakes + ":" + bin + ":" + g.utilities(), "HOME=" + g.root, "HARNESS_HOME=" + g.home, "HARNESS_HOOK_WAIT=60s", "USER=dev"}
 	g.put("home/config.json", config)
 	g.put("shop/README.md", "")
 	t.Cleanup(func() {
@@ -51,6 +51,17 @@ func newGateway(t *testing.T, config string) *gateway {
 		g.must("daemon", "stop")
 	})
 	return g
+}
+
+// utilities is a directory of the programs that the tests need, so that no real client is on their PATH.
+func (g *gateway) utilities() string {
+	dir := g.TempDir()
+	for _, name := range strings.Fields("bwrap cat env find git mkfifo setsid sleep tr yes") {
+		if path, err := exec.LookPath(name); err == nil {
+			g.check(os.Symlink(path, filepath.Join(dir, name)))
+		}
+	}
+	return dir
 }
 
 func (g *gateway) check(err error) {

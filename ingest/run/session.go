@@ -200,12 +200,15 @@ func (s *session) report(kind schema.Kind, key string) provider.Report {
 
 // recordEnd ends the session, which a client that is killed, or has no hooks, never does.
 func (s *session) recordEnd(ctx context.Context) error {
-	if s.state.Session == "" {
-		return nil
+	var ends []provider.Report
+	for _, session := range []string{s.state.Session, s.state.OtherSession} {
+		if session != "" {
+			end := SessionEnd(s.id, s.name, session, s.verdict().Outcome)
+			end.Dir = s.Dir
+			ends = append(ends, end)
+		}
 	}
-	end := SessionEnd(s.id, s.name, s.state.Session, s.verdict().Outcome)
-	end.Dir = s.Dir
-	return s.record(ctx, []provider.Report{end})
+	return s.record(ctx, ends)
 }
 
 // SessionEnd reports that a run's session is over.
