@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/harness/harness/ingest/history"
@@ -40,7 +39,8 @@ func (l RunLedger) End(ctx context.Context, ending run.Ending) (run.Summary, err
 
 // Capsule implements run.Ledger.
 func (l RunLedger) Capsule(ctx context.Context, session string) (string, error) {
-	return "", errors.New("no capsule")
+	made, err := CapsuleCreate.Call(ctx, l.Client, CapsuleRequest{Session: session})
+	return made.Fragment.Markdown, err
 }
 
 // insist rides out a daemon that is stopped or killed in the middle of a call.
