@@ -137,6 +137,7 @@ func (p *Pipeline) stage(g *group, d *Draft) Receipt {
 		return Receipt{Ref: schema.Ref{Origin: origin, Seq: seq}, Duplicate: true}
 	}
 	p.announce(g, d)
+	p.announcePrices(g, e)
 	for _, template := range d.before {
 		if _, found := deliveries.Find(store, origin, template.Session, template.Delivery); !found {
 			p.add(g, p.instance(template))

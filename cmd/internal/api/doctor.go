@@ -54,7 +54,8 @@ var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (He
 
 // policyHere is the policy of a new session in the caller's worktree.
 func (r *Reading) policyHere(ctx context.Context) *policy.Policy {
-	return r.policyOver(&requester{workspace: r.Workspace(ctx)})
+	inForce, _ := r.Pipeline.PolicyIn(r.Views, r.Workspace(ctx))
+	return inForce
 }
 
 func describeError(err error) string {

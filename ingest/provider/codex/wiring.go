@@ -21,7 +21,7 @@ func Wiring(site provider.Site) provider.Wiring {
 	user, dir := site.Dirs(".codex", "CODEX_HOME")
 	hooks := filepath.Join(dir, "hooks.json")
 	// The client gives a server only the variables that it is told to.
-	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_RUN\"]\n", dialect.Encode(site.Program))
+	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_MEMORY_PERSIST\", \"HARNESS_RUN\"]\n", dialect.Encode(site.Program))
 	w := provider.Wiring{
 		Title: "Codex", UserDir: user, HooksFile: hooks,
 		Settings:   []provider.Setting{{What: "MCP server", File: filepath.Join(dir, "config.toml"), Key: []string{"mcp_servers", "harness"}, Value: server}},

@@ -17,10 +17,10 @@ const (
 	EndTimeout = 5 * time.Second
 )
 
-// Timeout chooses by the kind of event.
+// Timeout chooses by the kind of event. An operator rule can run a gate before an action too.
 func Timeout(kind schema.Kind) time.Duration {
 	switch kind {
-	case schema.Stop, schema.SubagentStop:
+	case schema.Stop, schema.SubagentStop, schema.ToolBefore:
 		return GateTimeout
 	case schema.SessionEnd:
 		return EndTimeout
