@@ -50,7 +50,7 @@ func (History) Locate(roots []string, session string) string {
 
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
-	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: dialect.Strangers{}}
+	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: dialect.Strangers{}, sideModels: map[string]string{}}
 	t.session = dialect.Stem(path)
 	slashed := filepath.ToSlash(path)
 	if at := strings.LastIndex(slashed, "/subagents/"); at > 0 {
@@ -62,7 +62,7 @@ func (History) Transcript(path string) provider.Records {
 
 // Stream implements provider.History.
 func (History) Stream(dir string) provider.Stream {
-	s := &stream{conversation: newConversation()}
+	s := &stream{conversation: newConversation(), agents: map[string]*schema.Agent{}}
 	s.dir = dir
 	return s
 }

@@ -14,6 +14,8 @@ type stream struct {
 	state provider.StreamState
 	// cause is what the last error of this turn comes to, as a Lifecycle.Cause.
 	cause string
+	// agents are the running subagents, which the stream calls tasks, as it does background commands.
+	agents map[string]*schema.Agent
 }
 
 // State implements provider.Stream.
@@ -66,7 +68,13 @@ func (s *stream) system(reports []provider.Report, r provider.Report, line *reco
 	case "task_started":
 		if kind := line.agentType.Word(); kind != "" {
 			r.Facts.Agent = &schema.Agent{ID: line.whole.Get("task_id").Word(), Type: kind}
+			s.agents[r.Facts.Agent.ID] = r.Facts.Agent
 			return append(reports, dialect.Started(r, ""))
+		}
+	case "task_notification":
+		if r.Facts.Agent = s.agents[line.whole.Get("task_id").Str()]; r.Facts.Agent != nil {
+			delete(s.agents, r.Facts.Agent.ID)
+			return append(reports, keyedBy(line, dialect.Stopped(r, line.whole.Get("summary").Str())))
 		}
 	}
 	return reports

@@ -26,6 +26,8 @@ type transcript struct {
 	// agents maps ids to subagents; in old files, which give none, it maps every line of a sidechain.
 	agents    map[string]*schema.Agent
 	strangers dialect.Strangers
+	// sideModels holds the model that was last asked for each purpose of the client's own.
+	sideModels map[string]string
 	// answer is the model's last text, where the file does not say that it ended the turn.
 	answer *provider.Report
 	// answered says that the model has spoken in this file.
@@ -66,7 +68,7 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		}
 	case "summary", "queue-operation", "file-history-snapshot", "file-history-delta", "last-prompt", "mode", "permission-mode",
 		"custom-title", "ai-title", "agent-name", "agent-color", "agent-setting", "tag", "pr-link", "tools-used", "atis-latch",
-		"api-request", "api-request-blob", "api-request-shape", "content-replacement", "worktree-state", "bridge-session":
+		"call-started", "api-request", "api-request-blob", "api-request-shape", "content-replacement", "worktree-state", "bridge-session":
 	default:
 		reports = t.strangers.Keep(reports, r, line.kind.Word(), line.whole)
 	}
@@ -184,9 +186,12 @@ func (t *transcript) sideCall(reports []provider.Report, r provider.Report, atta
 	if attachment.Get("type").Str() != "model_call" {
 		return reports, nil
 	}
-	came := attachment.Get("came")
-	id, model := came.Get("requestId").Word(), cmp.Or(came.Get("model"), attachment.Get("model")).Word()
-	if id != "" && model == "" && attachment.Get("source").Str() == "compact" {
+	came, purpose := attachment.Get("came"), attachment.Get("source").Word()
+	if sent := attachment.Get("sent", "model").Word(); sent != "" {
+		t.sideModels[purpose] = sent
+	}
+	id, model := came.Get("requestId").Word(), t.sideModels[purpose]
+	if id != "" && model == "" && purpose == "compact" {
 		model = modelAt(t.parentFile, r.Time)
 	}
 	if id == "" || model == "" {

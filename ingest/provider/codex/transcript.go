@@ -101,6 +101,9 @@ func (t *rollout) describe(reports []provider.Report, meta dialect.JSON) []provi
 	t.dir, t.branch = strings.Clone(meta.Get("cwd").Str()), meta.Get("git", "branch").Word()
 	t.remote = strings.Clone(meta.Get("git", "repository_url").Str())
 	t.model = meta.Get("base_instructions", "provenance", "model").Word()
+	if t.agent != nil && t.itemised {
+		return reports // Its start is known, as its hook knows it, by its first turn.
+	}
 	return append(reports, dialect.Started(t.report(), forkedFrom))
 }
 
@@ -128,8 +131,11 @@ func (t *rollout) event(reports []provider.Report, event dialect.JSON) ([]provid
 		t.service = ""
 		t.configure(event.Get("thread_settings"))
 	case "task_started":
-		t.turns = true
 		t.configure(event)
+		if t.agent != nil && t.itemised && !t.turns {
+			reports = append(reports, dialect.Started(t.report(), ""))
+		}
+		t.turns = true
 	case "user_message":
 		reports = t.prompted(reports, event.Get("message").Str())
 	case "item_completed":
