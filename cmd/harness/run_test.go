@@ -233,6 +233,15 @@ func TestRunIsFenced(t *testing.T) {
 	g.expect(g.must("doctor").Get(`checks.#(check=="fence").status`), "warn")
 }
 
+func TestRunStopsAtItsGates(t *testing.T) {
+	g := newGateway(t, `{"grind":{"enabled":true,"testCommand":["/bin/sh","-c","echo FAIL TestTotal; exit 1"]}}`)
+	g.fake("claude", `init; git init -q
+		hook() { echo '{"session_id":"'$SESSION'","hook_event_name":"'$1'"}' | harness-hook claude; }
+		hook SessionStart >&2; hook UserPromptSubmit >&2; echo 'package shop' > cart.go; hook Stop > $0.seen; result Done`)
+	g.run("succeeded", "claude", "Work")
+	g.contains(g.left("claude.seen"), "FAIL TestTotal", true)
+}
+
 func TestRunGetsOnlyTheProjectsTools(t *testing.T) {
 	g := newGateway(t, "{}")
 	g.fake("claude", "init; result Done")

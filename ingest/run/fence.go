@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -94,6 +95,10 @@ func bubblewrap(home wire.Home, self, relayDir string) []string {
 	}
 	if relayDir != "" {
 		args = append(args, "--ro-bind", relayDir, filepath.Join(sockets, string(wire.AgentSocket)))
+	}
+	// Gates run as a hook's children, and take turns with other sessions' by these locks.
+	if locks := filepath.Join(hidden[0], "locks"); os.MkdirAll(locks, 0o700) == nil {
+		args = append(args, "--bind", locks, locks)
 	}
 	if programs := filepath.Dir(self); within(programs, hidden[0]) {
 		args = append(args, "--ro-bind", programs, programs)
