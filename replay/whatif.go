@@ -198,7 +198,7 @@ func (f *forecaster) compare(e *schema.Event, was *schema.Decision, outcome stee
 		Event: e.Ref().String(), Time: e.Time, Provider: e.Provider, Session: e.Facts.SessionName,
 		Action: schema.OneLine(actionOf(e), exampleChars), Reason: schema.OneLine(outcome.Text, exampleChars),
 	}
-	if !slices.ContainsFunc(change.Examples, func(shown Example) bool { return shown.Action == example.Action }) {
+	if !slices.ContainsFunc(change.Examples, func(shown Example) bool { return shown.Action == example.Action && shown.Session == example.Session }) {
 		change.Examples = append(change.Examples, example)
 	}
 }

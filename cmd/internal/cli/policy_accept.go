@@ -122,7 +122,7 @@ func (a *app) acceptPolicy(ctx context.Context, paths []string, confirm bool) er
 	}
 	return present(a, after, func(s *show.Screen, after api.PolicyReport) {
 		if !confirm {
-			drawPolicyFiles(s, chosen, before.Withheld)
+			drawPolicyFiles(s, chosen, nil)
 		}
 		s.Linef("Accepted %s. Running sessions follow from their next event.", show.Plural(len(chosen), "file"))
 		if len(after.Withheld) > 0 {
@@ -137,7 +137,7 @@ func drawPolicyFiles(s *show.Screen, files policy.Files, withheld []string) {
 		s.Heading(f.Path())
 		remark := func(name string) string {
 			if f.Layer == policy.Project && slices.Contains(withheld, name) {
-				return "  (takes effect once accepted)"
+				return "  (needs acceptance)"
 			}
 			return ""
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/replay"
+	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
 
@@ -32,6 +33,8 @@ func readTrial(path string, overlay bool) (replay.Trial, error) {
 	return trial, nil
 }
 
+const shownActionChars = 100
+
 func drawForecast(s *show.Screen, forecast replay.Forecast) {
 	s.Linef("")
 	s.Heading(fmt.Sprintf("Under that policy, %s of %s would have had another answer",
@@ -48,7 +51,8 @@ func drawForecast(s *show.Screen, forecast replay.Forecast) {
 		var rows [][]string
 		for _, example := range change.Examples {
 			rows = append(rows, []string{
-				"", example.Time.Std().Local().Format(time.DateOnly), string(example.Provider), show.ShortID(example.Session), example.Action,
+				"", example.Time.Std().Local().Format(time.DateOnly), string(example.Provider), show.ShortID(example.Session),
+				schema.OneLine(example.Action, shownActionChars),
 			})
 		}
 		s.Table(nil, rows)
