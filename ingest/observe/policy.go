@@ -138,17 +138,18 @@ func (r *policyReading) layer(layer policy.Layer, dir string) []policy.File {
 	}
 	add(policy.ConfigName, func(data []byte) policy.File { return policy.ParseConfig(layer, data) })
 
-	rules, err := r.ruleNames(filepath.Join(dir, policy.RulesDir))
+	rules, err := r.ruleFiles(filepath.Join(dir, policy.RulesDir))
 	if err != nil && !absent(err) {
 		files = append(files, policy.Unreadable(layer, policy.RulesDir, withoutPath(err)))
 	}
-	for _, rule := range rules {
-		add(policy.RulesDir+"/"+rule+".md", func(data []byte) policy.File { return policy.ParseRule(layer, rule, data) })
+	for _, file := range rules {
+		rule, _ := policy.RuleName(file)
+		add(policy.RulesDir+"/"+file, func(data []byte) policy.File { return policy.ParseRule(layer, rule, data) })
 	}
 	return files
 }
 
-func (r *policyReading) ruleNames(dir string) ([]string, error) {
+func (r *policyReading) ruleFiles(dir string) ([]string, error) {
 	if info, err := r.stat(dir); err != nil || !info.IsDir() {
 		return nil, err
 	}
@@ -156,9 +157,9 @@ func (r *policyReading) ruleNames(dir string) ([]string, error) {
 	var names []string
 	for _, entry := range entries {
 		// Editors keep their lock files beside what they edit.
-		name, isMarkdown := strings.CutSuffix(entry.Name(), ".md")
+		name, isMarkdown := policy.RuleName(entry.Name())
 		if isMarkdown && !strings.HasPrefix(entry.Name(), ".") && !strings.EqualFold(name, "readme") {
-			names = append(names, name)
+			names = append(names, entry.Name())
 		}
 	}
 	if len(names) > maxRuleFiles {
@@ -240,7 +241,7 @@ func ReadPolicyAt(path string, layer policy.Layer) (policy.Files, error) {
 // readPolicyFile takes a pipe too, since the operator named it.
 func readPolicyFile(path string, layer policy.Layer) (policy.Files, error) {
 	data, err := readPolicyBytes(path)
-	if name, isRule := strings.CutSuffix(filepath.Base(path), ".md"); isRule {
+	if name, isRule := policy.RuleName(filepath.Base(path)); isRule {
 		return policy.Files{policy.ParseRule(layer, name, data)}, err
 	}
 	return policy.Files{policy.ParseConfig(layer, data)}, err

@@ -42,7 +42,7 @@ func TestPoliciesNoticeEveryChange(t *testing.T) {
 		{filepath.Join(home, "config.json"), `{"grind": {"maxLoops": 1}}`, old},
 		{filepath.Join(root, ".harness/config.json"), `{"grind": {"maxLoops": 2}}`, old},
 		{filepath.Join(root, ".harness/rules/a.md"), "---\non: push\nrequire: gate(test)\notherwise: deny\n---", old},
-		{filepath.Join(root, ".harness/rules/b.md"), "malformed", old.Add(time.Second)},
+		{filepath.Join(root, ".harness/rules/b.MD"), "malformed", old.Add(time.Second)},
 		{filepath.Join(root, ".harness/config.json"), `{"grind": {"maxLoops": 3}}`, old.Add(time.Second)},
 	} {
 		writePolicyFile(t, step.path, step.text, step.modified)

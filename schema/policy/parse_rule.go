@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,12 @@ func ParseRule(layer Layer, name string, data []byte) File {
 		p.Rule = &p.rule
 	}
 	return p.sealed()
+}
+
+// RuleName gives the name of the rule in a file, if the file's name ends in ".md" in either case.
+func RuleName(file string) (name string, isRule bool) {
+	extension := path.Ext(file)
+	return strings.TrimSuffix(file, extension), strings.EqualFold(extension, ".md")
 }
 
 // ruleParser reads the front matter line by line. It is the part of YAML that a rule needs, and

@@ -73,12 +73,14 @@ func (a *app) aimAtPolicy(ctx context.Context, given string) ([]string, error) {
 		}
 	}
 	name, _ := relativeTo(dir, path)
-	switch rule, inRules := strings.CutPrefix(name, policy.RulesDir+"/"); {
+	switch rule, isRule := policy.RuleName(name); {
 	case name == ".":
 		name = ""
 	case name == policy.RulesDir:
 		name += "/"
-	case name != policy.ConfigName && (!inRules || !strings.HasSuffix(rule, ".md")):
+	case isRule && strings.HasPrefix(name, policy.RulesDir+"/"):
+		name = rule + ".md"
+	case name != policy.ConfigName:
 		return nil, fmt.Errorf("%s is not a policy file: those are %s and %s/*.md in %s", given, policy.ConfigName, policy.RulesDir, dir)
 	}
 	return []string{policy.File{Layer: layer, Name: name}.Path()}, nil
