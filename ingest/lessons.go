@@ -18,6 +18,7 @@ import (
 	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/memory"
+	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 )
@@ -49,6 +50,11 @@ func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, rep
 		if !gate.Stagnant() || gate.Hits > 2 {
 			return errNoLesson
 		}
+		here, _ := presence.Get(views, e.Origin, e.Session, e.Recorded)
+		if here.Persist != "" {
+			return errNoLesson
+		}
+		e.Facts.Memory.Untrusted = here.ReadOutside
 		e.Facts.Memory.Evidence = []schema.Ref{gate.Source}
 		// A lesson that the operator had forgotten is not learned again.
 		if known, ok := memory.Get(views, memory.ViewerOf(e), id); ok && e.Kind == schema.MemoryAdded &&

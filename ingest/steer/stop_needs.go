@@ -83,9 +83,14 @@ func GateCommand(p *policy.Policy, gate string) []string {
 	return argv
 }
 
+// CheckNames lists the checkers.
+func CheckNames() []string {
+	return []string{schema.CheckComments, schema.CheckSupplyChain, schema.CheckDuplication}
+}
+
 // EnabledChecks lists the checkers that are switched on.
 func EnabledChecks(p *policy.Policy) []string {
-	return slices.DeleteFunc([]string{schema.CheckComments, schema.CheckSupplyChain, schema.CheckDuplication}, func(id string) bool { return !railEnabled(p, id) })
+	return slices.DeleteFunc(CheckNames(), func(id string) bool { return !railEnabled(p, id) })
 }
 
 func railEnabled(p *policy.Policy, id string) bool {

@@ -80,7 +80,7 @@ func Lessons(r projections.Reader, v Viewer, settings *policy.Lessons) []Lesson 
 			if entry.Lesson == nil {
 				continue
 			}
-			if lesson := appraise(entry, v.Now, settings); !slices.Contains([]State{Forgotten, Superseded, Expired, Dropped}, lesson.State) {
+			if lesson := Appraise(entry, v.Now, settings); !slices.Contains([]State{Forgotten, Superseded, Expired, Dropped}, lesson.State) {
 				enter(lesson)
 			}
 		}
@@ -97,7 +97,8 @@ func Lessons(r projections.Reader, v Viewer, settings *policy.Lessons) []Lesson 
 	return all
 }
 
-func appraise(entry Entry, now schema.Time, settings *policy.Lessons) Lesson {
+// Appraise works out the standing of an entry that is a lesson.
+func Appraise(entry Entry, now schema.Time, settings *policy.Lessons) Lesson {
 	lesson := Lesson{Entry: entry, Tier: TierProject, Confidence: writtenConfidence, Priority: writtenPriority}
 	if entry.Plane == schema.PlanePersonal {
 		lesson.Tier = TierGlobal

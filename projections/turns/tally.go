@@ -72,13 +72,38 @@ func (t *Tally) addDecision(decision *schema.Decision) {
 	}
 }
 
-func (t *Tally) addGate(run *schema.GateRun) {
-	t.Gates = slices.Clone(t.Gates)
-	i, found := slices.BinarySearchFunc(t.Gates, run.Name, func(g GateTotals, name string) int { return cmp.Compare(g.Name, name) })
-	if !found {
-		t.Gates = slices.Insert(t.Gates, i, GateTotals{Name: run.Name})
+// Sum adds totals up. Its lists are never nil.
+func Sum(parts ...Tally) Tally {
+	sum := Tally{Gates: []GateTotals{}, Refusals: []Count{}, Observed: []Count{}}
+	for _, part := range parts {
+		sum.Injected += part.Injected
+		for _, c := range part.Refusals {
+			sum.Refusals = counted(sum.Refusals, c.Rule, c.Count)
+		}
+		for _, c := range part.Observed {
+			sum.Observed = counted(sum.Observed, c.Rule, c.Count)
+		}
+		for _, g := range part.Gates {
+			t := sum.gate(g.Name)
+			t.Pass, t.Fail, t.Config, t.Skipped = t.Pass+g.Pass, t.Fail+g.Fail, t.Config+g.Config, t.Skipped+g.Skipped
+			t.Cached, t.DurationMs = t.Cached+g.Cached, t.DurationMs+g.DurationMs
+		}
 	}
-	totals := &t.Gates[i]
+	return sum
+}
+
+// gate returns a gate's totals, to be changed.
+func (t *Tally) gate(name string) *GateTotals {
+	t.Gates = slices.Clone(t.Gates)
+	i, found := slices.BinarySearchFunc(t.Gates, name, func(g GateTotals, name string) int { return cmp.Compare(g.Name, name) })
+	if !found {
+		t.Gates = slices.Insert(t.Gates, i, GateTotals{Name: name})
+	}
+	return &t.Gates[i]
+}
+
+func (t *Tally) addGate(run *schema.GateRun) {
+	totals := t.gate(run.Name)
 	switch run.Outcome {
 	case schema.GatePass:
 		totals.Pass++

@@ -1,3 +1,3 @@
 package api
 
-var gateTopic = topic{}
+var gateTopic = topic{routes: []handler{PlanGates, RecordGates, Report, UnseenProofs, Lessons, AddLesson, PromoteLesson}}

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) gateCommands() []*cobra.Command { return nil }
+func (a *app) gateCommands() []*cobra.Command {
+	return []*cobra.Command{a.gateCommand(), a.reportCommand(), a.lessonsCommand()}
+}
