@@ -56,7 +56,7 @@ func (c *Case) judgeGate(name string) objection {
 		if advisory {
 			return objection{}
 		}
-		return objection{category: categoryVerification, unverified: "harness: the " + name + " gate still fails. This turn changed no code, so it was not sent back."}
+		return objection{category: categoryVerification, unverified: "harness: the " + name + " gate still fails, though this turn changed no code."}
 	}
 	o := c.failedGate(&run, &report, last)
 	o.warns = advisory

@@ -1,0 +1,3 @@
+package memory
+
+var Decay = decay
