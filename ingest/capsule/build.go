@@ -66,6 +66,8 @@ type builder struct {
 	Options
 	masker
 	body Body
+	// quoted are the ids of the memories in it.
+	quoted []string
 	// present says of each event looked up whether it could be read.
 	present map[schema.Ref]bool
 }
@@ -113,7 +115,12 @@ func Make(ctx context.Context, source Source, marks []schema.Mark, options Optio
 	for _, topic := range topics {
 		b.write(ctx, topic)
 	}
-	b.body.Redaction = b.Redaction
+	b.body.Redaction, made.Quotes = b.Redaction, b.quoted
+	for _, link := range append([]handoff.Link{b.Slice.Link()}, b.Slice.Lineage...) {
+		if link.Session != "" {
+			made.Quotes = append(made.Quotes, link.Session)
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,8 @@ type Made struct {
 	Position []schema.Mark `json:"log_position"`
 	// Root fingerprints the worktree's path.
 	Root string `json:"root"`
+	// Quotes are the ids of the sessions and memories whose text it may hold.
+	Quotes []string `json:"quotes,omitempty"`
 	// File is where in the worktree the capsule itself was put, which is no drift.
 	File string `json:"file,omitempty"`
 }

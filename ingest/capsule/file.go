@@ -102,6 +102,19 @@ func (s Shelf) Put(c *Capsule, data []byte) (string, error) {
 	return path, Write(path, data)
 }
 
+// Forget deletes the capsules that may quote the session or memory with the given id.
+func (s Shelf) Forget(id string) error {
+	paths, err := fs.Glob(os.DirFS(string(s)), "*/*.json")
+	for _, path := range paths {
+		path = filepath.Join(string(s), path)
+		data, _ := Read(path)
+		if c, _ := Open(data); c != nil && slices.Contains(c.Made.Quotes, id) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
+}
+
 // Latest returns the path of the newest capsule kept under any of a project's ids.
 func (s Shelf) Latest(projects []string) (string, error) {
 	var newest, path string

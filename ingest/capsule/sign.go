@@ -113,7 +113,8 @@ func Open(data []byte) (*Capsule, *Fault) {
 	key, keyErr := ParseKey(c.Signature.Key)
 	value, valueErr := hex.DecodeString(c.Signature.Value)
 	message, err := doc.signed()
-	if errors.Join(err, keyErr, valueErr) != nil || !ed25519.Verify(key, message, value) {
+	// The value is the one part that it cannot cover itself, so it has one spelling only.
+	if errors.Join(err, keyErr, valueErr) != nil || hex.EncodeToString(value) != c.Signature.Value || !ed25519.Verify(key, message, value) {
 		return c, tampered
 	}
 	return c, nil

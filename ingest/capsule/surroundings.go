@@ -52,6 +52,7 @@ func (b *builder) memories(d *draft) {
 	for _, entry := range slices.Concat(pinned, memory.Search(b.Views, b.viewer(), strings.Join(about, " "), candidates), best) {
 		if len(d.items) < shown && travels(&entry) && !slices.Contains(d.evidence, entry.Source) && (entry.Pinned || b.recent(d, entry.Added)) {
 			d.add(Item{Text: "(" + string(entry.Type) + ") " + entry.Text}, entry.Source)
+			b.quoted = append(b.quoted, entry.ID)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func ownRequests(e *schema.Event) (requests []string) {
 		if c.Program != "harness" {
 			continue
 		}
-		if _, command, _ := c.Subcommand(); shell.Listed("handoff memory result capsule", command) {
+		if _, command, _ := c.Subcommand(); shell.Listed("handoff memory lessons result capsule", command) {
 			requests = append(requests, schema.CommandRequest(command))
 		}
 	}

@@ -121,7 +121,7 @@ func tellNeighbours(c *Case) Opinion {
 			unnamed++
 			continue
 		}
-		slice, _ := handoff.Get(c.Views, other.Origin, other.ID)
+		slice, _ := handoff.GetFor(c.Views, e.Origin, other.Origin, other.ID)
 		if slice.Status == handoff.Failed && other.State == presence.Idle {
 			// Its work is up for taking over, not a neighbour's.
 			continue

@@ -13,6 +13,10 @@ var continuityRules = []Rule{
 		Summary: "Tells a new session who else is at work in the project, and on which files.",
 	},
 	{
+		ID: "memory", On: promptOrResult, Judge: tellMemory,
+		Summary: "Gives a session the best memories within memory.maxChars, and says whether it may add its own.",
+	},
+	{
 		ID: stagnationRule, On: promptOrResult, Judge: tellStagnation,
 		Summary: "Tells a session once that it is repeating a failure, undoing its own edits, or making no progress.",
 	},

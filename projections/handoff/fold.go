@@ -63,6 +63,8 @@ var (
 	records = projections.NewTable[record](name, "slice")
 	// frozen keeps a slice as others may have inherited it, under its key and Seq, when its session takes up work again.
 	frozen = projections.NewTable[record](name, "frozen")
+	// starts holds when a session last began in each project of each origin.
+	starts = projections.NewTable[schema.Time](name, "start")
 	// places lists the sessions with something to tell, the latest first, by worktree and by branch.
 	places = projections.NewTable[[]entry](name, "place")
 )
@@ -77,6 +79,9 @@ func fold(w *projections.Writer, e *schema.Event) {
 	if e.Session == "" {
 		return
 	}
+	if begins(e) {
+		starts.Put(w, projections.Key(e.Origin, e.Project), e.Recorded)
+	}
 	compacted := e.Kind == schema.CompactBefore && e.Source == schema.SourceHook && e.Facts.Agent == nil
 	if compacted || len(e.Facts.Decision.Noted(NoteRetold)) > 0 {
 		key := projections.Key(e.Origin, e.Session)
@@ -88,6 +93,12 @@ func fold(w *projections.Writer, e *schema.Event) {
 	if concerns(e) {
 		update(w, e)
 	}
+}
+
+// begins holds for a start that is more than the end of a compaction.
+func begins(e *schema.Event) bool {
+	life := e.Facts.Lifecycle
+	return e.Kind == schema.SessionStart && e.Source == schema.SourceHook && e.Facts.Agent == nil && (life == nil || life.Cause != schema.StartCompact)
 }
 
 func update(w *projections.Writer, e *schema.Event) {

@@ -1,35 +1,66 @@
 package handoff
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
 )
 
-// alarms are the words by which test runners and compilers mark what went wrong.
-var alarms = []string{"fail", "error", "not ok", "panic", "assert", "expect", "want", "undefined", "exception", "✗", "✕", "✖"}
+// What test runners and compilers print, in lower case.
+var (
+	// verdicts begin the line that names a failing test.
+	verdicts = []string{"fail", "not ok", "✗", "✕", "✖", "×", "●", "panic"}
+	alarms   = []string{"fail", "error", "assert", "expect", "want", "undefined", "exception"}
+	// calm begin the lines about what went well, whatever words the names in them hold.
+	calm = []string{"ok ", "pass", "run ", "✓", "✔", "exit code", "error: exit code"}
+)
+
+// weight is 3 for a line that names a failure, 2 for one that may explain it, 1 for any other, and 0 for one to skip.
+func weight(line string) int {
+	lower := strings.ToLower(line)
+	begins := func(start string) bool { return strings.HasPrefix(lower, start) }
+	switch {
+	case line == "" || lower == "failures" || slices.ContainsFunc(calm, begins) || strings.HasSuffix(lower, " ok") || strings.Contains(line, " PASSED"):
+		return 0
+	case strings.Contains(line, " ") && slices.ContainsFunc(verdicts, begins), strings.HasSuffix(line, " FAILED"):
+		return 3
+	case slices.ContainsFunc(alarms, func(word string) bool { return strings.Contains(lower, word) }):
+		return 2
+	}
+	return 1
+}
 
 // tellingLines picks from a failed command's output the few lines that name the failure, or else its last ones.
 func tellingLines(output string) string {
-	const wanted = 3
-	var telling, last []string
-	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(fingerprint.StripEscapes(line))
-		lower := strings.ToLower(line)
-		if line == "" || strings.HasPrefix(strings.TrimPrefix(lower, "error: "), "exit code") {
-			continue
-		}
-		last = append(last[max(0, len(last)-wanted+1):], line)
-		alarming := slices.ContainsFunc(alarms, func(word string) bool { return strings.Contains(lower, word) })
-		if line = strings.Trim(line, "=_- "); alarming && !slices.Contains(telling, line) {
-			if telling = append(telling, line); len(telling) == wanted {
-				break
-			}
+	const wanted, lineChars = 3, 90
+	type candidate struct {
+		text           string
+		number, weight int
+	}
+	var lines []candidate
+	for line := range strings.Lines(fingerprint.StripEscapes(output)) {
+		line = strings.Trim(line, "=_- \t\r\n")
+		if w := weight(line); w > 0 && !slices.ContainsFunc(lines, func(c candidate) bool { return c.text == line }) {
+			lines = append(lines, candidate{line, len(lines), w})
 		}
 	}
-	if len(telling) == 0 {
-		telling = last
+	if slices.ContainsFunc(lines, func(c candidate) bool { return c.weight > 1 }) {
+		lines = slices.DeleteFunc(lines, func(c candidate) bool { return c.weight == 1 })
+		slices.SortStableFunc(lines, func(a, b candidate) int { return cmp.Compare(b.weight, a.weight) })
+		lines = lines[:min(wanted, len(lines))]
+		slices.SortFunc(lines, func(a, b candidate) int { return cmp.Compare(a.number, b.number) })
 	}
-	return strings.Join(telling, " | ")
+	var texts []string
+	for _, line := range lines[max(0, len(lines)-wanted):] {
+		texts = append(texts, line.text)
+	}
+	if len(strings.Join(texts, " | ")) > detailChars {
+		for i := range texts {
+			texts[i] = schema.OneLine(texts[i], lineChars)
+		}
+	}
+	return strings.Join(texts, " | ")
 }

@@ -18,13 +18,18 @@ const Lifetime = 7 * 24 * time.Hour
 // maxLineage bounds how many predecessors show through a slice.
 const maxLineage = 4
 
-// Get returns a session's slice, laid over what it inherited.
+// Get returns a session's slice, laid over what it inherited, as its own origin sees it.
 func Get(r projections.Reader, origin, session string) (Slice, bool) {
+	return GetFor(r, origin, origin, session)
+}
+
+// GetFor is Get on the origin viewer, which sees through to the predecessors that it trusts.
+func GetFor(r projections.Reader, viewer, origin, session string) (Slice, bool) {
 	rec, ok := records.Get(r, projections.Key(origin, session))
 	if !ok {
 		return Slice{}, false
 	}
-	return rec.resolve(r, maxLineage), true
+	return rec.resolve(r, viewer, maxLineage), true
 }
 
 // MayInherit reports whether the event's session has neither inherited nor done anything yet.
@@ -39,6 +44,12 @@ func Compacted(r projections.Reader, e *schema.Event) bool {
 	return rec.Compacted
 }
 
+// LastStart says, for an event that begins a session, when one last began in its project on this machine.
+func LastStart(r projections.Reader, e *schema.Event) (schema.Time, bool) {
+	at, ok := starts.Get(r, projections.Key(e.Origin, e.Project))
+	return at, ok && begins(e)
+}
+
 // at finds a slice as it was when it was inherited.
 func at(r projections.Reader, link Link) (record, bool) {
 	key := projections.Key(link.Origin, link.Session)
@@ -51,7 +62,7 @@ func at(r projections.Reader, link Link) (record, bool) {
 	return rec, ok
 }
 
-func (rec *record) resolve(r projections.Reader, depth int) Slice {
+func (rec *record) resolve(r projections.Reader, viewer string, depth int) Slice {
 	own := rec.clone()
 	own.dropUnsealed()
 	judged := own.addGates(r)
@@ -59,10 +70,10 @@ func (rec *record) resolve(r projections.Reader, depth int) Slice {
 		return own
 	}
 	parent, ok := at(r, rec.From)
-	if !ok {
+	if !ok || !trust.Handoff(r, viewer, parent.Origin, parent.ID) {
 		return own
 	}
-	base := parent.resolve(r, depth-1)
+	base := parent.resolve(r, viewer, depth-1)
 	for _, field := range rec.Cleared {
 		base.clear(field)
 	}
@@ -150,12 +161,12 @@ func Inheritable(r projections.Reader, place Place, heir string, now schema.Time
 	}
 	if onBranch.ID != "" && (onBranch.ID != local.ID || onBranch.Origin != local.Origin) {
 		// Work that left this worktree for another machine comes back with what was done there.
-		slice := onBranch.resolve(r, maxLineage)
+		slice := onBranch.resolve(r, place.Origin, maxLineage)
 		if !hasLocal || slices.ContainsFunc(slice.Lineage, func(l Link) bool { return l.Session == local.ID }) {
 			return slice, true
 		}
 	}
-	return local.resolve(r, maxLineage), hasLocal
+	return local.resolve(r, place.Origin, maxLineage), hasLocal
 }
 
 func first(r projections.Reader, origin, place string, now schema.Time, wanted func(*record) bool) (record, bool) {
@@ -183,12 +194,12 @@ func (rec *record) free(r projections.Reader, now schema.Time) bool {
 // Latest returns the most recently changed slice of a worktree, whether or not its session is live.
 func Latest(r projections.Reader, origin, worktree string, now schema.Time) (Slice, bool) {
 	rec, ok := first(r, origin, worktreeKey(origin, worktree), now, func(*record) bool { return true })
-	return rec.resolve(r, maxLineage), ok
+	return rec.resolve(r, origin, maxLineage), ok
 }
 
 // OfProject lists the slices under a project's ids, on every machine, that
 // changed at or after since, the latest first. A limit of 0 is none.
-func OfProject(r projections.Reader, ids []string, since schema.Time, limit int) []Slice {
+func OfProject(r projections.Reader, viewer string, ids []string, since schema.Time, limit int) []Slice {
 	var found []record
 	for _, rec := range records.Scan(r, "") {
 		if rec.Updated >= since && !rec.Empty() && slices.Contains(ids, rec.Project) {
@@ -198,7 +209,7 @@ func OfProject(r projections.Reader, ids []string, since schema.Time, limit int)
 	slices.SortStableFunc(found, func(a, b record) int { return cmp.Compare(b.Updated, a.Updated) })
 	all := []Slice{}
 	for i := range found[:min(len(found), cmp.Or(max(limit, 0), len(found)))] {
-		all = append(all, found[i].resolve(r, maxLineage))
+		all = append(all, found[i].resolve(r, viewer, maxLineage))
 	}
 	return all
 }

@@ -45,7 +45,7 @@ func Search(r projections.Reader, v Viewer, query string, limit int) []Entry {
 		m := &matches[i]
 		for t, strength := range m.strengths {
 			rarity := bits.Len(uint(2 * total / max(holding[t], 1)))
-			m.score += strength * rarity
+			m.score += strength * rarity * rarity
 		}
 		const scale, halvingWords = 1000, 200
 		if m.score = m.score * scale / (halvingWords + m.length); m.Pinned {

@@ -93,7 +93,7 @@ func (r *Reading) selectSlices(ctx context.Context, who *requester, request Hand
 	if !request.Old {
 		since = r.Now.Add(-handoff.Lifetime)
 	}
-	return handoff.OfProject(r.Views, ids, since, request.Limit), err
+	return handoff.OfProject(r.Views, r.Origin, ids, since, request.Limit), err
 }
 
 func (r *Reading) sliceNamed(name string) (handoff.Slice, error) {
@@ -104,7 +104,7 @@ func (r *Reading) sliceNamed(name string) (handoff.Slice, error) {
 	if err != nil {
 		return handoff.Slice{}, err
 	}
-	slice, _ := handoff.Get(r.Views, session.Origin, session.ID)
+	slice, _ := handoff.GetFor(r.Views, r.Origin, session.Origin, session.ID)
 	slice.ID, slice.Name, slice.Origin, slice.Provider = session.ID, session.Name, session.Origin, session.Provider
 	return slice, nil
 }

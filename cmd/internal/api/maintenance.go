@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
@@ -26,6 +27,7 @@ var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (
 		return Forgotten{}, err
 	}
 	err = call.Pipeline.Forget(ctx, schema.Header{Source: schema.SourceOperator, Project: session.Project, Scope: session.ID})
+	err = errors.Join(err, call.capsuleShelf().Forget(session.ID))
 	return Forgotten{session.Name, session.Provider, session.Origin != call.Pipeline.Log().Origin()}, err
 })
 

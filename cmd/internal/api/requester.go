@@ -27,6 +27,8 @@ type Asked struct {
 type requester struct {
 	// agent is false for the operator.
 	agent bool
+	// announced says that the session is known for certain, by its hook.
+	announced bool
 	// session has an empty ID for the operator, and for an agent that cannot be told from its neighbours.
 	session   presence.Session
 	workspace *observe.Workspace
@@ -36,7 +38,7 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 	who := requester{agent: r.Agent || asked.InSession, workspace: r.Workspace(ctx)}
 	here := func(s presence.Session) bool { return s.Origin == r.Origin && s.Worktree == who.workspace.Worktree }
 	if asking := presence.Requesting(r.Views, r.Origin, asked.Request, r.Now); len(asking) > 0 {
-		who.agent, who.session = true, asking[max(0, slices.IndexFunc(asking, here))]
+		who.agent, who.announced, who.session = true, true, asking[max(0, slices.IndexFunc(asking, here))]
 		if worktree, ok := projects.GetWorktree(r.Views, who.session.Worktree); ok && r.Agent && worktree.Root != "" {
 			// An MCP server stays where it was started, while its session moves on.
 			who.workspace = r.Pipeline.Workspace(ctx, worktree.Root)

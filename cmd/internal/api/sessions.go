@@ -114,6 +114,9 @@ func (r *Reading) selectSessions(ctx context.Context, request SessionsRequest) (
 
 // PresenceRequest narrows presence to a project.
 type PresenceRequest struct {
+	Asked
+	// Others leaves out the caller's own session.
+	Others bool `json:"others,omitempty"`
 	Project string `json:"project,omitempty"`
 }
 
@@ -129,6 +132,10 @@ var Presence = Query("presence", func(ctx context.Context, r *Reading, request P
 	ids, err := r.narrowTo(ctx, request.Project)
 	live := slices.DeleteFunc(presence.Live(r.Views, r.Now), func(s presence.Session) bool { return outside(ids, s.Project) })
 	list := PresenceList{live, presence.Collisions(r.Views, live, r.Now), r.legend()}
+	if request.Others {
+		own := r.requester(ctx, request.Asked)
+		list.Sessions = slices.DeleteFunc(slices.Clone(live), func(s presence.Session) bool { return own.announced && s.ID == own.session.ID })
+	}
 	for _, session := range live {
 		list.add(r, session.Origin, session.Project)
 	}

@@ -1,6 +1,7 @@
 package api
 
-var continuityTopic = topic{routes: []handler{
+var continuityTopic = topic{start: pruneDaily, routes: []handler{
 	Sessions, Presence, Stagnation, Handoff, HandoffSet,
 	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
+	Memories, Remember, MemoryImport, MemoryEdit, Result, ContentErase, OwnSpend,
 }}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/mcp"
+	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/schema"
+)
+
+func (a *app) resultCommand() *cobra.Command {
+	request := api.ResultRequest{Asked: askedAs("result")}
+	var raw bool
+	cmd := &cobra.Command{
+		Use: "result REF", GroupID: groupContinue, Short: "Read a large tool result back", Args: cobra.ExactArgs(1),
+		Example: "  harness result 9b1f6c0d2e4a7385-4c1d0e9f8a7b6c5d4e3f --offset 1000 --limit 5000",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.Ref = args[0]
+			page, err := api.Result.Call(cmd.Context(), a.client, request)
+			if err != nil {
+				return err
+			}
+			if raw {
+				_, err = os.Stdout.WriteString(page.Text)
+				return err
+			}
+			return present(a, page, func(s *show.Screen, page api.ResultPage) { s.Linef("%s", strings.TrimSuffix(page.String(), "\n")) })
+		},
+	}
+	cmd.Flags().IntVar(&request.Offset, "offset", 0, "start at character `N`")
+	cmd.Flags().IntVar(&request.Limit, "limit", 0, "print at most `N` characters")
+	cmd.Flags().BoolVar(&raw, "raw", false, "print the text exactly, control characters included")
+	return cmd
+}
+
+func (a *app) contentCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "content", GroupID: groupMaintain, Short: "Erase stored results and other large text",
+		Example: "  harness content prune\n  harness content forget --session 3f2a91c0",
+	}
+	var request api.ContentRequest
+	forget := &cobra.Command{
+		Use: "forget --session ID", Short: "Erase one session's large text now; `harness forget` erases all of its text",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if request.Session == "" {
+				return api.Usagef("name the session with --session")
+			}
+			return ask(cmd, a, api.ContentErase, request, func(s *show.Screen, _ schema.Pruned) {
+				s.Linef("The session's stored results are erased. Its events keep their start and end.")
+			})
+		},
+	}
+	forget.Flags().StringVar(&request.Session, "session", "", "the session's `ID`, or the start of it")
+	cmd.AddCommand(&cobra.Command{
+		Use: "prune", Short: "Erase what is older than record.retentionDays, as the daemon does daily",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return ask(cmd, a, api.ContentErase, api.ContentRequest{}, func(s *show.Screen, pruned schema.Pruned) {
+				s.Linef("Whatever was stored before %s (UTC) is erased.", pruned.Before.Std().Format(time.DateOnly))
+			})
+		},
+	}, forget)
+	return cmd
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "mcp", GroupID: groupContinue, Short: "Serve handoff, presence, memory, results, capsules and spend to an agent",
+		Long: "An MCP server on standard input and output. `harness setup` registers it with each client.\n" +
+			"It can change no policy.",
+		Example: "  claude mcp add harness -- harness mcp",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return mcp.Serve(cmd.Context(), a.client, currentVersion().Version)
+		},
+	}
+}
