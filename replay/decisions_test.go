@@ -165,3 +165,29 @@ func TestTextThatWasNotKeptIsUnverifiable(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 }
+
+func TestAnEnormousProjectPolicyLeavesTheMachinesInForce(t *testing.T) {
+	t.Parallel()
+	m := newAudited(t)
+	m.put(m.Home().Path(policy.ConfigName), `{"mode": "paired"}`)
+	// Each control character takes six bytes once it is recorded.
+	rule := "---\non: push\nrequire: gate(test)\notherwise: deny\n---\n" + strings.Repeat("\x01", 200_000)
+	for _, name := range strings.Split("abcdefgh", "") {
+		m.put(filepath.Join(m.dir, policy.Dir, policy.RulesDir, name+".md"), rule)
+	}
+	if reply := m.hook("s", started); !strings.Contains(reply, "over the limit of 512 KiB") {
+		t.Errorf("at the start: %s", reply)
+	}
+	if reply := m.hook("s", willRun("rm old.txt")); !strings.Contains(reply, "rule=paired-ask") {
+		t.Errorf("before an action: %s", reply)
+	}
+}
+
+// The log names the files, not the defaults beneath them.
+func TestDefaultsChangeOnlyWithTheRulesVersion(t *testing.T) {
+	t.Parallel()
+	fingerprints := map[int]string{1: "7256cfa6cbe4de77488a88ac2ba3376c"}
+	if got := policy.Default().Fingerprint(); got != fingerprints[steer.Version] {
+		t.Errorf("the defaults are now %s: if an existing default changed, raise steer.Version; then note this fingerprint here", got)
+	}
+}

@@ -54,6 +54,7 @@ const (
 	// coarsestFileClock is the resolution of file times on the coarsest common file system.
 	coarsestFileClock = 2 * time.Second
 	maxPolicyRoots    = 1024
+	maxLayerBytes     = 512 << 10
 	maxRuleFiles      = 200
 )
 
@@ -83,6 +84,7 @@ func (p *Policies) Snapshot(root string) PolicySnapshot {
 	for i := range files {
 		files[i] = files[i].Masked(p.mask)
 	}
+	fitLayers(files)
 	reading.Files = policy.NewFiles(files...)
 	reading.Hash = reading.Files.Hash()
 	if len(p.byRoot) >= maxPolicyRoots {
@@ -90,6 +92,19 @@ func (p *Policies) Snapshot(root string) PolicySnapshot {
 	}
 	p.byRoot[root] = reading
 	return reading.PolicySnapshot
+}
+
+// fitLayers keeps the files within one event. Were they too large to log, a cloned repository
+// could keep the machine's own policy from being in force.
+func fitLayers(files []policy.File) {
+	used := map[policy.Layer]int{}
+	for i, f := range files {
+		if size := len(policy.Files{f}.Canonical()); used[f.Layer]+size <= maxLayerBytes {
+			used[f.Layer] += size
+		} else {
+			files[i] = policy.Unreadable(f.Layer, f.Name, fmt.Sprintf("with it, the %s's policy is over the limit of %d KiB", f.Layer, maxLayerBytes>>10))
+		}
+	}
 }
 
 func (p *Policies) mask(text string) string {

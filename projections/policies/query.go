@@ -93,7 +93,7 @@ type Divergence struct {
 // Diverged compares the files that an event names with its session's baseline.
 func Diverged(r projections.Reader, e *schema.Event) Divergence {
 	base, known := baselines.Get(r, baselineKey(e))
-	if !known || base.Files == e.Facts.Policy {
+	if !known || e.Session == "" || base.Files == e.Facts.Policy {
 		return Divergence{}
 	}
 	then, _ := load(r, e.Origin, base.Files)

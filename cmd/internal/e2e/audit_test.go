@@ -19,7 +19,7 @@ func TestARealSessionCanBeAuditedOnAnotherMachine(t *testing.T) {
 		w.Setup()
 		w.Put(".env", "TOKEN=marzipan\n")
 		w.Put("paired.json", `{"mode": "paired"}`)
-		s := w.Run(client, "Look around", rig.Read(".env"), rig.Shell("chmod +x paired.json"), rig.Say("Done."))
+		s := w.Run(client, "Look around", rig.Shell("cat .env"), rig.Shell("chmod +x paired.json"), rig.Say("Done."))
 
 		var attestation api.Attestation
 		w.Query(&attestation, "attest", s.ID())
