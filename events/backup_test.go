@@ -31,13 +31,21 @@ func TestBackupDuringAppendsRestoresIntoAnotherHome(t *testing.T) {
 	backup, head := backUp(t, l)
 	must(t, <-appended)
 
-	other := stop(t, open(t, t.TempDir()))
+	own := open(t, t.TempDir())
+	add(t, own, 3)
+	other := stop(t, own)
 	report, err := Restore(t.Context(), string(other.home), backup, RepairOptions{})
 	must(t, err)
 	if set := open(t, report.SetAside); set.Origin() != other.origin || set.Damage() != nil {
 		t.Errorf("the home's own log was not kept: %s, %v", set.Origin(), set.Damage())
 	}
-	wantRepaired(t, open(t, string(other.home)), head.Seq, nil)
+	restored := open(t, string(other.home))
+	wantRepaired(t, restored, head.Seq, nil)
+
+	must(t, restored.Forget("s0"))
+	if aside, err := OpenReader(report.SetAside); err != nil || aside.Erasures() != 1 {
+		t.Errorf("a forgotten key survives in what was set aside: %v", err)
+	}
 }
 
 func TestRestoreKeepsLaterEvents(t *testing.T) {

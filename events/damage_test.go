@@ -294,6 +294,26 @@ func TestAfterACrash(t *testing.T) {
 		must(t, os.WriteFile(s.dir.Path(1), append(block, block[:100]...), 0o600))
 		wantRepaired(t, open(t, string(s.home)), 4, nil)
 	})
+	t.Run("creation goes on from any step", func(t *testing.T) {
+		for _, undone := range [][]string{{"head"}, {"head", "head.acked"}, {"head", "head.acked", "log"}, {"head", "head.acked", "log", "keys"}} {
+			s := stop(t, open(t, t.TempDir()))
+			for _, name := range undone {
+				must(t, os.RemoveAll(s.home.path(name)))
+			}
+			l := open(t, string(s.home))
+			add(t, l, 2)
+			wantRepaired(t, open(t, string(crash(t, l).home)), 3, nil)
+		}
+	})
+	t.Run("a swap is finished", func(t *testing.T) {
+		l := open(t, t.TempDir())
+		add(t, l, 3)
+		s := stop(t, l)
+		stream := string(s.dir)[len(s.home):]
+		must(t, files.Move(string(s.dir), s.home.path("log", "scratch", s.origin)))
+		must(t, files.SaveJSON(s.home.swapping(), []move{{stream, "damaged/old"}, {"log/scratch/" + s.origin, stream}}))
+		wantRepaired(t, open(t, string(s.home)), 4, nil)
+	})
 	t.Run("a tail newer than the signed mark is missed", func(t *testing.T) {
 		l := open(t, t.TempDir())
 		add(t, l, 3)

@@ -108,6 +108,36 @@ func TestOnlyWhatIsSharedLeaves(t *testing.T) {
 	step("1", "2t", "3", "5", "7", "8", "9", "10", "11t")
 }
 
+func TestASettingFollowsItsProjectToANewID(t *testing.T) {
+	t.Parallel()
+	a, b := open(t, t.TempDir()), open(t, t.TempDir())
+	share(t, a, schema.DiscloseText, "open") // 2
+	addIn(t, a, "open-now", 1)               // 3
+	rename := func(was string) {
+		batch := prompts(a, 3)
+		for _, e := range batch {
+			e.Project = was + "-now"
+		}
+		batch[1].Kind, batch[1].Facts.Checkout = schema.ProjectAlias, &schema.Checkout{Was: was}
+		must(t, a.Append(t.Context(), batch))
+	}
+	rename("open") // 4 to 6
+	if got := sharedOf(t, a, a.origin); !slices.Equal(got, []string{"1", "2", "4t", "5t", "6t"}) {
+		t.Errorf("shared %v", got)
+	}
+	share(t, a, schema.DiscloseHeader, "closed") // 7
+	share(t, a, schema.DiscloseText)             // 8
+	rename("closed")
+	var hub sent
+	hub.push(t, a)
+	hub.pull(t, b)
+	for _, l := range []*Log{a, b} {
+		if got := sharedOf(t, l, a.origin); !slices.Equal(got, []string{"1", "2", "3t", "4t", "5t", "6t", "7", "8"}) {
+			t.Errorf("shared %v", got)
+		}
+	}
+}
+
 func TestFeedsAgreeHoweverTheyAreCut(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(4) {

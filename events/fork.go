@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 
-	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
 )
 
@@ -33,8 +31,8 @@ func NewOrigin(ctx context.Context, home string, hub Feeds, o Options) (renewal 
 	if err != nil {
 		return renewal, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(old.home.scratch()), old.Close()) }()
-	if err := errors.Join(os.RemoveAll(old.home.scratch()), old.survey(), old.Damage()); err != nil {
+	defer func() { err = errors.Join(err, old.home.clearScratch(), old.Close()) }()
+	if err := errors.Join(old.survey(), old.Damage()); err != nil {
 		return renewal, err
 	}
 	onHub, err := hub.fetch(ctx, old.home.scratch(), old.origin)
@@ -112,7 +110,7 @@ func (l *Log) handOver(next *Log, aside layout) error {
 	if err := l.keys.merge(next.keys.slots); err != nil {
 		return err
 	}
-	for _, move := range [][2]string{
+	return l.home.swap([]move{
 		{string(l.home.stream(l.origin)), string(aside.stream(l.origin))},
 		{l.home.acked(), aside.acked()},
 		{l.home.mark(), aside.mark()},
@@ -120,10 +118,5 @@ func (l *Log) handOver(next *Log, aside layout) error {
 		{string(next.home.stream(next.origin)), string(l.home.stream(next.origin))},
 		{next.home.mark(), l.home.mark()},
 		{next.home.signingKey(), l.home.signingKey()},
-	} {
-		if err := files.Move(move[0], move[1]); err != nil {
-			return fmt.Errorf("%w; the old origin's files are in %s and %s", err, l.home, aside)
-		}
-	}
-	return nil
+	}...)
 }

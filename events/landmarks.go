@@ -24,8 +24,13 @@ func (s *stream) landmarks(last uint64) ([]*schema.Event, error) {
 	c := &s.landmarkCache
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	kinds := landmarkKinds
+	if s.own {
+		// A project's setting of sharing follows it to a new id.
+		kinds = append([]schema.Kind{schema.ProjectAlias}, kinds...)
+	}
 	var found []*schema.Event
-	for entry, err := range s.ofKinds(c.scanned+1, last, landmarkKinds) {
+	for entry, err := range s.ofKinds(c.scanned+1, last, kinds) {
 		if err != nil {
 			return nil, err
 		}

@@ -26,6 +26,7 @@ func (h layout) textKeys() string   { return h.path("keys", "text") }
 func (h layout) streams() string    { return h.path("log", "jetstream", logAccount, "streams") }
 
 func (h layout) subscribers() string { return h.path("keys", "subscribers") }
+func (h layout) swapping() string    { return h.path("log", "swapping") }
 func (h layout) scratch() string     { return h.path("log", "scratch") }
 func (h layout) damaged() string     { return h.path("damaged") }
 
@@ -37,6 +38,20 @@ func (h layout) parts() []string {
 // aside is where files that are replaced at the given time are kept, laid out as a home.
 func (h layout) aside(now time.Time) layout {
 	return layout(filepath.Join(h.damaged(), now.UTC().Format("20060102T150405Z")+"-"+hex.EncodeToString(random(2))))
+}
+
+// setAside lists what has been set aside.
+func (h layout) setAside() (all []layout, err error) {
+	entries, err := os.ReadDir(h.damaged())
+	if os.IsNotExist(err) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			all = append(all, layout(filepath.Join(h.damaged(), entry.Name())))
+		}
+	}
+	return all, err
 }
 
 func (h layout) stream(origin string) blocks.Dir {

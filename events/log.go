@@ -148,7 +148,9 @@ func (l *Log) Usage() (used, limit int64) {
 // text then reads as schema.TextErased, and later text gets a new key.
 func (l *Log) Forget(scope string) error {
 	defer l.announce()
-	return l.keys.forget(scope)
+	digest := scopeDigest(scope)
+	doomed := func(key TextKey) bool { return key.scope == digest }
+	return errors.Join(l.keys.destroyAll(doomed), l.scrubAside(doomed))
 }
 
 func (l *Log) stream(origin string) *stream {

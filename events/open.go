@@ -27,6 +27,10 @@ func Open(home string, o Options) (*Log, error) {
 	if err == nil && l.Damage() == nil && l.Head().Seq == 0 {
 		err = l.createOrigin()
 	}
+	if _, unmarked := os.Stat(l.home.mark()); err == nil && unmarked != nil {
+		// A second event must never be stored without a mark, even if the first was by a process that was then killed.
+		err = l.marker.flush()
+	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -40,6 +44,9 @@ func openFiles(home layout, o Options) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{home: home, options: o.withDefaults(), lock: lock, streams: map[string]*stream{}}
+	if err := errors.Join(home.finishSwap(), home.clearScratch()); err != nil {
+		return nil, errors.Join(err, l.lock.Unlock())
+	}
 	if l.signer, err = openSigner(home); err != nil {
 		return nil, errors.Join(err, l.lock.Unlock())
 	}
@@ -85,10 +92,7 @@ func (l *Log) createOrigin() error {
 	e := l.ownEvent(schema.OriginCreated)
 	e.Seq = 1
 	e.Facts.Identity = &schema.Identity{Key: l.PublicKey(), Operator: l.options.Operator, Host: l.options.Host}
-	if err := l.Append(context.Background(), []*schema.Event{e}); err != nil {
-		return err
-	}
-	return l.marker.flush()
+	return l.Append(context.Background(), []*schema.Event{e})
 }
 
 // start looks the files over and, if they are sound, hands them to JetStream.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
@@ -66,7 +65,7 @@ func Repair(ctx context.Context, home string, o RepairOptions) (report RepairRep
 	r := &repair{Log: l, RepairOptions: o, aside: l.home.aside(l.options.Now()), forgotten: map[scopeID]bool{}}
 	r.report.Origin = l.origin
 	err = r.run(ctx)
-	return r.report, errors.Join(err, os.RemoveAll(l.home.scratch()), l.Close())
+	return r.report, errors.Join(err, l.home.clearScratch(), l.Close())
 }
 
 func (r *repair) run(ctx context.Context) error {
@@ -158,27 +157,22 @@ func (r *repair) replace(old *stream, fill func(*streamWriter) error) error {
 	if err := old.dir.CopyMeta(built.dir); err != nil {
 		return err
 	}
-	if err := files.Move(string(old.dir), string(r.aside.stream(old.origin))); err != nil {
-		return err
-	}
 	r.report.SetAside = string(r.aside)
 	s := streamIn(r.home.streams(), old.origin, old.own)
 	s.last.Store(built.last.Load())
 	r.streams[s.origin] = s
-	return files.Move(string(built.dir), string(s.dir))
+	return r.home.swap(move{string(old.dir), string(r.aside.stream(old.origin))}, move{string(built.dir), string(s.dir)})
 }
 
 // donors are the other copies of the own stream, the fullest first.
 func (r *repair) donors(ctx context.Context) ([]*stream, error) {
-	preserved, err := os.ReadDir(r.home.damaged())
-	if err != nil && !os.IsNotExist(err) {
+	preserved, err := r.home.setAside()
+	if err != nil {
 		return nil, err
 	}
 	var donors []*stream
-	for _, entry := range preserved {
-		if entry.IsDir() {
-			donors = append(donors, streamIn(layout(filepath.Join(r.home.damaged(), entry.Name())).streams(), r.origin, true))
-		}
+	for _, aside := range preserved {
+		donors = append(donors, streamIn(aside.streams(), r.origin, true))
 	}
 	for _, backup := range r.Backups {
 		donors = append(donors, streamIn(layout(backup).streams(), r.origin, true))

@@ -21,6 +21,23 @@ type Sharing struct {
 	Projects map[string]schema.Disclosure `json:"projects"`
 
 	since uint64
+	// inherited says that a project has taken its setting to a new id, which discloses no earlier event.
+	inherited bool
+}
+
+// Never reports whether sharing has never been set.
+func (s *Sharing) Never() bool { return s.since == 0 }
+
+// Changes lists the changes that give some projects a level, or with none
+// named, all. Sharing all leaves the projects' own settings; stopping all does not.
+func (s *Sharing) Changes(projects []string, level schema.Disclosure) (changes []schema.Share) {
+	if len(projects) == 0 && level == schema.DiscloseHeader && len(s.Projects) > 0 {
+		changes = s.Changes(slices.Sorted(maps.Keys(s.Projects)), level)
+	}
+	if len(projects) == 0 && s.All != level || slices.ContainsFunc(projects, func(id string) bool { return s.Projects[id] != level }) {
+		changes = append(changes, schema.Share{Projects: projects, Level: level})
+	}
+	return changes
 }
 
 // of is how much of an event leaves under these settings.
@@ -45,24 +62,36 @@ func (s *stream) sharingHistory(last uint64) (sharingHistory, error) {
 	now := Sharing{All: schema.DiscloseHeader, Projects: map[string]schema.Disclosure{}}
 	history := sharingHistory{now}
 	for _, e := range marks {
-		share := e.Facts.Share
-		if e.Kind != schema.SyncShared || share == nil {
-			continue
+		if now.apply(e) {
+			history = append(history, now)
 		}
-		level := share.Level
-		if level != schema.DiscloseFacts && level != schema.DiscloseText {
-			level = schema.DiscloseHeader
-		}
-		now.since, now.Projects = e.Seq, maps.Clone(now.Projects)
-		for _, project := range share.Projects {
-			now.Projects[project] = level
-		}
-		if len(share.Projects) == 0 {
-			now.All = level
-		}
-		history = append(history, now)
 	}
 	return history, err
+}
+
+// apply reports whether an event changes the settings.
+func (s *Sharing) apply(e *schema.Event) bool {
+	var share schema.Share
+	switch alias := e.Facts.Checkout; {
+	case e.Kind == schema.SyncShared && e.Facts.Share != nil:
+		share, s.since, s.inherited = *e.Facts.Share, e.Seq, false
+	case e.Kind == schema.ProjectAlias && alias != nil && s.Projects[alias.Was] != "" && s.Projects[e.Project] == "":
+		// The event just before an alias announces the new id.
+		share, s.since, s.inherited = schema.Share{Projects: []string{e.Project}, Level: s.Projects[alias.Was]}, max(e.Seq-1, s.since+1), true
+	default:
+		return false
+	}
+	if share.Level != schema.DiscloseFacts && share.Level != schema.DiscloseText {
+		share.Level = schema.DiscloseHeader
+	}
+	s.Projects = maps.Clone(s.Projects)
+	for _, project := range share.Projects {
+		s.Projects[project] = share.Level
+	}
+	if len(share.Projects) == 0 {
+		s.All = share.Level
+	}
+	return true
 }
 
 // disclosure is how much of an event had left once the log reached a given
@@ -72,7 +101,7 @@ func (h sharingHistory) disclosure(e *schema.Event, seq uint64) schema.Disclosur
 		if h[i].since > seq {
 			break
 		}
-		if superseded := i+1 < len(h) && h[i+1].since <= e.Seq; superseded {
+		if superseded := i+1 < len(h) && h[i+1].since <= e.Seq; superseded || h[i].inherited && e.Seq < h[i].since {
 			continue
 		}
 		if level := h[i].of(e); level != schema.DiscloseHeader {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"hash/crc32"
+	"os"
 	"slices"
 )
 
@@ -97,11 +98,31 @@ func (l *Log) Erasures() int {
 // as destroyed. If that changes how events have read so far, it is done within
 // invalidate, which should rebuild the views.
 func (l *Log) AddTextKeys(keys []TextKey, invalidate func(change func() error) error) error {
-	change := func() error { return l.keys.merge(keys) }
-	if l.keys.changesReading(keys) {
-		return invalidate(change)
+	if !l.keys.changesReading(keys) {
+		return l.keys.merge(keys)
 	}
-	return change()
+	return invalidate(func() error {
+		destroyed := map[keyName]bool{}
+		for _, key := range keys {
+			destroyed[key.name()] = destroyed[key.name()] || key.Destroyed()
+		}
+		return errors.Join(l.keys.merge(keys), l.scrubAside(func(key TextKey) bool { return destroyed[key.name()] }))
+	})
+}
+
+// scrubAside destroys keys in the logs that have been set aside within this home, too.
+func (l *Log) scrubAside(doomed func(TextKey) bool) error {
+	all, err := l.home.setAside()
+	for _, aside := range all {
+		if _, statErr := os.Stat(aside.textKeys()); statErr != nil {
+			continue
+		}
+		keys, openErr := openTextKeys(aside.textKeys(), "")
+		if err = errors.Join(err, openErr); openErr == nil {
+			err = errors.Join(err, keys.destroyAll(doomed), keys.close())
+		}
+	}
+	return err
 }
 
 func (k *textKeys) changesReading(keys []TextKey) bool {

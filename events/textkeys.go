@@ -145,12 +145,11 @@ func (k *textKeys) save() error {
 	return nil
 }
 
-func (k *textKeys) forget(scope string) error {
-	digest := scopeDigest(scope)
+func (k *textKeys) destroyAll(doomed func(TextKey) bool) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for i, s := range k.slots {
-		if s.scope == digest && !s.Destroyed() {
+		if !s.Destroyed() && doomed(s) {
 			if err := k.destroy(i); err != nil {
 				return err
 			}

@@ -138,22 +138,41 @@ func parseNode(text string) (n node, err error) {
 	return n, nil
 }
 
+func (c Cluster) parse() (nodes []node, err error) {
+	if len(c.Nodes) < clusterReplicas {
+		return nil, fmt.Errorf("a cluster needs at least %d nodes, one for each replica", clusterReplicas)
+	}
+	for _, text := range c.Nodes {
+		n, err := parseNode(text)
+		if err != nil {
+			return nil, err
+		} else if slices.Contains(nodes, n) {
+			return nil, fmt.Errorf("the node %s is given twice", text)
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes, nil
+}
+
+// Check says what is wrong with the nodes.
+func (c Cluster) Check() error {
+	_, err := c.parse()
+	return err
+}
+
 // WriteCluster writes a configuration file for each node into out, with the
 // certificate if there is one, and makes the cluster this hub's. It returns the files.
 func (h *Hub) WriteCluster(c Cluster, out string) (written []string, err error) {
-	if len(c.Nodes) < clusterReplicas {
-		return nil, fmt.Errorf("a cluster needs at least %d nodes, one for each replica", clusterReplicas)
+	nodes, err := c.parse()
+	if err != nil {
+		return nil, err
 	}
 	if old, err := h.site(); err == nil && old.Listen != "" {
 		return nil, errors.New("this directory is an embedded hub's: give the cluster one of its own with --dir")
 	}
-	nodes := make([]node, len(c.Nodes))
 	var hosts []string
-	for i, text := range c.Nodes {
-		if nodes[i], err = parseNode(text); err != nil {
-			return nil, err
-		}
-		hosts = append(hosts, nodes[i].host)
+	for _, n := range nodes {
+		hosts = append(hosts, n.host)
 	}
 	c.TLS = c.TLS || slices.ContainsFunc(hosts, func(host string) bool { return !isLoopback(host) })
 	s := site{Replicas: clusterReplicas}

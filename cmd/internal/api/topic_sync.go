@@ -1,5 +1,6 @@
 package api
 
-var syncTopic = topic{}
-
-type syncState struct{}
+var syncTopic = topic{
+	routes: []handler{Join, Leave, SyncNow, SyncStatus, Share, AddSubscriber, Subscribers, RemoveSubscriber, Emit},
+	start:  startSync,
+}

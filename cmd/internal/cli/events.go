@@ -1,40 +1,111 @@
 package cli
 
 import (
-	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
+	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/schema"
 )
 
 func (a *app) eventsCommand() *cobra.Command {
 	var request api.EventsRequest
+	var scope scopeFlags
+	var cursorName string
 	cmd := &cobra.Command{
 		Use: "events", GroupID: groupShare, Short: "Print the log, one JSON object a line",
-		Example: "  harness events --kind shell.before --provider codex\n  harness events --follow",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			out := bufio.NewWriter(os.Stdout)
-			_, err := api.Events.Follow(cmd.Context(), a.client, request, func(line json.RawMessage) error {
-				_, err := out.Write(append(show.SafeJSON(line), '\n'))
-				if err == nil && request.Follow {
-					err = out.Flush()
-				}
+		Example: "  harness events --kind shell.before --provider codex\n  harness events --follow --cursor alerts --kind turn.failed",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := scope.parse(); err != nil {
 				return err
-			})
-			if request.Follow && cmd.Context().Err() != nil {
-				err = nil
 			}
-			return errors.Join(err, out.Flush())
+			request.Session, request.Project, request.Provider = scope.session, scope.project, scope.provider
+			request.Since, request.Until, request.Marks = scope.since, scope.until, true
+			p := eventPrinter{cursor: new(events.Cursor)}
+			if cmd.Flags().Changed("cursor") {
+				if err := events.CheckName(cursorName); err != nil {
+					return api.Usagef("--cursor: %v", err)
+				}
+				if p.cursor, err = events.OpenCursor(string(a.home), cursorName); err != nil {
+					return err
+				}
+			}
+			err = p.print(cmd.Context(), a.client, request)
+			return errors.Join(err, p.cursor.Close())
 		},
 	}
 	cmd.Flags().BoolVarP(&request.Follow, "follow", "f", false, "go on printing new events")
+	cmd.Flags().StringVar(&cursorName, "cursor", "", "start after what was last printed under this `NAME`, and remember how far it gets")
 	cmd.Flags().StringSliceVar(&request.Kinds, "kind", nil, "only these `KINDS`, such as stop or shell")
-	cmd.Flags().StringVar((*string)(&request.Provider), "provider", "", "only this `PROVIDER`")
-	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
+	cmd.Flags().StringVar(&request.Origin, "origin", "", "only the machine with this `ORIGIN`, or the start of it")
+	scope.addTo(cmd)
 	return cmd
+}
+
+// eventPrinter moves its cursor only past lines that have been written out.
+type eventPrinter struct {
+	cursor *events.Cursor
+	// held are the lines since the last mark. They wait for the next, so that none is printed twice after a restart.
+	held []byte
+}
+
+func (p *eventPrinter) print(ctx context.Context, client api.Client, request api.EventsRequest) error {
+	for {
+		request.After, p.held = p.cursor.Marks(), nil
+		_, err := api.Events.Follow(ctx, client, request, p.receive)
+		_, broken := errors.AsType[*net.OpError](err)
+		daemonGone := err == nil || broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		switch {
+		case request.Follow && ctx.Err() != nil:
+			return nil
+		case !request.Follow || !daemonGone:
+			// The events before any damage are still worth having.
+			_, writeErr := os.Stdout.Write(p.held)
+			return errors.Join(err, writeErr)
+		}
+		if err := awaitDaemon(ctx, client); err != nil {
+			return err
+		}
+	}
+}
+
+// awaitDaemon starts none, or `harness daemon stop` would not last. The next hook does.
+func awaitDaemon(ctx context.Context, client api.Client) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(250 * time.Millisecond):
+		}
+		if conn, err := api.Dial(ctx, client.Home, client.Socket); err == nil {
+			return conn.Close()
+		}
+		if _, err := os.Stat(string(client.Home)); err != nil {
+			return fmt.Errorf("the harness home has gone: %w", err)
+		}
+	}
+}
+
+func (p *eventPrinter) receive(line json.RawMessage) error {
+	if len(line) == 0 || line[0] != '[' {
+		p.held = append(append(p.held, show.SafeJSON(line)...), '\n')
+		return nil
+	}
+	var marks []schema.Mark
+	_, err := os.Stdout.Write(p.held)
+	p.held = p.held[:0]
+	if err := errors.Join(err, json.Unmarshal(line, &marks)); err != nil {
+		return err
+	}
+	return p.cursor.Move(marks...)
 }

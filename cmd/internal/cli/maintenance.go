@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,7 @@ import (
 	"github.com/harness/harness/cmd/internal/daemon"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/hub"
 	"github.com/harness/harness/ingest"
 )
 
@@ -73,8 +76,15 @@ func (a *app) repairCommand() *cobra.Command {
 			"are recorded as a gap, and logging goes on. The damaged files are kept. Hooks are spooled meanwhile.",
 		Example: "  harness repair\n  harness repair --backup ~/backups/harness-monday",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var feeds events.Feeds
-			return a.mend(cmd, func() (events.RepairReport, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
+			feeds := hub.Feeds(string(a.home))
+			if withoutHub {
+				feeds = nil
+			}
+			err := a.mend(cmd, func() (events.RepairReport, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
+			if errors.Is(err, hub.ErrUnreachable) || errors.Is(err, hub.ErrRefused) {
+				return fmt.Errorf("%w; to repair without the hub, add --no-hub", err)
+			}
+			return err
 		},
 	}
 	cmd.Flags().StringArrayVar(&backups, "backup", nil, "also look in the backup in `DIR`; may be repeated")

@@ -1,0 +1,52 @@
+package api
+
+import (
+	"context"
+
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/schema"
+)
+
+// AddSubscriber gives the named subscriber its credentials.
+var AddSubscriber = Action("subscribers.add", func(_ context.Context, call *Call, name string) (events.Subscriber, error) {
+	if call.gateway == nil {
+		return events.Subscriber{}, call.gatewayErr
+	}
+	return call.gateway.Add(name)
+})
+
+// SubscriberList is every subscriber.
+type SubscriberList struct {
+	Subscribers []events.Subscriber `json:"subscribers"`
+}
+
+// Subscribers lists the subscribers.
+var Subscribers = Action("subscribers.list", func(ctx context.Context, call *Call, _ None) (SubscriberList, error) {
+	if call.gateway == nil {
+		return SubscriberList{}, call.gatewayErr
+	}
+	all, err := call.gateway.List(ctx)
+	return SubscriberList{all}, err
+})
+
+// RemoveSubscriber ends the named subscriber's access.
+var RemoveSubscriber = Action("subscribers.remove", func(ctx context.Context, call *Call, name string) (None, error) {
+	if call.gateway == nil {
+		return None{}, call.gatewayErr
+	}
+	return None{}, call.gateway.Remove(ctx, name)
+})
+
+// Emitted names a custom event.
+type Emitted struct {
+	schema.Ref
+	// Duplicate says that an event with the same key was logged before, and is the one named.
+	Duplicate bool `json:"duplicate"`
+}
+
+// Emit logs a custom event in the caller's project.
+var Emit = Action("emit", func(ctx context.Context, call *Call, custom ingest.Custom) (Emitted, error) {
+	receipt, err := call.Pipeline.Emit(ctx, call.Workspace(ctx), custom)
+	return Emitted{receipt.Ref, receipt.Duplicate}, err
+}).ForAgents()

@@ -1,0 +1,225 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/hub"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/schema"
+)
+
+type syncState struct {
+	link link
+	// gateway is nil if its file is unreadable, and gatewayErr then says why.
+	gateway    *events.Gateway
+	gatewayErr error
+}
+
+// link is the daemon's tie to its hub.
+type link struct {
+	sync.Mutex
+	start func(hub.Membership) *hub.Replicator
+	// replicator is nil when there is none, and absent then says why.
+	replicator *hub.Replicator
+	absent     error
+}
+
+// replace ends the replicator, and starts one for the membership unless err is set.
+func (l *link) replace(member hub.Membership, err error) {
+	l.Lock()
+	defer l.Unlock()
+	if l.replicator != nil {
+		l.replicator.Stop()
+	}
+	if l.replicator, l.absent = nil, err; err == nil {
+		l.replicator = l.start(member)
+	}
+}
+
+func (l *link) current() (*hub.Replicator, error) {
+	l.Lock()
+	defer l.Unlock()
+	return l.replicator, l.absent
+}
+
+func startSync(ctx context.Context, s *Service) {
+	p := s.Pipeline
+	s.link.start = func(member hub.Membership) *hub.Replicator {
+		return hub.Start(ctx, p.Log(), member, func(change func() error) error { return p.Invalidate(ctx, change) })
+	}
+	s.link.replace(hub.LoadMembership(string(p.Home())))
+	if s.gateway, s.gatewayErr = p.Log().OpenGateway(); s.gatewayErr != nil {
+		slog.Error("subscribers are not served", "cause", s.gatewayErr)
+	}
+	s.Go(func() {
+		<-ctx.Done()
+		s.link.replace(hub.Membership{}, ctx.Err())
+		if s.gateway != nil {
+			s.gateway.Close()
+		}
+	})
+}
+
+// SyncReport is how sync stands.
+type SyncReport struct {
+	Joined bool   `json:"joined"`
+	Origin string `json:"origin"`
+	hub.Status
+	// Unsent counts this machine's events that are not known to be on the hub.
+	Unsent uint64 `json:"unsent"`
+	// All is how much leaves of the projects that Projects does not list.
+	All      schema.Disclosure `json:"all"`
+	Projects []SharedProject   `json:"projects"`
+	Others   []OtherOrigin     `json:"origins"`
+}
+
+// SharedProject is a project with a setting of its own.
+type SharedProject struct {
+	ID    string            `json:"id"`
+	Name  string            `json:"name"`
+	Level schema.Disclosure `json:"level"`
+}
+
+// OtherOrigin is another machine's feed, as far as it is here.
+type OtherOrigin struct {
+	Origin   string `json:"origin"`
+	Operator string `json:"operator"`
+	Host     string `json:"host"`
+	Position uint64 `json:"position"`
+	hub.OriginStatus
+}
+
+func syncReport(ctx context.Context, call *Call) (report SyncReport, err error) {
+	log := call.Pipeline.Log()
+	report = SyncReport{Origin: log.Origin(), Projects: []SharedProject{}, Others: []OtherOrigin{}}
+	report.Hub = []string{}
+	if replicator, err := call.link.current(); err == nil {
+		report.Joined, report.Status = true, replicator.Status()
+	} else if !errors.Is(err, hub.ErrNotJoined) {
+		return report, err
+	}
+	sharing, err := log.Sharing()
+	if err != nil {
+		return report, err
+	}
+	err = call.Read(ctx, func(r *Reading) error {
+		report.All, report.Projects, report.Others = sharing.All, sharedProjects(r, sharing), otherOrigins(r, report.Origins)
+		return nil
+	})
+	if head := log.Head().Seq; report.Joined {
+		report.Unsent = head - min(head, report.Sent)
+	}
+	return report, err
+}
+
+func sharedProjects(r *Reading, sharing events.Sharing) []SharedProject {
+	all := []SharedProject{}
+	for _, id := range slices.Sorted(maps.Keys(sharing.Projects)) {
+		project := SharedProject{ID: projects.Canonical(r.Views, id), Name: projects.Name(r.Views, id), Level: sharing.Projects[id]}
+		if !slices.Contains(all, project) {
+			all = append(all, project)
+		}
+	}
+	return all
+}
+
+func otherOrigins(r *Reading, onHub map[string]hub.OriginStatus) []OtherOrigin {
+	held := map[string]uint64{}
+	for origin := range onHub {
+		held[origin] = 0
+	}
+	for _, mark := range r.Pipeline.Log().Marks() {
+		held[mark.Origin] = mark.Position
+	}
+	delete(held, r.Origin)
+	all := []OtherOrigin{}
+	for _, id := range slices.Sorted(maps.Keys(held)) {
+		origin, _ := projects.GetOrigin(r.Views, id)
+		all = append(all, OtherOrigin{id, origin.Operator, origin.Host, held[id], onHub[id]})
+	}
+	return all
+}
+
+// SyncStatus reports on sync without waiting for the hub.
+var SyncStatus = Action("sync.status", func(ctx context.Context, call *Call, _ None) (SyncReport, error) {
+	return syncReport(ctx, call)
+})
+
+// Join spends a token and begins to sync.
+var Join = Action("sync.join", func(ctx context.Context, call *Call, token string) (SyncReport, error) {
+	member, err := hub.Join(ctx, string(call.Pipeline.Home()), token, call.Pipeline.Log())
+	if err != nil {
+		return SyncReport{}, err
+	}
+	call.link.replace(member, nil)
+	return syncReport(ctx, call)
+})
+
+// Leave stops syncing, and forgets the credential. It reports whether there was one.
+var Leave = Action("sync.leave", func(_ context.Context, call *Call, _ None) (bool, error) {
+	_, absent := call.link.current()
+	if err := hub.Leave(string(call.Pipeline.Home())); err != nil {
+		return false, err
+	}
+	call.link.replace(hub.Membership{}, hub.ErrNotJoined)
+	return !errors.Is(absent, hub.ErrNotJoined), nil
+})
+
+// SyncNow returns once push and pull have caught up, and the views with them.
+var SyncNow = Action("sync.now", func(ctx context.Context, call *Call, _ None) (SyncReport, error) {
+	replicator, err := call.link.current()
+	if err != nil {
+		return SyncReport{}, err
+	}
+	call.Refresh(ctx)
+	if err := replicator.Now(ctx); err != nil {
+		return SyncReport{}, err
+	}
+	return syncReport(ctx, call)
+})
+
+// ShareRequest sets how much of a project leaves the machine.
+type ShareRequest struct {
+	// Project is a name, remote or id, or "." for the caller's. Empty is every project.
+	Project string            `json:"project"`
+	Level   schema.Disclosure `json:"level"`
+}
+
+// Share changes what is shared.
+var Share = Action("sync.share", func(ctx context.Context, call *Call, request ShareRequest) (SyncReport, error) {
+	var ids []string
+	place := call.Workspace(ctx)
+	err := call.Read(ctx, func(r *Reading) (err error) {
+		ids, err = r.narrowTo(ctx, request.Project)
+		if err == nil && slices.ContainsFunc(ids, func(id string) bool { return projects.Canonical(r.Views, id) != projects.Canonical(r.Views, ids[0]) }) {
+			return Usagef("several projects are called %q: give the remote or the id", request.Project)
+		}
+		return err
+	})
+	if err != nil {
+		return SyncReport{}, err
+	}
+	if request.Project == "." && place.Project == "" {
+		return SyncReport{}, Usagef("there is no project here: name one with --project, or use --all")
+	} else if request.Project != "." {
+		place = nil
+	}
+	sharing, err := call.Pipeline.Log().Sharing()
+	for _, share := range sharing.Changes(ids, request.Level) {
+		if err == nil {
+			e := &schema.Event{Header: schema.Header{Kind: schema.SyncShared, Source: schema.SourceOperator}}
+			e.Facts.Share = &share
+			_, err = call.Pipeline.Append(ctx, place, e, nil)
+		}
+	}
+	if err != nil {
+		return SyncReport{}, err
+	}
+	return syncReport(ctx, call)
+})

@@ -1,0 +1,86 @@
+package events
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/schema"
+)
+
+const cursorSavedWithin = 200 * time.Millisecond
+
+// Cursor is how far a reader has got in each origin. The zero value is kept in memory only.
+type Cursor struct {
+	path string
+	lock *flock.Flock
+
+	mu     sync.Mutex
+	marks  []schema.Mark
+	saving *time.Timer
+	err    error
+}
+
+// OpenCursor opens or creates a named cursor in a home, for one reader at a time.
+func OpenCursor(home, name string) (*Cursor, error) {
+	dir := layout(home).path("cursors")
+	if err := errors.Join(CheckName(name), os.MkdirAll(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	path := layout(dir).path(name)
+	c := &Cursor{path: path + ".json", lock: flock.New(path + ".lock")}
+	locked, err := c.lock.TryLock()
+	if err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another reader is using the cursor %q", name)
+	}
+	if c.marks, err = files.LoadJSON[[]schema.Mark](c.path); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, errors.Join(fmt.Errorf("%w; delete it to start from the first event", err), c.lock.Unlock())
+	}
+	return c, nil
+}
+
+// Marks gives the last position read in each origin.
+func (c *Cursor) Marks() []schema.Mark {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.marks)
+}
+
+// Move notes new positions, which are saved within a moment. It returns the failure of an earlier save.
+func (c *Cursor) Move(marks ...schema.Mark) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, mark := range marks {
+		c.marks = append(slices.DeleteFunc(c.marks, func(old schema.Mark) bool { return old.Origin == mark.Origin }), mark)
+	}
+	if c.path != "" && c.saving == nil {
+		c.saving = time.AfterFunc(cursorSavedWithin, c.save)
+	}
+	return c.err
+}
+
+func (c *Cursor) save() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.saving != nil {
+		c.saving.Stop()
+		c.saving, c.err = nil, files.SaveJSON(c.path, c.marks)
+	}
+}
+
+// Close saves the cursor and releases it.
+func (c *Cursor) Close() error {
+	if c.path == "" {
+		return nil
+	}
+	c.save()
+	return errors.Join(c.err, c.lock.Unlock())
+}
