@@ -102,11 +102,12 @@ func check(l line) (schema.Rejection, error) {
 
 // halfWritten reports whether a line is the end of a file whose writer has not finished it.
 func halfWritten(l line) bool {
-	if l.ended || l.text == nil {
+	if l.ended {
 		return false
 	}
 	_, err := check(l)
-	return err != nil
+	syntax, broken := errors.AsType[*json.SyntaxError](err)
+	return broken && syntax.Offset == int64(len(l.text))
 }
 
 func (t *translator) reject(l line, rejection schema.Rejection, cause error) provider.Report {

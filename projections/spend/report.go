@@ -86,7 +86,7 @@ func Summarise(r projections.Reader, table *prices.Table, query Query) Report {
 	t := tally{
 		reader: r, table: table, query: query, within: periodOf(query.From, query.To),
 		paid: maps.Collect(billing.Scan(r, "")), projects: map[string]Row{}, unpriced: map[string]bool{},
-		groups: map[string]*Row{}, byBilling: map[schema.Billing]*Row{}, quarters: map[quarter]*Row{},
+		groups: map[string]*Row{}, byBilling: map[schema.Billing]*Row{}, hours: map[quarter]*Row{},
 	}
 	for _, l := range lines.Range(r, t.within.from.day(), (t.within.to + quartersPerDay).day()) {
 		if query.Filter.admits(&l) {
@@ -102,8 +102,11 @@ func Summarise(r projections.Reader, table *prices.Table, query Query) Report {
 	switch {
 	case query.By == ByBilling:
 		report.Rows = report.Billing
+	case query.By == ByBlock:
+		report.Rows = t.blocks()
 	case query.By.byTime():
-		report.Rows = t.timeRows()
+		report.Rows = dearestFirst(t.groups)
+		slices.SortFunc(report.Rows, func(a, b Row) int { return cmp.Compare(a.Key, b.Key) })
 	default:
 		report.Rows = dearestFirst(t.groups)
 	}
@@ -123,35 +126,51 @@ type tally struct {
 	unpriced  map[string]bool
 	groups    map[string]*Row
 	byBilling map[schema.Billing]*Row
-	// quarters is filled instead of groups when the rows are stretches of time.
-	quarters map[quarter]*Row
+	// hours is filled instead of groups for blocks.
+	hours map[quarter]*Row
 }
 
+// addLine adds up runs of buckets that belong to the same rows, since finding a row costs more than pricing a bucket.
 func (t *tally) addLine(l *line) {
 	model, paid := t.table.Find(l.Model), t.paid[l.Owner.Session]
-	var whole Row
-	for i := range l.Buckets {
-		b := &l.Buckets[i]
-		way := billingAt(paid, b.Quarter)
-		if !t.within.has(b.Quarter) || !matches(t.query.Filter.Billing, way) {
+	for rest := l.Buckets; len(rest) > 0; {
+		start := rest[0].Quarter
+		way := billingAt(paid, start)
+		if !t.within.has(start) || !matches(t.query.Filter.Billing, way) {
+			rest = rest[1:]
 			continue
 		}
-		sum, at := b.priced(model, l.Service), b.Quarter.start()
-		whole.include(at, at, &sum)
-		rowIn(t.byBilling, way, string(way)).include(at, at, &sum)
-		if t.query.By.byTime() {
-			rowIn(t.quarters, b.Quarter, "").include(at, at, &sum)
+		row, end := t.rowAt(l, start)
+		var sum Sum
+		last := start
+		for ; len(rest) > 0 && rest[0].Quarter < min(end, t.within.to) && billingAt(paid, rest[0].Quarter) == way; rest = rest[1:] {
+			sum.add(new(rest[0].priced(model, l.Service)))
+			last = rest[0].Quarter
+		}
+		row.include(start.start(), last.start(), &sum)
+		rowIn(t.byBilling, way, string(way)).include(start.start(), last.start(), &sum)
+		if sum.Unpriced > 0 {
+			t.unpriced[cmp.Or(l.Model, unknown)] = true
 		}
 	}
-	if whole.Unpriced > 0 {
-		t.unpriced[cmp.Or(l.Model, unknown)] = true
+}
+
+// rowAt finds the row of a line's bucket, and the quarter at which the line leaves that row.
+func (t *tally) rowAt(l *line, q quarter) (*Row, quarter) {
+	switch by := t.query.By; {
+	case by == ByBlock:
+		// Where a block begins depends on all earlier use, so hours are joined into blocks at the end.
+		const quartersPerHour = 4
+		hour := q - q%quartersPerHour
+		return rowIn(t.hours, hour, ""), hour + quartersPerHour
+	case by.byTime():
+		key, end := t.query.span(q.start())
+		return rowIn(t.groups, key, key), max(quarterOf(end), q+1)
 	}
-	if whole.Sum != (Sum{}) && !t.query.By.byTime() {
-		heading := t.heading(l)
-		row := rowIn(t.groups, cmp.Or(heading.ID, heading.Key), cmp.Or(heading.Key, unknown))
-		row.ID, row.Label = heading.ID, heading.Label
-		row.include(whole.First, whole.Last, &whole.Sum)
-	}
+	heading := t.heading(l)
+	row := rowIn(t.groups, cmp.Or(heading.ID, heading.Key), cmp.Or(heading.Key, unknown))
+	row.ID, row.Label = heading.ID, heading.Label
+	return row, t.within.to
 }
 
 func rowIn[K comparable](rows map[K]*Row, id K, key string) *Row {
@@ -209,22 +228,20 @@ func dearestFirst[K comparable](groups map[K]*Row) []Row {
 	return rows
 }
 
-func (t *tally) timeRows() []Row {
+func (t *tally) blocks() []Row {
 	rows := []Row{}
 	var end schema.Time
-	for _, q := range slices.Sorted(maps.Keys(t.quarters)) {
-		at := q.start()
-		if at >= end {
-			var key string
-			key, end = t.query.span(at)
-			rows = append(rows, Row{Key: key})
+	for _, hour := range slices.Sorted(maps.Keys(t.hours)) {
+		if start := hour.start(); start >= end {
+			rows, end = append(rows, Row{Key: start.Std().In(t.query.Zone).Format("2006-01-02T15:04Z07:00")}), start.Add(5*time.Hour)
 		}
-		rows[len(rows)-1].include(at, at, &t.quarters[q].Sum)
+		used := t.hours[hour]
+		rows[len(rows)-1].include(used.First, used.Last, &used.Sum)
 	}
 	return rows
 }
 
-// span names the day, week, month or block whose first use is at t, and says when it ends.
+// span names the day, week or month that holds t, and says when it ends.
 func (q *Query) span(t schema.Time) (key string, end schema.Time) {
 	local := t.Std().In(q.Zone)
 	year, month, day := local.Date()
@@ -234,9 +251,6 @@ func (q *Query) span(t schema.Time) (key string, end schema.Time) {
 		return time.Date(year, month, monday, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), Midnight(year, month, monday+7, q.Zone)
 	case ByMonth:
 		return local.Format("2006-01"), Midnight(year, month+1, 1, q.Zone)
-	case ByBlock:
-		start := local.Truncate(time.Hour)
-		return start.Format("2006-01-02T15:04Z07:00"), schema.At(start.Add(5 * time.Hour))
 	default:
 		return local.Format(time.DateOnly), Midnight(year, month, day+1, q.Zone)
 	}

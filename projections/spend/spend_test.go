@@ -154,9 +154,9 @@ func randomEvent(random *rand.Rand) schema.Event {
 func TestOrderAndRepeatsLeaveNoTrace(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		events := make([]schema.Event, 5+random.IntN(40))
-		for i := range events {
-			events[i] = randomEvent(random)
+		var events []schema.Event
+		for range 5 + random.IntN(40) {
+			events = append(events, randomEvent(random))
 		}
 		views := folded(t, events, nil)
 		events = append(events, events[:len(events)/2]...)
@@ -166,7 +166,7 @@ func TestOrderAndRepeatsLeaveNoTrace(t *testing.T) {
 		}
 
 		whole := spend.Between(views, prices.Builtin(), at("2026-03-01T00:00"), at("2026-03-05T00:00"), spend.Filter{})
-		for _, by := range spend.Groupings()[:6] {
+		for _, by := range spend.Groupings() {
 			report := spend.Summarise(views, prices.Builtin(), spend.Query{By: by, Zone: time.UTC})
 			var cost prices.Money
 			for _, row := range report.Rows {
