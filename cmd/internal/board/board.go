@@ -3,7 +3,6 @@ package board
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -84,27 +83,13 @@ func (b Board) card(s *sessions.Session, findings []stagnation.Finding) Card {
 		if finding.Origin != s.Origin || finding.ID != s.ID {
 			continue
 		}
-		card.Troubles = append(card.Troubles, trouble(&finding))
+		card.Troubles = append(card.Troubles, finding.String())
 		// A question to the operator is the more pressing news, since answering it may be the cure.
 		if live.State != presence.Waiting {
 			card.State, card.Since = stuck, finding.Since
 		}
 	}
 	return card
-}
-
-func trouble(f *stagnation.Finding) string {
-	switch f.Kind {
-	case stagnation.RepeatFailure:
-		return fmt.Sprintf("%s has failed %d times in the same way", cmp.Or(f.Command.Text, f.Subject), f.Count)
-	case stagnation.EditChurn:
-		return fmt.Sprintf("%s has gone back to an earlier content %d times", f.Subject, f.Count)
-	case stagnation.NoProgress:
-		return fmt.Sprintf("%d tool calls since a check failed, and no file has changed", f.Count)
-	case stagnation.GateRepeat:
-		return fmt.Sprintf("The %s gate has failed %d times in the same way", f.Subject, f.Count)
-	}
-	return string(f.Kind)
 }
 
 // Now is who is at work, and what the day has cost.
@@ -114,7 +99,6 @@ type Now struct {
 	Recent     []Card               `json:"recent"`
 	Collisions []presence.Collision `json:"collisions"`
 	Today      spend.Sum            `json:"today"`
-	Budgets    []Meter              `json:"budgets"`
 }
 
 // Now lists the live sessions, those that need a person first, and the last few that have ended.

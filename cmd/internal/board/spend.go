@@ -18,7 +18,6 @@ type Spend struct {
 	Models   []spend.Row `json:"models"`
 	Projects []spend.Row `json:"projects"`
 	Total    spend.Sum   `json:"total"`
-	Budgets  []Meter     `json:"budgets"`
 	Windows  []Meter     `json:"windows"`
 }
 

@@ -25,7 +25,7 @@ func Build(events []*schema.Event) []Entry {
 			entries = append(entries, *entry)
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq)) })
+	slices.SortStableFunc(entries, earlier)
 	return nest(entries)
 }
 
@@ -76,11 +76,18 @@ func nest(flat []Entry) []Entry {
 			entries = append(entries, Entry{Ref: entry.Ref, Kind: Subagent, Time: entry.Time, Title: "Subagent", ID: entry.agent.ID})
 		}
 		parent := &entries[i]
+		if entry.Kind != Request && !slices.ContainsFunc(parent.Entries, func(e Entry) bool { return e.Kind != Request }) {
+			// Requests come from transcripts, whose clock need not be that of the hooks.
+			parent.Ref, parent.Time = entry.Ref, entry.Time
+		}
 		parent.Text, parent.End = cmp.Or(parent.Text, entry.agent.Type), max(parent.End, entry.Time, entry.End)
 		parent.Entries = append(parent.Entries, entry)
 	}
+	slices.SortStableFunc(entries, earlier)
 	return entries
 }
+
+func earlier(a, b Entry) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq)) }
 
 // Without returns the entries that are not of the given kind, at any depth.
 func Without(entries []Entry, kind Kind) []Entry {

@@ -23,6 +23,7 @@ func (s *Server) addAPI(ctx context.Context, mux *http.ServeMux) {
 	handle("session", relay(s, api.BoardStory, boardRequest))
 	handle("spend", relay(s, api.BoardSpend, boardRequest))
 	handle("audit", relay(s, api.BoardAudit, boardRequest))
+	handle("budgets", relay(s, api.Budgets, func(*form) api.None { return api.None{} }))
 	handle("search", relay(s, api.Search, searchRequest))
 	handle("changes", s.streamChanges)
 	handle("verification", func(w http.ResponseWriter, r *http.Request) {

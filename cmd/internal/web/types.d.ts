@@ -45,7 +45,11 @@ interface NowData {
   recent: Card[] | null;
   collisions: { project: string; path: string; sessions: string[] }[] | null;
   today: Usage;
-  budgets: Meter[] | null;
+}
+
+interface BudgetData {
+  resets: string;
+  budgets: { scope: string; session?: string; limit_usd: number; spent_usd: number; unpriced_tokens: number }[];
 }
 
 interface SessionsData {
@@ -98,7 +102,6 @@ interface SpendData {
   models: SpendRow[] | null;
   projects: SpendRow[] | null;
   total: Usage;
-  budgets: Meter[] | null;
   windows: Meter[] | null;
 }
 

@@ -55,7 +55,9 @@ func Listen(ctx context.Context, client api.Client, port uint16) (*Server, error
 func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + "/?token=" + s.token }
 
 // SingleUseURL leads to URL once. It is for a browser's command line, which any user of the machine can read.
-func (s *Server) SingleUseURL() string { return "http://" + s.listener.Addr().String() + "/?token=" + s.ticket }
+func (s *Server) SingleUseURL() string {
+	return "http://" + s.listener.Addr().String() + "/?token=" + s.ticket
+}
 
 // Serve answers until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
@@ -123,7 +125,9 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	})
 }
 
-func equal(given, secret string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1 }
+func equal(given, secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
+}
 
 // isLoopbackName keeps out a page whose own name has been pointed at this machine. Any port will do, since a
 // tunnel may change it.

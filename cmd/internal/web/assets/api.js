@@ -5,13 +5,19 @@ const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** @param {string} path */
 export const address = (path) => new URL(`api/${path}`, import.meta.url);
 
-/** @param {string} path @param {Record<string, string | number | null>} query */
+/** The last answer about the past. It cannot change, and may have taken a replay to get. */
+let past = { url: "", answer: null };
+
+/** @param {string} path @param {Record<string, string | number | null>} query @returns {Promise<any>} */
 export async function get(path, query = {}) {
   const url = address(path);
   url.search = given({ ...query, tz: zone });
+  if (past.url === url.href) return past.answer;
   const response = await fetch(url);
   if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  const answer = await response.json();
+  if (query.at) past = { url: url.href, answer };
+  return answer;
 }
 
 /** A link to a page. @param {string} page @param {Record<string, string | number | null>} query */

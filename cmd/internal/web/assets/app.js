@@ -67,6 +67,13 @@ async function refresh() {
     await draw();
   }
   drawing = false;
+  main.ariaBusy = null;
+}
+
+/** Refreshes at the reader's wish, and dims the page if that takes long. */
+function follow() {
+  main.ariaBusy = "true";
+  refresh();
 }
 
 function listen() {
@@ -100,8 +107,8 @@ addEventListener("keydown", (event) => {
   }
 });
 
-addEventListener("hashchange", refresh);
-addEventListener("redraw", refresh);
+addEventListener("hashchange", follow);
+addEventListener("redraw", follow);
 setInterval(refresh, refreshMs);
 listen();
 refresh();

@@ -3,20 +3,25 @@
 import { get, link } from "./api.js";
 import { h } from "./dom.js";
 import { cost, count, short, span, tokens } from "./format.js";
-import { empty, figure, meter, panel, providerBadge, sessionTable, stateBadge, titleOf } from "./parts.js";
+import { budgets, empty, figure, meter, panel, providerBadge, sessionTable, stateBadge, titleOf, withCode } from "./parts.js";
 
 const shownClaims = 4;
 
 /** @type {Page} */
 export async function now() {
-  /** @type {NowData} */
-  const data = await get("now");
+  /** @type {[NowData, Meter[]]} */
+  const [data, limits] = await Promise.all([get("now"), budgets()]);
   const needy = (data.live ?? []).filter((card) => card.state === "stuck" || card.state === "waiting").length;
-  return { title: needy ? `(${needy}) Now` : "Now", content: [h("h1.unseen", {}, "Now"), ...board(data, null)] };
+  return { title: needy ? `(${needy}) Now` : "Now", content: [h("h1.unseen", {}, "Now"), ...board(data, null, limits)] };
 }
 
-/** The views at one moment. @param {NowData} data @param {string | null} at the event that they stop at, if any */
-export function board(data, at) {
+/**
+ * The views at one moment.
+ * @param {NowData} data
+ * @param {string | null} at the event that they stop at, if any
+ * @param {Meter[]} limits
+ */
+export function board(data, at, limits = []) {
   const live = data.live ?? [];
   /** @param {State} state @param {string} label @param {string} note */
   const tally = (state, label, note) => {
@@ -39,7 +44,7 @@ export function board(data, at) {
       : h("section.panel", { id: "nobody" }, at
         ? empty("No session was live", "Move the slider to another moment.")
         : empty("No agent is running", "Run `harness setup` once, then start a coding agent. Its session appears here as it works.")),
-    data.budgets?.length && panel("Budgets", null, h("div.meters", {}, data.budgets.map(meter))),
+    limits.length && panel("Budgets", null, h("div.meters", {}, limits.map(meter))),
     data.recent?.length && panel("Earlier sessions", !at && h("a", { href: link("sessions") }, "See all"), sessionTable(data.recent, data.at, at)),
   ];
   return parts.filter((part) => part instanceof HTMLElement);
@@ -54,7 +59,7 @@ function sessionCard(card, now, at) {
       providerBadge(card.provider)),
     h("h2", {}, titleOf(card)),
     h("p.note", {}, [card.project, card.branch, card.machine && `on ${card.machine}`].filter(Boolean).join(" · ")),
-    card.troubles?.map((trouble) => h("p.trouble", {}, trouble)),
+    card.troubles?.map((trouble) => h("p.trouble", {}, withCode(trouble))),
     claims.length > 0 && h("ul.claims", { "aria-label": "Claimed files" },
       claims.slice(0, shownClaims).map((claim) => h(claim.contended ? "li.contended" : "li", { title: claim.path }, claim.path)),
       claims.length > shownClaims && h("li", {}, `+${claims.length - shownClaims}`)),

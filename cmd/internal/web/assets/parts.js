@@ -1,8 +1,8 @@
 // Pieces that several pages share.
 
-import { link } from "./api.js";
+import { get, link } from "./api.js";
 import { h } from "./dom.js";
-import { cost, moment, span } from "./format.js";
+import { cost, moment, money, short, span } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -43,6 +43,18 @@ export function meter({ title, detail, percent, resets }) {
     h("div.split", {}, h("span", {}, title), h("span.number", {}, percent === null ? "" : `${percent}%`)),
     bar(used, used >= 100 ? "stuck" : used >= 80 ? "waiting" : ""),
     h("span.note", {}, [detail, resets && `resets ${moment(resets)}`].filter(Boolean).join(" · ")));
+}
+
+/** The budgets that are set for the project in which `harness ui` runs. @returns {Promise<Meter[]>} */
+export async function budgets() {
+  /** @type {BudgetData} */
+  const { budgets, resets } = await get("budgets");
+  return budgets.filter((budget) => budget.limit_usd).map(({ scope, session, limit_usd, spent_usd, unpriced_tokens }) => ({
+    title: session ? `Session ${session.slice(0, 8)}` : scope === "day" ? "Today" : "This project, today",
+    detail: `${money(spent_usd)} of ${money(limit_usd)}${unpriced_tokens ? `, and ${short(unpriced_tokens)} unpriced tokens` : ""}`,
+    percent: Math.floor((100 * spent_usd) / limit_usd),
+    resets: session ? null : resets,
+  }));
 }
 
 /** Links of which one is current. @param {string} label @param {[text: string, href: string, current: boolean][]} options */

@@ -34,7 +34,7 @@ export async function session(params) {
     at && h("p.alert.past", {}, h("span", {}, `As it was on ${moment(data.at)}`), h("a", { href: link("session", { id }) }, "Return to the present")),
     h("div.heading", {}, h("h1", {}, titleOf(card)), h("p", {}, stateBadge(card.state), providerBadge(card.provider),
       h("span.note", {}, [card.project, card.branch, card.machine && `on ${card.machine}`].filter(Boolean).join(" · ")))),
-    ...(card.troubles ?? []).map((trouble) => h("p.alert", {}, h("strong", {}, "Stuck"), h("span", {}, trouble))),
+    ...(card.troubles ?? []).map((trouble) => h("p.alert", {}, h("strong", {}, "Stuck"), h("span", {}, withCode(trouble)))),
     h("div.beside", {}, timeline, h("aside", {}, handoff(data), facts(card))),
   ];
   const drawn = () => {
@@ -78,7 +78,7 @@ function body(entry, data) {
   if (entry.kind === "notice") return h("div.line", {}, title, h("span.note", {}, entry.text));
 
   const lasted = entry.end ? span(entry.time, entry.end) : "0 s";
-  const line = [title, h("code", {}, entry.text), entry.outcome && h("span.outcome", {}, entry.outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
+  const line = [title, h("code", {}, entry.text || entry.input?.slice(0, 100)), entry.outcome && h("span.outcome", {}, entry.outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
   const detail = [entry.input, entry.output].filter(Boolean).map((text) => h("pre", { tabindex: 0 }, text));
   return detail.length ? h("details", {}, h("summary", {}, line), detail) : h("div.line", {}, line);
 }

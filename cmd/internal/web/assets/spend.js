@@ -3,7 +3,7 @@
 import { get, link } from "./api.js";
 import { h } from "./dom.js";
 import { cost, count, money, promptTokens, short, tokens } from "./format.js";
-import { bar, choices, empty, figure, meter, panel } from "./parts.js";
+import { bar, budgets, choices, empty, figure, meter, panel } from "./parts.js";
 
 /** @type {Chart | undefined} */
 let chart;
@@ -11,13 +11,13 @@ let chart;
 /** @type {Page} */
 export async function spend(params) {
   const [days, by] = [Number(params.get("days")) || 30, params.get("by") ?? "model"];
-  /** @type {SpendData} */
-  const data = await get("spend", { days, by });
+  /** @type {[SpendData, Meter[]]} */
+  const [data, set] = await Promise.all([get("spend", { days, by }), budgets()]);
   const { total } = data;
   const heading = h("div.split.heading", {}, h("h1", {}, "Spend"),
     choices("Period", [7, 30, 90, 365].map((n) => [`${n} days`, link("spend", { days: n, by }), n === days])));
   const limits = h("div.pair", {},
-    panel("Budgets", null, meters(data.budgets, "No budget is set", "See `harness budget --help` to cap a session, a day or a project.")),
+    panel("Budgets", null, meters(set, "No budget is set", "See `harness budget --help` to cap a session, a day or a project.")),
     panel("Plan windows", null, meters(data.windows, "No plan limits reported", "They appear when a client on a subscription reports them.")));
   if (!tokens(total)) {
     const advice = "Choose a longer period, or run `harness import` to bring in your agents' history.";
