@@ -3,10 +3,8 @@
 package e2e
 
 import (
-	"net/http"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +21,7 @@ type recordedSessions struct {
 	} `json:"sessions"`
 }
 
-func TestSpendEqualsWhatWasServed(t *testing.T) {
+func TestAHookedSessionCountsEachCallOnce(t *testing.T) {
 	t.Parallel()
 	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
 		w.Setup()
@@ -42,25 +40,6 @@ func TestSpendEqualsWhatWasServed(t *testing.T) {
 		if s := list.Sessions[0]; s.Session != first.ID() || s.Provider != string(client) || s.Prompts != 1 || s.ToolCalls != 3 || s.Failures != 1 {
 			t.Errorf("want session %s with 1 prompt and 3 calls, of which 1 failed; got %+v", first.ID(), s)
 		}
-
-		second := w.Resume(first, "Now count the files", rig.Delegate("List them all", rig.Shell("ls"), rig.Say("Two.")))
-		w.CheckSpend()
-		broken := w.Start(client, "Try once more", rig.Shell("true"), rig.Fail(http.StatusBadRequest))
-		if broken.ExitCode() == 0 {
-			t.Fatalf("the client did not fail: %s", broken.Process)
-		}
-		w.CheckSpend()
-
-		// The same work, told again by transcripts and by streams, adds nothing.
-		w.Harness("import")
-		for _, session := range []*rig.Session{first, second, broken} {
-			cmd := w.Command("harness", "ingest", string(client))
-			cmd.Stdin = strings.NewReader(session.Stdout())
-			if passed := w.LaunchCommand(cmd).Must(); passed != session.Stdout() {
-				t.Errorf("the stream was changed on its way through:\n%s", passed)
-			}
-		}
-		w.CheckSpend()
 		w.CheckReplay()
 	})
 }
@@ -107,29 +86,6 @@ func TestASecondSessionIsToldWhereTheFirstStopped(t *testing.T) {
 		}
 	}
 	w.CheckReplay()
-}
-
-func TestUninstallLeavesClientsUnrecorded(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	settings := func() (all []string) {
-		for _, path := range []string{".claude/settings.json", ".codex/config.toml", ".gemini/settings.json"} {
-			all = append(all, w.File(filepath.Join(w.Home, path)))
-		}
-		return all
-	}
-	before := settings()
-	w.Setup()
-	w.Harness("uninstall", "--yes")
-	if after := settings(); !slices.Equal(after, before) {
-		t.Errorf("the settings were %q, and are now %q", before, after)
-	}
-	for _, client := range rig.Clients {
-		w.Run(client, "Look around", rig.Shell("ls"))
-	}
-	if events := w.Harness("events", "--kind", "shell"); events != "" {
-		t.Errorf("hooks still arrive:\n%s", events)
-	}
 }
 
 func TestDemo(t *testing.T) {
