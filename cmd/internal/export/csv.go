@@ -42,7 +42,7 @@ func (c CSV) Add(e *schema.JSONEvent) error {
 		}
 		return strconv.FormatInt(count, 10)
 	}
-	cell := show.Cell
+	cell := func(text string) string { return show.Cell(show.Text(text)) }
 	return c.out.Write([]string{
 		cell(e.Origin), strconv.FormatUint(e.Seq, 10), e.Time.Std().Format(time.RFC3339Nano), cell(string(e.Kind)),
 		cell(string(e.Source)), cell(string(e.Provider)), cell(e.Session), cell(e.Project), cell(facts.Model),
