@@ -39,7 +39,7 @@ var _ = register("dashboard", func(b *bench) (err error) {
 	}{
 		{"First answer of the Now page", page("now", `"recent":[{`)},
 		{"First answer of the Sessions page", page("sessions", `"sessions":[{`)},
-		{"First answer of a Session page", page("session?limit=500&id="+hookedSession, `"kind":"call"`)},
+		{"First answer of a Session page", page("session?limit=200&id="+hookedSession, `"kind":"call"`)},
 		{"First answer of the Spend page, for all its history", page("spend?days=3000", `"series":[{`)},
 		{"First answer of the Audit page", page("audit", `"secret-access"`)},
 		{"`harness search` for a rare word", searchFor("case_0_7'", "TestTotal/case_0_7")},

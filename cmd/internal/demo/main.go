@@ -89,6 +89,9 @@ func play(home *rig.Sandbox) error {
 			return err
 		}
 	}
+	if _, err := home.Output("sh", "-c", "git add . && git commit -qm 'Add the cart'"); err != nil {
+		return err
+	}
 	fmt.Printf("Sending %d hooks of Claude Code, Codex and Gemini CLI through bin/harness-hook.\n", strings.Count(hooks, "\n"))
 	for line := range strings.Lines(hooks) {
 		provider, payload, _ := strings.Cut(line, " ")

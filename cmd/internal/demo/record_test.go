@@ -82,7 +82,7 @@ func TestRecord(t *testing.T) {
 			return fs.SkipDir
 		case strings.HasSuffix(path, ".jsonl"):
 			archive.Files = append(archive.Files, txtar.File{Name: path, Data: withoutBoilerplate(w.File(filepath.Join(w.Home, path)))})
-		case strings.HasPrefix(path, "shop/") && !entry.IsDir():
+		case strings.HasPrefix(path, "shop/") && !entry.IsDir(), path == ".gemini/tmp/shop/.project_root":
 			archive.Files = append(archive.Files, txtar.File{Name: path, Data: []byte(w.File(filepath.Join(w.Home, path)))})
 		}
 		return err

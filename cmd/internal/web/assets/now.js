@@ -33,8 +33,7 @@ export function board(data, at, limits = []) {
       tally("stuck", "Stuck", "going round in circles"),
       tally("waiting", "Waiting for you", "asking for permission"),
       tally("working", "Working", `of ${count(live.length, "live session")}`),
-      figure(at ? "Spent that day" : "Spent today", cost(data.today),
-        `${short(tokens(data.today))} tokens · ${count(data.today.requests, "request")}`)),
+      figure(at ? "Spent that day" : "Spent today", cost(data.today), `${short(tokens(data.today))} tokens`)),
     data.collisions?.length && h("div.collisions", { id: "collisions" }, data.collisions.map((collision) =>
       h("p.alert", {}, h("strong", {}, "Collision"), h("span", {},
         collision.sessions.map((id) => live.find((card) => card.id === id)?.provider ?? "another session").join(" and "),

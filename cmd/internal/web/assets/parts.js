@@ -42,7 +42,7 @@ export function meter({ title, detail, percent, resets }) {
   return h("div.meter", {},
     h("div.split", {}, h("span", {}, title), h("span.number", {}, percent === null ? "" : `${percent}%`)),
     bar(used, used >= 100 ? "stuck" : used >= 80 ? "waiting" : ""),
-    h("span.note", {}, [detail, resets && `resets ${moment(resets)}`].filter(Boolean).join(" · ")));
+    h("span.note", {}, [detail, resets && `resets in ${span(new Date().toISOString(), resets)}`].filter(Boolean).join(" · ")));
 }
 
 /** The budgets that are set for the project in which `harness ui` runs. @returns {Promise<Meter[]>} */

@@ -23,7 +23,7 @@ let shown = "";
 /** @type {Page} */
 export async function session(params) {
   const [id, at, seq] = [params.get("id"), params.get("at"), params.get("seq")];
-  const limit = Number(params.get("limit")) || 500;
+  const limit = Number(params.get("limit")) || 200;
   /** @type {SessionData} */
   const data = await get("session", { id, at, seq, limit });
   const { card } = data;

@@ -28,9 +28,9 @@ export async function spend(params) {
     heading,
     h("div.figures", {},
       figure("Cost", money(total.cost_usd), total.unpriced_tokens ? `and ${short(total.unpriced_tokens)} unpriced tokens` : "at list prices"),
-      figure("A day", money(total.cost_usd / days), `on average over ${days} days`),
+      figure("A day", money(total.cost_usd / days), "on average"),
       figure("Tokens", short(tokens(total)), `in ${count(total.requests, "request")}`),
-      figure("Cache share", `${cached}%`, "of input was read from cache")),
+      figure("Cache share", `${cached}%`, "of input tokens")),
     panel("By day", choices("Split by", ["model", "project", "provider"].map((name) => [name, link("spend", { days, by: name }), name === by])),
       h("div.chart", {}, h("canvas", { id: "days", role: "img", "aria-label": `Cost by day and ${by}; the lists below give the totals` }))),
     h("div.pair", {}, panel("By model", null, ranking(data.models ?? [])), panel("By project", null, ranking(data.projects ?? []))),
@@ -42,11 +42,16 @@ export async function spend(params) {
 /** @param {Meter[] | null} list @param {string} title @param {string} advice */
 const meters = (list, title, advice) => (list?.length ? h("div.meters", {}, list.map(meter)) : empty(title, advice));
 
+const shownRows = 8;
+
 /** @param {SpendRow[]} rows the dearest first */
 const ranking = (rows) =>
-  h("div.ranking", {}, rows.map((row) => h("div.meter", {},
+  h("div.ranking", {}, rows.slice(0, shownRows).map((row) => h("div.meter", {},
     h("div.split", {}, h("span", {}, row.key || "unknown", h("span.note", {}, ` ${short(tokens(row))} tokens`)), h("span.number", {}, cost(row))),
-    bar((100 * row.cost_usd) / (rows[0].cost_usd || 1)))));
+    bar((100 * row.cost_usd) / (rows[0].cost_usd || 1)))),
+  rows.length > shownRows && h("div.split.note", {},
+    h("span", {}, `${rows.length - shownRows} more`),
+    h("span.number", {}, money(rows.slice(shownRows).reduce((sum, row) => sum + row.cost_usd, 0)))));
 
 /** @param {SpendData} data */
 function plot(data) {
