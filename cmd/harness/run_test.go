@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,6 +189,8 @@ func TestRunPassesOnlyItsOwnCredentials(t *testing.T) {
 	g.expect(listed.Get("keys.#.stored"), "[true,false,false]")
 	passes("stored-marzipan", "api-key", "--auth", "api-key")
 	g.expect(g.must("spend", "--by", "billing").Get("rows.#.[key,output_tokens]"), `[["api-key",3000],["subscription",1000]]`)
+	g.fake("claude", `init; echo "bad $ANTHROPIC_API_KEY" >&2; echo "$ANTHROPIC_API_KEY"; result "it is $ANTHROPIC_API_KEY"; exit 1`)
+	g.run("failed/exit", "claude", "Work", "--auth", "api-key")
 	g.contains(g.must("events").Raw, "marzipan", false)
 
 	g.check(os.Chmod(filepath.Join(g.home, "keys", "api-claude"), 0o644))
@@ -204,7 +207,14 @@ func TestRunIsFenced(t *testing.T) {
 	if method, err := run.SystemFence(t.Context()); err != nil || method != "bubblewrap" {
 		t.Skip("no bubblewrap:", err)
 	}
-	g := newGateway(t, `{"run":{"fence":"required"}}`)
+	t.Parallel()
+	// A long home has its sockets elsewhere.
+	for _, home := range []string{"home", "home" + strings.Repeat("-long", 20)} {
+		t.Run(fmt.Sprint(len(home)), func(t *testing.T) { checkFence(newGatewayAt(t, home, `{"run":{"fence":"required"}}`)) })
+	}
+}
+
+func checkFence(g *gateway) {
 	g.start("marzipan", "keys", "set", "gemini").finish()
 	g.fake("claude", `init; {
 		cat "$HARNESS_HOME/keys/api-gemini"; find "$HARNESS_HOME" -type f
@@ -225,7 +235,7 @@ func TestRunIsFenced(t *testing.T) {
 	// Without bubblewrap a required fence refuses, and any other is recorded as none.
 	g.put("fakes/bwrap", "#!/bin/sh\nexit 1\n")
 	g.run("refused/fence", "claude", "Work")
-	g.put("home/config.json", "{}")
+	g.put(filepath.Base(g.home)+"/config.json", "{}")
 	g.fake("claude", "init; result Done")
 	g.expect(g.run("succeeded", "claude", "Work").Get("fence"), "none")
 	g.fake("codex", "thread")

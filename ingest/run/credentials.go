@@ -44,8 +44,19 @@ type credentials struct {
 	env  environment
 	// keyless is env without any key or token, for asking the client about itself.
 	keyless environment
-	// keyed says that env holds a key which the client will use.
-	keyed bool
+	// key is the key in env that the client will use, if there is one.
+	key string
+}
+
+// mask hides the key wherever the client repeats it, since the redactor knows keys only by their shape.
+func (c credentials) mask(texts ...*string) {
+	const shortestKey = 8
+	if len(c.key) < shortestKey {
+		return
+	}
+	for _, text := range texts {
+		*text = strings.ReplaceAll(*text, c.key, "[api key]")
+	}
 }
 
 func chooseCredentials(name schema.Provider, auth string, env environment, site provider.Site, keys Keys) (credentials, error) {
@@ -71,7 +82,9 @@ func chooseCredentials(name schema.Provider, auth string, env environment, site 
 	}
 	switch auth {
 	case "":
-		c.keyed = found != "" && (launcher.KeyVariable == nil || foundIn == wanted)
+		if launcher.KeyVariable == nil || foundIn == wanted {
+			c.key = found
+		}
 	case authSubscription:
 		c.env = c.env.without(ownKeys...)
 	case authAPIKey:
@@ -86,7 +99,8 @@ func chooseCredentials(name schema.Provider, auth string, env environment, site 
 		if stored == "" && launcher.KeyVariable == nil {
 			wanted = foundIn
 		}
-		c.env, c.keyed = append(slices.Clone(c.keyless), wanted+"="+cmp.Or(stored, found)), true
+		c.key = cmp.Or(stored, found)
+		c.env = append(slices.Clone(c.keyless), wanted+"="+c.key)
 	default:
 		return c, fmt.Errorf("%q is not a way to authenticate: use %s or %s", auth, authSubscription, authAPIKey)
 	}

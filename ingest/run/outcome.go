@@ -47,6 +47,7 @@ func (s *session) verdict() Verdict {
 
 func (s *session) ending() Ending {
 	ending := Ending{Poll: s.poll(), Verdict: s.verdict(), Exit: &s.child.exit}
+	s.credential.mask(&ending.Detail)
 	// The setting counts only where there is no evidence.
 	if ending.Billing == "" && s.credential.auth == authSubscription {
 		ending.Billing = schema.BillingSubscription

@@ -144,7 +144,7 @@ func (a *attempt) checkVersion(ctx context.Context) *Verdict {
 }
 
 func (a *attempt) checkBilling(ctx context.Context) *Verdict {
-	if a.credential.keyed {
+	if a.credential.key != "" {
 		a.billing = schema.BillingAPIKey
 	} else if a.launcher.ReadLogin != nil {
 		a.billing = a.launcher.ReadLogin(a.probe(ctx, probePatience, a.launcher.LoginArguments...))

@@ -69,7 +69,9 @@ func (s *session) begin() {
 func (s *session) deliver(message Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if message.Text != "" && !s.inputClosed {
+	if message.Text != "" && s.inputClosed {
+		s.Watcher.Warn("a message came after the session's last, and was not sent")
+	} else if message.Text != "" {
 		s.child.send(opInput, string(s.launcher.Message(message.Text)))
 		s.unrecorded, s.owedAfter = append(s.unrecorded, message.Text), s.state.Results
 		s.activity.touch()
@@ -116,6 +118,10 @@ func (s *session) readStream(ctx context.Context) error {
 	var unrecorded error
 	err := history.ReadStream(s.output, s.name, stream, func(reports []provider.Report) error {
 		reports = s.absorb(stream.State(), reports)
+		for i := range reports {
+			text := &reports[i].Text
+			s.credential.mask(&text.Answer, &text.Command, &text.Input, &text.Output, &text.Message, &text.Raw)
+		}
 		// Waiting for the log is not the client's silence.
 		defer s.activity.pause()()
 		if unrecorded = s.record(ctx, reports); unrecorded != nil {
@@ -187,7 +193,7 @@ func (s *session) annotate(reports []provider.Report, first bool) []provider.Rep
 			}
 		}
 		// A key that was passed is better evidence than anything that the client says.
-		if s.credential.keyed && r.Facts.Billing != "" {
+		if s.credential.key != "" && r.Facts.Billing != "" {
 			r.Facts.Billing = schema.BillingAPIKey
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // hookNarrow reads the events for one kind of tool, such as beforeShellExecution.
 // They have no call id, and fire beside preToolUse and postToolUse when both are wired.
 func hookNarrow(p *dialect.Payload, r *provider.Report) {
-	kind, name, input, result := r.Kind, "", gjson.Parse(p.Whole()), gjson.Result{}
+	var name string
+	kind, input, result := r.Kind, gjson.Parse(p.Whole()), gjson.Result{}
 	switch kind {
 	case schema.ShellBefore, schema.ShellAfter:
 		name, result = "Shell", p.Take("output")
