@@ -117,6 +117,8 @@ type Pruned struct {
 
 // ContinuityText is the text about handoffs, capsules, stagnation and stored results.
 type ContinuityText struct {
+	// Telling has the lines that name a check's failure, when they may be missing from the excerpt of its output.
+	Telling string         `msgpack:"telling,omitempty" json:"telling,omitempty"`
 	Handoff *HandoffChange `msgpack:"handoff,omitempty" json:"handoff,omitempty" record:"always"`
 }
 

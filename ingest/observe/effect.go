@@ -11,6 +11,7 @@ import (
 
 	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
 	"github.com/harness/harness/schema/policy"
@@ -19,8 +20,9 @@ import (
 
 const (
 	// maxHashedBytes keeps a huge generated file from delaying a hook.
-	maxHashedBytes = 4 << 20
-	maxShellFiles  = 20
+	maxHashedBytes   = 4 << 20
+	maxSearchedBytes = 1 << 20
+	maxShellFiles    = 20
 )
 
 // effect is the event's Effect, made when first needed.
@@ -55,6 +57,10 @@ func toolEffect(_ context.Context, o *Observation) {
 	}
 	if slices.ContainsFunc(script.Commands, isCheck) {
 		o.effect().Check = true
+		if output := e.Text.Output; e.Kind == schema.ToolFailure && len(output) > schema.InlineBytes && len(output) <= maxSearchedBytes {
+			// Masking comes first: half a secret would no longer be recognised.
+			e.Text.Telling = handoff.TellingLines(o.Secrets.Stored(output))
+		}
 	}
 	if e.Kind == schema.ToolFailure && !e.Imported() {
 		exit := cmp.Or(e.Facts.Tool.Exit, new(-1))

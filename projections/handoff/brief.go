@@ -139,7 +139,7 @@ func (s *Slice) Brief(budget int) (text string, sources []schema.Ref) {
 	all := s.Lines()
 	var shown []string
 	for _, width := range []int{goalChars, itemChars, commandChars} {
-		shown, sources = nil, nil
+		shown, sources = nil, slices.Clone(s.Spoken)
 		room := budget - len(leftOut) - 1
 		for i, line := range all {
 			limit := width

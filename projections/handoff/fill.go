@@ -30,8 +30,10 @@ func (rec *record) fill(e *schema.Event) (worked bool) {
 	if plan := e.Text.Plan; plan != nil && main && e.Kind != schema.ToolFailure && !e.Kind.BeforeAction() {
 		rec.plan(e, plan)
 	}
-	if e.Missing != 0 && (e.Kind == schema.PromptSubmit || e.Kind == schema.HandoffSet) {
-		rec.Withheld++
+	if e.Kind == schema.PromptSubmit || e.Kind == schema.HandoffSet {
+		if rec.Spoken = []schema.Ref{e.Ref()}; e.Missing != 0 {
+			rec.Withheld++
+		}
 	}
 	rec.Updated = max(rec.Updated, min(e.Time, e.Recorded))
 	return true
@@ -111,7 +113,7 @@ func (rec *record) toolResult(e *schema.Event) {
 			Result: resultOf(e), At: e.Time, From: e.Ref(),
 		}
 		if check.Result != Pass {
-			check.Detail = e.Quote(tellingLines(e.Text.Output), detailChars)
+			check.Detail = e.Quote(cmp.Or(e.Text.Telling, TellingLines(e.Text.Output)), detailChars)
 		}
 		rec.Checks = putCheck(rec.Checks, check)
 	}

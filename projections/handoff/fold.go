@@ -14,7 +14,7 @@ import (
 const name = "handoff"
 
 // View folds each session's slice.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // NoteInherited names the note by which a session's first event records what it inherits.
 // Its value is Link.Note.

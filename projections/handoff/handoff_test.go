@@ -41,7 +41,7 @@ func TestTellingLines(t *testing.T) {
 		"test_error_page PASSED\n✓ reports an error\nok 1 - fails politely\n=== RUN TestErrors\n=== FAILURES ===\n" +
 			"    assert x\n>   assert total() == 4\nE   assert 3 == 4\nFAILED test_cart.py::test_total - assert 3 == 4\n": "FAILED test_cart.py::test_total - assert 3 == 4",
 	} {
-		if got := tellingLines(output); !strings.Contains(got, want) || strings.Contains(got, "PASSED") {
+		if got := TellingLines(output); !strings.Contains(got, want) || strings.Contains(got, "PASSED") {
 			t.Errorf("%q gave %q, want %q", output, got, want)
 		}
 	}

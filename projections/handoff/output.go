@@ -33,18 +33,19 @@ func weight(line string) int {
 	return 1
 }
 
-// tellingLines picks from a failed command's output the few lines that name the failure, or else its last ones.
-func tellingLines(output string) string {
+// TellingLines picks from a failed command's output the few lines that name the failure, or else its last ones.
+func TellingLines(output string) string {
 	const wanted, lineChars = 3, 90
 	type candidate struct {
 		text           string
 		number, weight int
 	}
 	var lines []candidate
+	seen := map[string]bool{}
 	for line := range strings.Lines(fingerprint.StripEscapes(output)) {
 		line = strings.Trim(line, "=_- \t\r\n")
-		if w := weight(line); w > 0 && !slices.ContainsFunc(lines, func(c candidate) bool { return c.text == line }) {
-			lines = append(lines, candidate{line, len(lines), w})
+		if w := weight(line); w > 0 && !seen[line] {
+			lines, seen[line] = append(lines, candidate{line, len(lines), w}), true
 		}
 	}
 	if slices.ContainsFunc(lines, func(c candidate) bool { return c.weight > 1 }) {

@@ -111,7 +111,7 @@ func (s *Slice) layOver(base *Slice) {
 	s.Blockers = putAll(base.Blockers, s.Blockers, maxItems, sameText)
 	s.Decisions = putAll(base.Decisions, s.Decisions, maxItems, sameText)
 	s.Refused = putAll(base.Refused, s.Refused, maxRefusals, sameRefusal)
-	s.Plan = append(base.Plan, s.Plan...)
+	s.Plan, s.Spoken = append(base.Plan, s.Plan...), slices.Concat(s.Spoken, base.Spoken)
 	for _, file := range s.Files {
 		base.changed(file)
 	}

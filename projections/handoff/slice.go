@@ -50,6 +50,9 @@ type Slice struct {
 	Refused []Refusal `json:"refused,omitempty"`
 	// Withheld counts texts that were erased, were not shared, or fail their seal.
 	Withheld int `json:"withheld,omitempty"`
+	// Spoken is the latest prompt or note of this session, and on reading of each
+	// predecessor too. If any of their text is erased, so is that event's.
+	Spoken []schema.Ref `json:"-"`
 
 	// The rest is worked out on reading.
 
