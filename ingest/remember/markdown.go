@@ -61,7 +61,7 @@ func Parse(name string, data []byte) ([]Note, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(decoded)), "\n")
 	p := parser{name: name}
 	for i := afterFrontMatter(lines); i < len(lines) && p.err == nil; i++ {
 		if strings.ContainsAny(lines[i], "\x00\uFFFD") {

@@ -51,7 +51,8 @@ func TestHandWrittenNotesReadTheSameHoweverSaved(t *testing.T) {
 	}
 	for name, saved := range map[string]string{
 		"plain": handWritten, "BOM": "\uFEFF" + handWritten, "UTF-16": utf16, "padded": "\n\n" + strings.ReplaceAll(handWritten, "\n", " \n"),
-		"CRLF": strings.ReplaceAll(handWritten, "\n", "\r\n"), "CR": strings.ReplaceAll(handWritten, "\n", "\r"),
+		"no-break spaces": strings.ReplaceAll(handWritten, " ", "\u00a0"),
+		"CRLF":            strings.ReplaceAll(handWritten, "\n", "\r\n"), "CR": strings.ReplaceAll(handWritten, "\n", "\r"),
 	} {
 		notes, err := Parse("n.md", []byte(saved))
 		var texts []string

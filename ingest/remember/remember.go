@@ -55,9 +55,9 @@ func (w *Writer) MayWrite() error {
 	return nil
 }
 
-// Tidy gives text as it is stored: without stray line ends or white space around it.
+// Tidy gives text as it is stored: with plain spaces and line ends, and no white space around it.
 func Tidy(text string) string {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), "\n")
 	for i := range lines {
 		lines[i] = strings.TrimRight(lines[i], " \t")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
 )
@@ -20,6 +21,11 @@ type Forgotten struct {
 var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (Forgotten, error) {
 	var session sessions.Session
 	err := call.Read(ctx, func(r *Reading) (err error) {
+		if note, ok := handoff.Get(r.Views, r.Origin, id); ok && note.Provider == "" {
+			// A handoff that was set with no session has text, but no place in the history.
+			session = sessions.Session{ID: note.ID, Name: note.Name, Origin: note.Origin, Project: note.Project}
+			return nil
+		}
 		session, err = sessions.Find(r.Views, id)
 		return err
 	})

@@ -85,6 +85,9 @@ func (a *app) memoryImportCommand() *cobra.Command {
 				}
 				request.Notes = append(request.Notes, notes...)
 			}
+			if len(request.Notes) == 0 {
+				return fmt.Errorf("there is no list item or paragraph in %s; nothing was written", strings.Join(args, ", "))
+			}
 			for i := range request.Notes {
 				request.Notes[i].Plane = cmp.Or(plane, request.Notes[i].Plane)
 			}
