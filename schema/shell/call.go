@@ -156,7 +156,7 @@ func (w *walker) builtin(program string, args []field) {
 		if program == "tee" || len(args) == 0 || args[0].Text == "-" {
 			w.stdout = w.stdin
 		}
-	case "pwd", "mktemp", "git", "dirname", "basename", "realpath", "seq":
+	case "mktemp", "dirname", "basename", "realpath", "seq":
 		if w.fed > 0 {
 			w.stdout.paths = w.printedPath(program, words(args))
 		}
@@ -233,17 +233,10 @@ func (w *walker) printedPath(program string, args []Word) []field {
 	given := Syntax{Valued: "-p --suffix"}.Split(args)
 	var out Word
 	switch {
-	case program == "pwd":
-		out = w.dir
 	case program == "seq":
 		out = number.Word
 	case program == "mktemp":
 		out = w.tempFile(given)
-	case program == "git":
-		root := w.script.place.Root
-		if root != "" && given.Has("--show-toplevel") && len(args) == 2 && strings.HasPrefix(w.dir.Text+"/", root+"/") {
-			out = Word{Text: root}
-		}
 	case len(given.Operands) == 0 || given.Operands[0].State == Unknown:
 	case program == "dirname":
 		out = Word{path.Dir(given.Operands[0].Text), given.Operands[0].State}

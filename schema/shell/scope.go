@@ -85,8 +85,6 @@ func (w *walker) known(name string) []field {
 		return v.values
 	}
 	switch name {
-	case "PWD":
-		return []field{{Word: w.dir}}
 	case "$", "!", "?", "#", "RANDOM", "BASHPID", "PPID", "UID":
 		return []field{number}
 	case "@", "*":

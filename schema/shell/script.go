@@ -12,7 +12,7 @@ import (
 // use forward slashes; an empty one is unknown.
 type Place struct {
 	Dir  string // working directory
-	Root string // top of the worktree, as `git rev-parse --show-toplevel` prints it
+	Root string // top of the worktree
 	Home string
 	Temp string // $TMPDIR
 	Vars []Var  // other environment variables that name directories

@@ -45,8 +45,8 @@ func examples(t testing.TB) (all []example) {
 			case line == "":
 			case line == "[pass]", strings.HasPrefix(line, "[deny "), strings.HasPrefix(line, "[ask "):
 				want = strings.Trim(line, "[]")
-			case strings.HasPrefix(line, "> "):
-				all[len(all)-1].command += "\n" + line[2:]
+			case strings.HasPrefix(line, "> "), line == ">":
+				all[len(all)-1].command += "\n" + line[min(2, len(line)):]
 			default:
 				all = append(all, example{line, want})
 			}
@@ -127,6 +127,9 @@ func TestUnusualSites(t *testing.T) {
 		{Path: "/home/dev/shop/notes.txt", Real: "/home/dev/.aws/config"},
 		{Path: "/home/dev/shop/cfg", Real: "/home/dev/shop/.harness"},
 		{Path: "/work", Real: "/home/dev/shop"},
+		{Path: "/home/dev/.claude/settings.json", Real: "/home/dev/dotfiles/claude.json"},
+		{Path: "/home/dev/shop/.cursor", Real: "/home/dev/shop/tools/cursor"},
+		{Path: "/home/dev/shop/.harness/rules", Real: "/home/dev/shop/policy"},
 	}
 	for _, c := range []struct {
 		site *schema.Site
@@ -147,6 +150,11 @@ func TestUnusualSites(t *testing.T) {
 		{linked, example{"rm -rf data/", outside}},
 		{linked, example{"rm -rf data/old", outside}},
 		{linked, example{"cd data && rm -rf *", outside}},
+		{linked, example{"cat ~/dotfiles/claude.json policy/review.md", "pass"}},
+		{linked, example{"touch ~/dotfiles/vimrc tools/cursor/mcp.json policy.md", "pass"}},
+		{linked, example{"sed -i /hook/d ~/dotfiles/claude.json", "deny " + floor.WiringTamper}},
+		{linked, example{"cd tools && rm cursor/*.json", "deny " + floor.WiringTamper}},
+		{linked, example{"rm policy/review.md", "deny " + floor.PolicyWrite}},
 		{linked, example{"cat notes.txt", "deny " + floor.SecretAccess}},
 		{linked, example{"echo {} > cfg/config.json", "deny " + floor.PolicyWrite}},
 	} {

@@ -84,6 +84,6 @@ func (s *site) disclosure(c command) Finding {
 
 func secretShown(who string, file shell.Word) Finding {
 	return deny(SecretAccess,
-		who+" would reveal "+Quote(file.Text)+", which holds secrets.",
-		"Read a template such as .env.example, test for a name with `grep -q`, let the program load the file itself, or ask the operator.")
+		who+" would read "+Quote(file.Text)+", which holds secrets.",
+		"Read a template such as .env.example, test for a name with `grep -q`, append with `>>`, let the program load the file itself, or ask the operator.")
 }

@@ -12,9 +12,11 @@ const (
 	digesters = "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum cmp"
 
 	grepValued = "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context " +
-		"--include --exclude --exclude-dir --exclude-from"
+		"--include --exclude --exclude-dir --exclude-from --label --binary-files --directories --devices --group-separator --max-depth --threads"
 	ripgrepValued = "-e -f -g -t -T -m -A -B -C -r -j -M -E -d --regexp --file --glob --iglob --type --type-not --type-add --max-count " +
-		"--after-context --before-context --context --replace --ignore-file --max-depth --color --sort --ignore --ignore-dir"
+		"--after-context --before-context --context --replace --ignore-file --max-depth --color --sort --ignore --ignore-dir " +
+		"--max-columns --max-filesize --maxdepth --depth --threads --encoding --engine --colors --sortr --type-clear --pre --pre-glob " +
+		"--context-separator --field-context-separator --field-match-separator --path-separator --file-search-regex"
 	sedValued = "-e -f -l --expression --file"
 	awkValued = "-F -v -f -e -i --file --source --assign --field-separator --include"
 )
@@ -54,15 +56,14 @@ func printedOperands(c command) []shell.Word {
 	case "grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack":
 		return searched(c)
 	case "sed", "gsed":
-		if given := c.split(sedValued); !editsInPlace(given) {
-			return afterProgram(given, "-e -f --expression --file")
-		}
+		// Editing in place is refused too, as it is through an edit tool.
+		return afterProgram(c.split(sedValued), "-e -f --expression --file")
 	case "awk", "gawk", "mawk", "nawk":
 		return afterProgram(c.split(awkValued), "-f -e --file --source")
 	case "jq", "yq", "gojq":
 		return queried(c)
 	case "perl", "ruby":
-		if given := c.split(""); given.Has("-n -p") && !given.Has("-i") {
+		if given := c.split(""); given.Has("-n -p") {
 			return given.Operands
 		}
 	case "dd":

@@ -15,8 +15,10 @@ type site struct {
 	dir, project, home string
 	temps              []string
 	harness            []string // the harness home, and the default one
-	wiring             []string // registration files that lie behind a link or a variable
+	wiring             []string // registration files that a variable has moved
 	secretDirs         []string
+	// linkedWiring and linkedPolicy are where settings are really kept, when links lead there.
+	linkedWiring, linkedPolicy []string
 
 	// checkedFar remembers what farFromSettings found about checkedDir.
 	checkedDir shell.Word
@@ -49,15 +51,29 @@ func survey(recorded *schema.Site) *site {
 			}
 		}
 	}
+	if len(recorded.Links) > 0 {
+		s.linkedWiring, s.linkedPolicy = s.linkedFrom(wiringPaths(recorded)), s.linkedFrom(policyPaths(recorded))
+	}
 	return s
 }
 
-// Landmarks lists the directories whose links must be recorded for any action, besides its own paths.
+// linkedFrom returns where links lead from any of the paths.
+func (s *site) linkedFrom(paths []string) (destinations []string) {
+	for _, p := range paths {
+		if resolved := s.real(p); resolved != p {
+			destinations = append(destinations, resolved)
+		}
+	}
+	return destinations
+}
+
+// Landmarks lists the paths whose links must be recorded for any action, besides its own paths.
 func Landmarks(recorded *schema.Site) []string {
 	landmarks := []string{recorded.Dir, recorded.Project, recorded.Home, recorded.Temp, recorded.Harness}
 	for _, v := range recorded.Vars {
 		landmarks = append(landmarks, v.Value)
 	}
+	landmarks = slices.Concat(landmarks, wiringPaths(recorded), policyPaths(recorded))
 	return slices.DeleteFunc(landmarks, func(dir string) bool { return dir == "" })
 }
 
@@ -126,11 +142,20 @@ func (s *site) inTemp(p string) bool {
 	})
 }
 
-// hostsSettings reports whether a client or harness would take its settings
-// from dir. A copy deeper in the project, or in scratch space, is a fixture.
-func (s *site) hostsSettings(dir shell.Word) bool {
+// fixtureDirs hold copies of settings that nothing is started in.
+const fixtureDirs = "testdata test-data test_data fixture fixtures __fixtures__ test tests __tests__ spec e2e " +
+	"example examples sample samples template templates docs node_modules vendor dist build tmp"
+
+// hostsSettings reports whether a client or harness would take its settings from
+// dir. A client can be started in any package of the project, so those count
+// when the settings directory is spelled out, and not merely matched as by `.*`.
+func (s *site) hostsSettings(dir shell.Word, spelled bool) bool {
 	resolved := s.real(dir.Text)
 	switch {
+	case spelled && s.inProject(resolved):
+		return resolved == s.dir || !slices.ContainsFunc(strings.Split(resolved[len(s.project):], "/"), func(name string) bool {
+			return shell.Listed(fixtureDirs, name)
+		})
 	case dir.State == shell.Unknown:
 		return !shell.IsAbs(dir.Text) || !s.inProject(resolved) && !s.inTemp(resolved)
 	case resolved == s.home, resolved == s.project, resolved == s.dir:

@@ -42,6 +42,33 @@ func WiringVariables() []string {
 	return variables
 }
 
+// wiringPaths lists the user's and the project's registration files.
+func wiringPaths(recorded *schema.Site) (files []string) {
+	for _, r := range registrations {
+		for _, dir := range []string{recorded.Home, recorded.Project} {
+			if dir != "" {
+				files = append(files, path.Join(dir, r.dir, r.file))
+			}
+		}
+		for _, v := range recorded.Vars {
+			if v.Name == r.variable {
+				files = append(files, path.Join(v.Value, r.file))
+			}
+		}
+	}
+	return files
+}
+
+// policyPaths lists the machine's and the project's policy files and rule directories.
+func policyPaths(recorded *schema.Site) (paths []string) {
+	for _, dir := range []string{recorded.Harness, path.Join(recorded.Project, policyDir)} {
+		if shell.IsAbs(dir) {
+			paths = append(paths, path.Join(dir, configFile), path.Join(dir, rulesDir))
+		}
+	}
+	return paths
+}
+
 func (s *site) tampering(c command) Finding {
 	for _, r := range c.Redirects {
 		if r.Op != shell.Read {
@@ -69,6 +96,11 @@ func (s *site) tampering(c command) Finding {
 			return finding
 		}
 	}
+	for _, file := range use.handled {
+		if finding := s.protect(file.In(use.dir), c.name()+" is no known reader, and is given", false); file.Text != "" && finding.Rule == PolicyWrite {
+			return finding
+		}
+	}
 	return Finding{}
 }
 
@@ -83,7 +115,7 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 		if s.isPolicy(p) {
 			return deny(PolicyWrite,
 				verb+" "+Quote(p.Text)+", which belongs to harness and only the operator may change.",
-				"Read it with cat, jq or grep, and tell the operator what should change.")
+				"Read it with cat, jq or grep, copy it with `cat FILE > COPY`, and tell the operator what should change.")
 		}
 	}
 	for _, p := range s.spellings(file) {
@@ -102,7 +134,7 @@ func (s *site) farFromSettings(c command) bool {
 	if c.dir != s.checkedDir {
 		leadsThere := func(p string) bool { return within(p, c.dir.Text) }
 		s.checkedDir = c.dir
-		s.checkedFar = !s.nearSettings(c.dir) && !slices.ContainsFunc(s.harness, leadsThere) &&
+		s.checkedFar = !s.nearSettings(c.dir) && !slices.ContainsFunc(slices.Concat(s.harness, s.wiring, s.linkedWiring, s.linkedPolicy), leadsThere) &&
 			!slices.ContainsFunc(s.recorded.Links, func(link schema.Link) bool { return leadsThere(link.Path) })
 	}
 	return s.checkedFar && !slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
@@ -126,7 +158,15 @@ func plainPath(text string) bool {
 func (s *site) nearSettings(p shell.Word) bool {
 	_, inHome := s.inHarnessHome(p)
 	return inHome || p.State != shell.Literal || strings.Contains(p.Text, "/.") || s.real(p.Text) != p.Text ||
-		slices.ContainsFunc(s.wiring, func(file string) bool { return within(file, p.Text) })
+		slices.ContainsFunc(s.wiring, func(file string) bool { return within(file, p.Text) }) ||
+		among(p, s.linkedWiring) || among(p, s.linkedPolicy)
+}
+
+// among reports whether p is one of the places, lies in one, or is a pattern that matches one.
+func among(p shell.Word, places []string) bool {
+	return slices.ContainsFunc(places, func(place string) bool {
+		return within(p.Text, place) || path.Dir(p.Text) == path.Dir(place) && names(path.Base(p.Text), p.State, path.Base(place))
+	})
 }
 
 // inHarnessHome returns the part of a path that lies beneath the harness home, with its leading slash.
@@ -143,7 +183,7 @@ func (s *site) inHarnessHome(p shell.Word) (rest string, ok bool) {
 }
 
 func (s *site) isPolicy(p shell.Word) bool {
-	if _, ok := s.inHarnessHome(p); ok {
+	if _, ok := s.inHarnessHome(p); ok || among(p, s.linkedPolicy) {
 		return true
 	}
 	if !strings.Contains(p.Text, "/.") {
@@ -156,7 +196,7 @@ func (s *site) isPolicy(p shell.Word) bool {
 		}
 		rest := parts[i+1:]
 		covered := len(rest) == 0 || names(rest[0], p.State, rulesDir) || len(rest) == 1 && names(rest[0], p.State, configFile)
-		if covered && s.hostsSettings(shell.Word{Text: strings.Join(parts[:i], "/"), State: p.State}) {
+		if covered && s.hostsSettings(shell.Word{Text: strings.Join(parts[:i], "/"), State: p.State}, part == policyDir) {
 			return true
 		}
 	}
@@ -170,7 +210,7 @@ func (s *site) isWiring(p shell.Word) bool {
 			return true
 		}
 	}
-	return false
+	return among(p, s.linkedWiring)
 }
 
 func (s *site) holdsWiring(dir shell.Word) bool {
@@ -181,5 +221,5 @@ func (s *site) holdsWiring(dir shell.Word) bool {
 
 func (s *site) isClientDir(dir shell.Word, r registration) bool {
 	return dir.State == shell.Unknown && dir.Text == "${"+r.variable+"}" ||
-		names(path.Base(dir.Text), dir.State, r.dir) && s.hostsSettings(parent(dir))
+		names(path.Base(dir.Text), dir.State, r.dir) && s.hostsSettings(parent(dir), path.Base(dir.Text) == r.dir)
 }

@@ -18,6 +18,9 @@ const (
 		"describe hash-object whatchanged diff-tree diff-index"
 	// gitRecorders leave the working tree as it is.
 	gitRecorders = "add commit tag branch"
+	// checkers change what they are given only with one of fixingOptions.
+	checkers      = "jsonlint jsonlint-php check-jsonschema jsonschema ajv json5 eslint prettier biome yamllint tomlq toml-test cspell codespell"
+	fixingOptions = "-i -w -o --in-place --write --write-changes --fix --apply --output --out-file"
 	// excluders name what a command must leave alone, or carry prose.
 	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -m --message"
 )
@@ -25,7 +28,9 @@ const (
 // usage is what a command may change.
 type usage struct {
 	changed []shell.Word
-	dir     shell.Word // that changed is relative to
+	// handled are the paths that it leaves as they are, though it is no known reader.
+	handled []shell.Word
+	dir     shell.Word // that those are relative to
 	// wholeTrees says that a directory is removed or replaced with all that is in it.
 	wholeTrees bool
 }
@@ -54,7 +59,10 @@ func usageOf(c command) usage {
 			use.changed = afterProgram(given, "-e -f --expression --file")
 		}
 	case "awk", "gawk", "mawk", "nawk":
-		use.changed = writtenByAwk(c.split(awkValued))
+		given := c.split(awkValued)
+		if use.changed = writtenByAwk(given); awkMayWrite(given) {
+			use.handled = given.Operands
+		}
 	case "yq":
 		if given := c.split(""); editsInPlace(given) {
 			use.changed = given.Operands
@@ -70,14 +78,31 @@ func usageOf(c command) usage {
 	case "git":
 		return changedByGit(c)
 	default:
-		if !hasArg(c.Args, "--check") {
-			use.changed = handed(c.Args)
+		if use.changed = handed(c.Args); onlyChecks(c) {
+			use.changed, use.handled = nil, use.changed
 		}
 		if i := slices.Index(c.Args, shell.Word{Text: "json.tool"}); i >= 0 {
 			use.changed = afterFirst(shell.Syntax{Valued: "--indent"}.Split(c.Args[i+1:]).Operands)
 		}
 	}
 	return use
+}
+
+// onlyChecks reports whether a program that is no known reader is, by its name or options, leaving its files alone.
+func onlyChecks(c command) bool {
+	if hasArg(c.Args, "--check") {
+		return true
+	}
+	if shell.Listed("npx bunx pnpx uvx", c.Program) {
+		if run := (shell.Syntax{Valued: "-p --package --from", Ordered: true}).Split(c.Args).Operands; len(run) > 0 {
+			c.Command = &shell.Command{Program: run[0].Text, Args: run[1:]}
+		}
+	}
+	if c.Program == "tar" && len(c.Args) > 0 {
+		mode := c.Args[0].Text
+		return (mode == "--create" || strings.HasPrefix(strings.TrimPrefix(mode, "-"), "c")) && !hasArg(c.Args, "--remove-files")
+	}
+	return shell.Listed(checkers, c.Program) && !c.split("").Has(fixingOptions) || c.Program == "taplo" && hasArg(c.Args, "check lint get")
 }
 
 // OnlyReads reports whether every command of a script is a known reader that writes no file.
@@ -114,6 +139,9 @@ func handed(args []shell.Word) []shell.Word {
 		}
 		if !strings.HasPrefix(arg.Text, "-") {
 			paths = append(paths, arg)
+		} else if at := strings.IndexAny(arg.Text, "./"); at > 1 && arg.Text[1] != '-' && !shell.Listed(excluders, arg.Text[:at]) {
+			// A short option may have its value attached, as in -o.harness/config.json.
+			paths = append(paths, shell.Word{Text: arg.Text[at:], State: arg.State})
 		}
 	}
 	return paths
@@ -130,7 +158,7 @@ func copied(c command) usage {
 	if named := given.Values("-t --target-directory"); len(named) > 0 && named[0].Text != "" {
 		sources, targets = given.Operands, named
 	}
-	use := usage{dir: c.dir, wholeTrees: true}
+	use := usage{dir: c.dir, handled: sources, wholeTrees: true}
 	if c.Program == "mv" || c.Program == "ln" && !given.Has("-s --symbolic") || given.Has("--remove-source-files") {
 		use.changed = slices.Clone(sources)
 	}
@@ -173,14 +201,25 @@ func writtenByAwk(given shell.Arguments) []shell.Word {
 	return files
 }
 
+// awkMayWrite reports whether awk's program is out of sight, runs a command, or redirects what it prints.
+func awkMayWrite(given shell.Arguments) bool {
+	if given.Has("-f -e --file --source") || len(given.Operands) == 0 {
+		return true
+	}
+	program := given.Operands[0].Text
+	_, printing, _ := strings.Cut(program, "print")
+	return strings.Contains(program, "system") || strings.Contains(program, "getline") || strings.ContainsAny(printing, ">|")
+}
+
 func changedByGit(c command) usage {
 	sub, git := c.git()
 	use := usage{dir: git.dir, wholeTrees: true}
 	switch given := git.split("--output"); {
-	case shell.Listed(gitReaders, sub), shell.Listed(gitRecorders, sub):
+	case shell.Listed(gitReaders, sub):
 		use.changed = given.Values("--output")
-	case sub == "rm" && given.Has("--cached"), sub == "reset" && !given.Has("--hard"):
-	case sub == "restore" && given.Has("-S --staged") && !given.Has("-W --worktree"):
+	case shell.Listed(gitRecorders, sub), sub == "rm" && given.Has("--cached"), sub == "reset" && !given.Has("--hard"),
+		sub == "restore" && given.Has("-S --staged") && !given.Has("-W --worktree"):
+		use.handled = git.split("-m --message").Operands
 	default:
 		use.changed = handed(git.Args)
 	}
