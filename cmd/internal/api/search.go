@@ -63,8 +63,3 @@ var Search = Query("search", func(ctx context.Context, r *Reading, request Searc
 	}
 	return result, nil
 })
-
-// ProjectIDs gives every id of the project that a person names, or none for no name.
-var ProjectIDs = Query("project-ids", func(ctx context.Context, r *Reading, name string) ([]string, error) {
-	return r.narrowTo(ctx, name)
-})

@@ -1,3 +1,3 @@
 package api
 
-var dashboardTopic = topic{routes: []handler{BoardNow, BoardSessions, BoardStory, BoardSpend, BoardAudit, Changes, Search, ProjectIDs}}
+var dashboardTopic = topic{routes: []handler{BoardNow, BoardSessions, BoardStory, BoardSpend, BoardAudit, Changes, Search}}

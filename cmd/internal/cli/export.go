@@ -121,11 +121,8 @@ func (x *exporter) sessions(ctx context.Context) ([]api.SessionRow, error) {
 
 // subscribe hands over each event in scope, both as it was sent and decoded.
 func (x *exporter) subscribe(ctx context.Context, kinds []string, receive func(json.RawMessage, *schema.JSONEvent) error) error {
-	request := api.EventsRequest{EventFilter: api.EventFilter{Kinds: kinds, Provider: x.provider}, Follow: x.follow}
-	projects, err := api.ProjectIDs.Call(ctx, x.client, x.project)
-	if err != nil {
-		return err
-	}
+	filter := api.EventFilter{Kinds: kinds, Provider: x.provider, Project: x.project, Since: x.since, Until: x.until}
+	request := api.EventsRequest{EventFilter: filter, Follow: x.follow}
 	if x.session != "" {
 		named, err := x.sessions(ctx)
 		if err != nil {
@@ -133,9 +130,9 @@ func (x *exporter) subscribe(ctx context.Context, kinds []string, receive func(j
 		}
 		request.Session = named[0].ID
 	}
-	_, err = api.Events.Follow(ctx, x.client, request, func(line json.RawMessage) error {
+	_, err := api.Events.Follow(ctx, x.client, request, func(line json.RawMessage) error {
 		var e schema.JSONEvent
-		if err := json.Unmarshal(line, &e); err != nil || !x.holds(e.Time) || projects != nil && !slices.Contains(projects, e.Project) {
+		if err := json.Unmarshal(line, &e); err != nil {
 			return err
 		}
 		return receive(line, &e)
