@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/harness/harness/events/internal/publish"
 	"github.com/harness/harness/schema"
@@ -35,18 +37,9 @@ func (l *Log) Append(ctx context.Context, batch []*schema.Event) error {
 	if err := l.ensureServing(); err != nil {
 		return err
 	}
-	head := l.Head()
-	messages := make([]*nats.Msg, len(batch))
-	for i, e := range batch {
-		r, err := l.encode(head, e)
-		if err != nil {
-			return err
-		}
-		entry := Entry{Event: e, Record: r}
-		if messages[i], err = entry.message(); err != nil {
-			return err
-		}
-		head = entry.head()
+	messages, head, err := l.encodeBatch(batch)
+	if err != nil {
+		return err
 	}
 	if err := l.keys.sync(); err != nil {
 		return l.diagnose(err)
@@ -57,8 +50,49 @@ func (l *Log) Append(ctx context.Context, batch []*schema.Event) error {
 	return l.advance(head)
 }
 
+// encodeBatch returns the head that the batch will make. Only the chain has to be made in order.
+func (l *Log) encodeBatch(batch []*schema.Event) ([]*nats.Msg, Head, error) {
+	head, entries, messages := l.Head(), make([]Entry, len(batch)), make([]*nats.Msg, len(batch))
+	err := inParallel(len(batch), func(i int) (err error) {
+		entries[i].Event = batch[i]
+		entries[i].Record.Text, err = l.keys.sealText(batch[i])
+		return err
+	})
+	for i := 0; i < len(batch) && err == nil; i++ {
+		entries[i].Record, err = l.encode(head, batch[i], entries[i].Record.Text)
+		head = entries[i].head()
+	}
+	if err == nil {
+		err = inParallel(len(batch), func(i int) (err error) {
+			messages[i], err = entries[i].message()
+			return err
+		})
+	}
+	return messages, head, err
+}
+
+// inParallel calls work for each index below count, on every core if there are enough to be worth it.
+func inParallel(count int, work func(i int) error) error {
+	const perWorker = 64
+	run := func(from, to int) (err error) {
+		for i := from; i < to && err == nil; i++ {
+			err = work(i)
+		}
+		return err
+	}
+	workers := min(runtime.GOMAXPROCS(0), count/perWorker)
+	if workers < 2 {
+		return run(0, count)
+	}
+	var group errgroup.Group
+	for w := range workers {
+		group.Go(func() error { return run(count*w/workers, count*(w+1)/workers) })
+	}
+	return group.Wait()
+}
+
 // encode makes the stored form of the event that follows head.
-func (l *Log) encode(head Head, e *schema.Event) (none schema.Record, _ error) {
+func (l *Log) encode(head Head, e *schema.Event, sealedText []byte) (none schema.Record, _ error) {
 	switch {
 	case e.Origin != l.origin || e.Seq != head.Seq+1:
 		return none, fmt.Errorf("event %s cannot follow %s:%d", e.Ref(), l.origin, head.Seq)
@@ -71,12 +105,8 @@ func (l *Log) encode(head Head, e *schema.Event) (none schema.Record, _ error) {
 			return none, err
 		}
 	}
-	text, err := l.keys.sealText(e)
-	if err != nil {
-		return none, err
-	}
 	e.Prev, e.Position = head.Hash, e.Seq
-	return schema.NewRecord(e, random(schema.SaltBytes), text)
+	return schema.NewRecord(e, random(schema.SaltBytes), sealedText)
 }
 
 func (e Entry) message() (*nats.Msg, error) {

@@ -258,7 +258,7 @@ func (m *mender) recordGaps() error {
 		e.Seq, e.Recorded = m.chain.last.Seq+1, max(e.Recorded, m.chain.last.Recorded)
 		e.Facts.Gap = &gap
 		e.Facts.Identity = &schema.Identity{Key: m.PublicKey(), Operator: m.options.Operator, Host: m.options.Host}
-		record, err := m.encode(m.chain.last, e)
+		record, err := m.encode(m.chain.last, e, nil)
 		if err == nil {
 			err = m.write(Entry{Event: e, Record: record})
 		}

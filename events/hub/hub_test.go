@@ -108,7 +108,7 @@ func (h *testHub) join(t *testing.T, name string) *machine {
 	t.Helper()
 	home := t.TempDir()
 	log := openLog(t, home)
-	_, err := Join(t.Context(), home, h.invite(t, name), log)
+	_, err := Join(t.Context(), home, log, JoinOptions{Token: h.invite(t, name)})
 	must(t, err)
 	m := start(t, home, log)
 	m.append(t, &schema.Event{Header: schema.Header{Kind: schema.SyncShared}, Facts: schema.Facts{SyncFacts: schema.SyncFacts{Share: &schema.Share{Level: schema.DiscloseText}}}})
@@ -204,6 +204,19 @@ func TestMachinesCatchUpAcrossAHubRestart(t *testing.T) {
 	}
 }
 
+func TestASendOnlyMachineFetchesNothing(t *testing.T) {
+	t.Parallel()
+	h := newHub(t, ServeOptions{})
+	a, home := h.join(t, "a"), t.TempDir()
+	log := openLog(t, home)
+	_, err := Join(t.Context(), home, log, JoinOptions{Token: h.invite(t, "runner"), SendOnly: true})
+	must(t, err)
+	syncAll(t, a, start(t, home, log))
+	if len(log.Marks()) != 1 || len(a.log.Marks()) != 2 {
+		t.Errorf("the sender holds %v and the other %v", log.Marks(), a.log.Marks())
+	}
+}
+
 func TestAHubThatLostItsStreamsIsFilledAgain(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, ServeOptions{})
@@ -288,7 +301,7 @@ func TestATokenWorksOnceAndNotLate(t *testing.T) {
 	first, second := t.TempDir(), t.TempDir()
 	a, b := openLog(t, first), openLog(t, second)
 	token := h.invite(t, "a")
-	_, err := Join(t.Context(), first, "  "+token[:40]+"\r\n"+token[40:]+"\n", a)
+	_, err := Join(t.Context(), first, a, JoinOptions{Token: "  " + token[:40] + "\r\n" + token[40:] + "\n"})
 	must(t, err)
 	expired, err := h.Invite("b", -time.Second)
 	must(t, err)
@@ -299,7 +312,7 @@ func TestATokenWorksOnceAndNotLate(t *testing.T) {
 		token: "has been used", expired: "expired", withdrawn: "withdrawn", token[:len(token)-9]: "not a whole join token",
 		"": "not a whole join token", h.invite(t, "a"): "another machine is named",
 	} {
-		if _, err := Join(t.Context(), second, text, b); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Join(t.Context(), second, b, JoinOptions{Token: text}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -314,7 +327,7 @@ func TestATokenWorksOnceAndNotLate(t *testing.T) {
 
 	old, err := LoadMembership(first)
 	must(t, err)
-	_, err = Join(t.Context(), first, h.invite(t, "a"), a)
+	_, err = Join(t.Context(), first, a, JoinOptions{Token: h.invite(t, "a")})
 	must(t, err)
 	if _, err := old.Hub.dial(old.Credential); !errors.Is(err, ErrRefused) {
 		t.Errorf("a machine has two credentials: %v", err)
@@ -400,7 +413,7 @@ func TestAForkStopsOnlyItsOwnPush(t *testing.T) {
 	_, err = events.NewOrigin(t.Context(), copied, Feeds(copied), events.Options{})
 	must(t, err)
 	log := openLog(t, copied)
-	_, err = Join(t.Context(), copied, h.invite(t, "twin"), log)
+	_, err = Join(t.Context(), copied, log, JoinOptions{Token: h.invite(t, "twin")})
 	must(t, err)
 	twin = start(t, copied, log)
 	syncAll(t, a, b, twin)

@@ -26,6 +26,8 @@ type Membership struct {
 	Origin     string     `json:"origin"`
 	Hub        Address    `json:"hub"`
 	Credential credential `json:"credential"`
+	// SendOnly says that the machine fetches no other origin.
+	SendOnly bool `json:"send_only,omitempty"`
 }
 
 func membershipPath(home string) string { return filepath.Join(home, "keys", "hub") }
@@ -56,13 +58,20 @@ func usableToken(text string) (token, error) {
 	return t, err
 }
 
+// JoinOptions say how to join.
+type JoinOptions struct {
+	Token string `json:"token"`
+	// SendOnly is for a machine that needs no copy of the others' events.
+	SendOnly bool `json:"send_only,omitempty"`
+}
+
 // Join spends a token on a credential for the log's origin, and saves that in the home.
-func Join(ctx context.Context, home, tokenText string, log *events.Log) (m Membership, err error) {
-	t, err := usableToken(tokenText)
+func Join(ctx context.Context, home string, log *events.Log, o JoinOptions) (m Membership, err error) {
+	t, err := usableToken(o.Token)
 	if err != nil {
 		return m, err
 	}
-	m = Membership{Origin: log.Origin(), Hub: t.Address}
+	m = Membership{Origin: log.Origin(), Hub: t.Address, SendOnly: o.SendOnly}
 	if m.Credential.Seed, err = newSeed(nkeys.CreateUser); err != nil {
 		return m, err
 	}

@@ -101,6 +101,8 @@ func (r *Replicator) loop(ctx context.Context) {
 				<-r.news
 			}
 		case <-r.news:
+			// A busy team's news is taken a few at a time.
+			pause(ctx, gatherFor/5)
 			pull = true
 		case <-look.C:
 			pull = true
@@ -161,7 +163,7 @@ func (r *Replicator) round(ctx context.Context, pull, thorough bool) error {
 		return err
 	}
 	var pullErr error
-	if pull {
+	if pull && !r.member.SendOnly {
 		pullErr = r.puller.pull(ctx, func(origin string) bool { return !thorough && r.resting(origin) }, r.noteOrigin)
 		if r.pusher != nil && r.puller.heads[r.log.Origin()] != r.pusher.announced {
 			// Something else has written as this origin.
@@ -216,11 +218,14 @@ func (r *Replicator) connect() error {
 	if err != nil {
 		return err
 	}
-	if _, err := conn.Subscribe(newsSubjects, func(m *nats.Msg) {
-		if !strings.HasSuffix(m.Subject, r.member.Origin) {
-			r.wake()
-		}
-	}); err != nil {
+	if !r.member.SendOnly {
+		_, err = conn.Subscribe(newsSubjects, func(m *nats.Msg) {
+			if !strings.HasSuffix(m.Subject, r.member.Origin) {
+				r.wake()
+			}
+		})
+	}
+	if err != nil {
 		conn.Close()
 		return err
 	}

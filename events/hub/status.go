@@ -13,6 +13,7 @@ import (
 type Status struct {
 	Name      string   `json:"name"`
 	Hub       []string `json:"hub"`
+	SendOnly  bool     `json:"send_only"`
 	Connected bool     `json:"connected"`
 	// Synced is when a round last ended without failure, since the replicator started.
 	Synced schema.Time `json:"synced"`
@@ -89,7 +90,7 @@ func (r *Replicator) Status() Status {
 	defer r.mu.Unlock()
 	s := &r.state
 	status := Status{
-		Name: r.member.Name, Hub: r.member.Hub.URLs, Connected: s.connected, Synced: schema.At(s.synced), Sent: s.sent,
+		Name: r.member.Name, Hub: r.member.Hub.URLs, SendOnly: r.member.SendOnly, Connected: s.connected, Synced: schema.At(s.synced), Sent: s.sent,
 		Forked: errors.Is(s.failure, events.ErrForked), Problem: describe(s.failure), Origins: map[string]OriginStatus{},
 	}
 	for origin, o := range s.origins {

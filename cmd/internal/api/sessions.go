@@ -116,7 +116,7 @@ func (r *Reading) selectSessions(ctx context.Context, request SessionsRequest) (
 type PresenceRequest struct {
 	Asked
 	// Others leaves out the caller's own session.
-	Others bool `json:"others,omitempty"`
+	Others  bool   `json:"others,omitempty"`
 	Project string `json:"project,omitempty"`
 }
 

@@ -152,8 +152,8 @@ var SyncStatus = Action("sync.status", func(ctx context.Context, call *Call, _ N
 })
 
 // Join spends a token and begins to sync.
-var Join = Action("sync.join", func(ctx context.Context, call *Call, token string) (SyncReport, error) {
-	member, err := hub.Join(ctx, string(call.Pipeline.Home()), token, call.Pipeline.Log())
+var Join = Action("sync.join", func(ctx context.Context, call *Call, options hub.JoinOptions) (SyncReport, error) {
+	member, err := hub.Join(ctx, string(call.Pipeline.Home()), call.Pipeline.Log(), options)
 	if err != nil {
 		return SyncReport{}, err
 	}

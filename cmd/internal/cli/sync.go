@@ -52,7 +52,7 @@ func (a *app) syncCommand() *cobra.Command {
 }
 
 func (a *app) joinCommand() *cobra.Command {
-	var newOrigin bool
+	var newOrigin, sendOnly bool
 	cmd := &cobra.Command{
 		Use: "join TOKEN", Short: "Join a hub with a token from `harness hub invite`",
 		Example: "  harness sync join harness1_…\n  harness sync join - < token.txt", Args: cobra.ExactArgs(1),
@@ -73,7 +73,7 @@ func (a *app) joinCommand() *cobra.Command {
 					return err
 				}
 			}
-			err = ask(cmd, a, api.Join, token, func(s *show.Screen, r api.SyncReport) {
+			err = ask(cmd, a, api.Join, hub.JoinOptions{Token: token, SendOnly: sendOnly}, func(s *show.Screen, r api.SyncReport) {
 				if newOrigin {
 					s.Linef("This machine is now origin %s, which took over %s.", renewal.Origin, show.Plural(renewal.Fork.Carried, "event"))
 				}
@@ -86,6 +86,7 @@ func (a *app) joinCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&sendOnly, "send-only", false, "keep no copy of other machines' events, as on a build server")
 	cmd.Flags().BoolVar(&newOrigin, "new-origin", false, "end a fork: start a new origin, which takes over the events that the hub lacks")
 	return cmd
 }
