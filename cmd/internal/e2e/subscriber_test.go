@@ -35,7 +35,7 @@ func TestTheNodeExampleReadsARealSessionAndResumes(t *testing.T) {
 		t.Helper()
 		out := w.Launch("node", "subscriber.mjs", "credentials.json").Must()
 		if strings.Count(out, `"provider":"claude","rule":"secret`) != refusals || strings.Count(out, "\n") != refusals {
-			t.Fatalf("want %d refusals, got %q", refusals, out)
+			t.Fatalf("want %d refusals, got %q\n%s%s", refusals, out, w.Harness("subscribers", "list"), w.Harness("why"))
 		}
 	}
 	w.Run(rig.Claude, "Look around", rig.Shell("cat .env"), rig.Shell("ls"), rig.Shell("head .env"))

@@ -15,14 +15,17 @@ const nats = await connect({ servers: url, user, pass: password, maxReconnectAtt
 const manager = await jetstreamManager(nats);
 
 // The server keeps this consumer's cursor, and filters by harness.ORIGIN.PROJECT.PROVIDER.KIND.
-const info = await manager.consumers.add(stream, {
+await manager.consumers.add(stream, {
   durable_name: "refusals",
   ack_policy: AckPolicy.Explicit,
   filter_subject: "harness.*.*.*.shell.before",
 });
 
-if (follow || info.num_pending > 0) {
-  const consumer = await jetstream(nats).consumers.get(stream, "refusals");
+// Adding a consumer that exists answers with its state at the server's start, so ask again.
+const consumer = await jetstream(nats).consumers.get(stream, "refusals");
+const { num_pending, num_ack_pending } = await consumer.info();
+
+if (follow || num_pending + num_ack_pending > 0) {
   for await (const message of await consumer.consume()) {
     const record = decode(message.data);
     const header = decode(record.header);
