@@ -29,7 +29,7 @@ func scan(text string, level Level) []span {
 		if (run|stopAt[c])&longRun == 0 {
 			continue
 		}
-		next := i
+		var next int
 		switch {
 		case run == longRun:
 			next = s.tokenRun(i - longRun + 1)
