@@ -91,8 +91,8 @@ func fitLessons(ranked []memory.Lesson, count, chars int) (opinion Opinion, show
 		}
 		opinion.Text, shown = opinion.Text+"\n"+line, append(shown, lesson)
 	}
-	// The first one left out is a source too, since its length ended the list.
-	for _, lesson := range ranked[:min(len(ranked), len(shown)+1)] {
+	// Those left out are sources too: erasing one would change their count.
+	for _, lesson := range ranked {
 		if lesson.Tier != memory.TierCore {
 			opinion.Sources = append(opinion.Sources, lesson.Source)
 		}
