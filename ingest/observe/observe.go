@@ -6,7 +6,6 @@ package observe
 
 import (
 	"context"
-	"slices"
 
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
@@ -45,7 +44,10 @@ func (o *Observation) Live() bool { return o.Event.Source == schema.SourceHook }
 // Observer adds facts to an observation. It cannot fail: what it cannot see, it leaves out or records as unseen.
 type Observer func(ctx context.Context, o *Observation)
 
-var observers = slices.Concat([]Observer{worktreeState}, actionObservers, stopObservers, continuityObservers, budgetObservers)
+// observers run in this order, and each sees what the earlier ones added.
+var observers = []Observer{
+	worktreeState, action, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
+}
 
 // Run runs every observer.
 func Run(ctx context.Context, o *Observation) {

@@ -30,6 +30,10 @@ type Case struct {
 	ruling *floor.Finding
 }
 
+func (c *Case) usesTool(class schema.ToolClass) bool {
+	return c.Event.Facts.Tool != nil && c.Event.Facts.Tool.Class == class
+}
+
 // Opinion is one rule's answer. The zero Opinion is no objection.
 type Opinion struct {
 	Verdict schema.Verdict
@@ -69,8 +73,6 @@ type Outcome struct {
 
 // Rules is the rule table. Between equally strict opinions, the earlier rule wins.
 func Rules() []Rule { return slices.Clone(table) }
-
-var table = slices.Concat(actionRules, budgetRules, stopRules, continuityRules)
 
 // Decide answers an event that has Facts.Hook.
 func Decide(p *policy.Policy, views projections.Reader, e *schema.Event) Outcome {
@@ -158,9 +160,4 @@ func (o *Outcome) keep(opinion Opinion) {
 	o.Decision.Notes = append(o.Decision.Notes, opinion.Notes...)
 	o.Decision.Sources = append(o.Decision.Sources, opinion.Sources...)
 	o.Note = strings.TrimSpace(o.Note + "\n" + opinion.Note)
-}
-
-// kinds makes a Rule.On.
-func kinds(wanted ...schema.Kind) func(schema.Kind) bool {
-	return func(kind schema.Kind) bool { return slices.Contains(wanted, kind) }
 }

@@ -15,6 +15,18 @@ import (
 // progressEvery is how often an import says how far it has got.
 const progressEvery = 100 * time.Millisecond
 
+type historyState struct {
+	follower *history.Follower
+	// importing is held by the one import that may run.
+	importing chan struct{}
+}
+
+// followTranscripts logs what live transcripts gain, until ctx ends.
+func followTranscripts(ctx context.Context, s *Service) {
+	s.follower, s.importing = history.NewFollower(s.Pipeline), make(chan struct{}, 1)
+	s.Go(func() { s.follower.Run(ctx) })
+}
+
 // Import reads transcripts into the log.
 var Import = Stream("import", func(ctx context.Context, call *Call, request history.Request, send func(history.Progress) error) (history.Result, error) {
 	select {
@@ -55,7 +67,7 @@ var recordStream = Action("record-stream", func(ctx context.Context, call *Call,
 	call.DrainIfWaiting(ctx)
 	_, err := call.Pipeline.Record(ctx, schema.SourceStream, reports)
 	for _, transcript := range batch.Transcripts {
-		call.follow(batch.Provider, transcript)
+		call.follower.Follow(batch.Provider, transcript)
 	}
 	return None{}, err
 })

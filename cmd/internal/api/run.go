@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/projections"
@@ -13,6 +14,12 @@ import (
 	"github.com/harness/harness/projections/stagnation"
 	"github.com/harness/harness/schema"
 )
+
+type runState struct {
+	// mailboxes maps a held run's id to a chan run.Message. A message is
+	// handed over in memory, because the log would give it back redacted.
+	mailboxes sync.Map
+}
 
 // runEvent starts an event about a run. Its delivery key makes a repeated call harmless.
 func runEvent(kind schema.Kind, name schema.Provider, facts schema.Run) *schema.Event {
@@ -149,7 +156,7 @@ func (c *Call) followRun(poll run.Poll) {
 	var current runs.Run
 	look := func(views projections.Reader) { current, _ = runs.Get(views, c.Pipeline.Log().Origin(), poll.ID) }
 	if poll.Transcript != "" && c.Pipeline.Peek(look) == nil {
-		c.follow(current.Provider, poll.Transcript)
+		c.follower.Follow(current.Provider, poll.Transcript)
 	}
 }
 

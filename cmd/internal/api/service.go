@@ -33,30 +33,20 @@ type Service struct {
 // drainRetry spares each hook a futile pass over the spool while the log is full.
 const drainRetry = 2 * time.Second
 
-// topic is one feature's part of the daemon.
-type topic struct {
-	routes []handler
-	// start, if set, runs before the first request. It gives lasting work to Service.Go.
-	start func(ctx context.Context, s *Service)
-}
-
 // Start makes the service and starts its background work, which ends with ctx.
 func Start(ctx context.Context, pipeline *ingest.Pipeline) *Service {
 	s := &Service{Pipeline: pipeline, routes: map[string]handler{}}
-	for _, t := range []topic{
-		coreTopic, guardTopic, policyTopic, historyTopic, setupTopic, gateTopic, continuityTopic, runTopic, syncTopic, dashboardTopic,
-	} {
-		for _, route := range t.routes {
-			name, _ := route.describe()
-			if s.routes[name] != nil {
-				panic("api: two routes are named " + name)
-			}
-			s.routes[name] = route
+	for _, route := range routes {
+		name, _ := route.describe()
+		if s.routes[name] != nil {
+			panic("api: two routes are named " + name)
 		}
-		if t.start != nil {
-			t.start(ctx, s)
-		}
+		s.routes[name] = route
 	}
+	followTranscripts(ctx, s)
+	pruneDaily(ctx, s)
+	watchRuns(ctx, s)
+	startSync(ctx, s)
 	s.drain(ctx)
 	return s
 }
@@ -76,7 +66,7 @@ func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.Ho
 // Hooked does what need not delay a hook's reply.
 func (s *Service) Hooked(answer ingest.HookAnswer) {
 	if answer.Transcript.Path != "" {
-		s.follow(answer.Transcript.Provider, answer.Transcript.Path)
+		s.follower.Follow(answer.Transcript.Provider, answer.Transcript.Path)
 	}
 }
 
@@ -90,7 +80,7 @@ func (s *Service) DrainIfWaiting(ctx context.Context) {
 // Refresh logs what is spooled and what live transcripts have gained.
 func (s *Service) Refresh(ctx context.Context) {
 	s.drain(ctx)
-	s.catchUpTranscripts(ctx)
+	s.follower.CatchUp(ctx)
 }
 
 func (s *Service) drain(ctx context.Context) {
@@ -106,7 +96,7 @@ func (s *Service) drain(ctx context.Context) {
 		s.drainFailed.Store(0)
 	}
 	for _, transcript := range transcripts {
-		s.follow(transcript.Provider, transcript.Path)
+		s.follower.Follow(transcript.Provider, transcript.Path)
 	}
 }
 

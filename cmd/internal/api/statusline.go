@@ -44,7 +44,7 @@ var Statusline = Action("statusline", func(ctx context.Context, call *Call, requ
 	if err != nil {
 		return facts, err
 	}
-	call.follow(status.Provider, status.Transcript)
+	call.follower.Follow(status.Provider, status.Transcript)
 	if status.Kind != "" {
 		if _, err := call.Pipeline.Record(ctx, schema.SourceStream, []provider.Report{status}); err != nil {
 			return facts, err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,27 +18,6 @@ import (
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/replay"
 )
-
-// The groups of commands in the help.
-const (
-	groupStart    = "start"
-	groupWatch    = "watch"
-	groupSteer    = "steer"
-	groupContinue = "continue"
-	groupAudit    = "audit"
-	groupShare    = "share"
-	groupMaintain = "maintain"
-)
-
-var groups = []*cobra.Group{
-	{ID: groupStart, Title: "Get started:"},
-	{ID: groupWatch, Title: "See what agents do and cost:"},
-	{ID: groupSteer, Title: "Guard and steer them:"},
-	{ID: groupContinue, Title: "Run agents and pass work on:"},
-	{ID: groupAudit, Title: "Audit:"},
-	{ID: groupShare, Title: "Subscribe and sync:"},
-	{ID: groupMaintain, Title: "Maintain:"},
-}
 
 // app is what every command shares. Its fields are set by the time a command's RunE is called.
 type app struct {
@@ -102,10 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddGroup(groups...)
 	root.SetHelpCommandGroupID(groupStart)
 	root.SetCompletionCommandGroupID(groupStart)
-	root.AddCommand(slices.Concat(
-		a.setupCommands(), a.coreCommands(), a.dashboardCommands(), a.historyCommands(), a.guardCommands(), a.policyCommands(),
-		a.gateCommands(), a.runCommands(), a.continuityCommands(), a.syncCommands(),
-	)...)
+	root.AddCommand(a.commands()...)
 	return root
 }
 

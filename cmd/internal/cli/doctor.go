@@ -20,17 +20,6 @@ import (
 // doctorPatience bounds the wait for a daemon that is alive but deaf.
 const doctorPatience = 30 * time.Second
 
-// doctorCheck is a further check, made when the daemon answers.
-type doctorCheck func(ctx context.Context, a *app, health *api.Health) []setup.Finding
-
-var doctorChecks []doctorCheck
-
-// addDoctorCheck lets a feature's own file add a check: var _ = addDoctorCheck(checkHub).
-func addDoctorCheck(check doctorCheck) bool {
-	doctorChecks = append(doctorChecks, check)
-	return true
-}
-
 type doctorReport struct {
 	OK     bool            `json:"ok"`
 	Checks []setup.Finding `json:"checks"`
@@ -80,14 +69,11 @@ func (a *app) checkHome(ctx context.Context) []setup.Finding {
 			a.checkSpool(spooled),
 		}
 	}
-	findings := slices.Concat(
+	return slices.Concat(
 		[]setup.Finding{checkLogHealth(&health), checkStoreRoom(&health), a.checkSpool(spooled), a.checkPriceTable()},
 		checkPolicyFiles(health.Policy), checkRejections(health.Rejections),
+		a.checkProofs(ctx), a.checkAllowlist(ctx), checkFence(ctx, &health), a.checkSync(ctx),
 	)
-	for _, check := range doctorChecks {
-		findings = append(findings, check(ctx, a, &health)...)
-	}
-	return findings
 }
 
 func checkLogHealth(health *api.Health) setup.Finding {

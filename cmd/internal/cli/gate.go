@@ -109,7 +109,7 @@ func drawGates(s *show.Screen, outcomes gateOutcomes) {
 	}
 }
 
-var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) []setup.Finding {
+func (a *app) checkProofs(ctx context.Context) []setup.Finding {
 	unseen, err := api.UnseenProofs.Call(ctx, a.client, api.None{})
 	if err != nil {
 		return []setup.Finding{setup.Warn("rules", err.Error(), "run `harness doctor` again")}
@@ -119,4 +119,4 @@ var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) []setup.
 		findings = append(findings, setup.Warn("rules", problem, "the rule refuses until it is proved; check that your agents can do so"))
 	}
 	return findings
-})
+}

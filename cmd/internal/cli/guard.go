@@ -178,11 +178,11 @@ func (a *app) allowCommand() *cobra.Command {
 	return cmd
 }
 
-var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) []setup.Finding {
+func (a *app) checkAllowlist(ctx context.Context) []setup.Finding {
 	// If the views cannot be read, the check of the log says so.
 	if idle, err := api.IdleAllowlist.Call(ctx, a.client, api.None{}); err != nil || !idle {
 		return nil
 	}
 	return []setup.Finding{setup.Warn("subagents", "enforceAllowlist is on, but allowedModels is empty, so it enforces nothing",
 		"list the models under subagents.allowedModels")}
-})
+}

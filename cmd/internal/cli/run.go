@@ -223,7 +223,7 @@ func keeperCommand() *cobra.Command {
 	}
 }
 
-var _ = addDoctorCheck(func(ctx context.Context, _ *app, health *api.Health) []setup.Finding {
+func checkFence(ctx context.Context, health *api.Health) []setup.Finding {
 	const cure = "on Linux install bubblewrap from the system's packages, and allow it user namespaces"
 	method, err := run.SystemFence(ctx)
 	switch {
@@ -235,4 +235,4 @@ var _ = addDoctorCheck(func(ctx context.Context, _ *app, health *api.Health) []s
 		return []setup.Finding{setup.Fail("fence", err.Error()+", so `harness run` is refused", cure)}
 	}
 	return []setup.Finding{setup.Warn("fence", err.Error()+", so an agent under `harness run` can read harness's keys", cure)}
-})
+}

@@ -194,7 +194,7 @@ func syncSummary(r api.SyncReport) string {
 	return "connected, everything sent"
 }
 
-var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) (findings []setup.Finding) {
+func (a *app) checkSync(ctx context.Context) (findings []setup.Finding) {
 	if _, err := api.Subscribers.Call(ctx, a.client, api.None{}); err != nil {
 		findings = append(findings, setup.Warn("readers", err.Error(), ""))
 	}
@@ -209,4 +209,4 @@ var _ = addDoctorCheck(func(ctx context.Context, a *app, _ *api.Health) (finding
 	default:
 		return append(findings, setup.OK("sync", syncSummary(r)))
 	}
-})
+}

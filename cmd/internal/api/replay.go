@@ -6,8 +6,6 @@ import (
 	"github.com/harness/harness/replay"
 )
 
-var coreTopic = topic{routes: []handler{Replay, Events, Status, Forget, Backup}}
-
 // ReplayRequest asks for a replay.
 type ReplayRequest struct {
 	replay.Options

@@ -1,0 +1,25 @@
+package api
+
+// routes lists everything that the daemon serves.
+var routes = []handler{
+	// The record.
+	Status, Events, Search, Replay, WhatIf, ExportBundle, Attest,
+	// History and spend.
+	Import, recordStream, Spend, OwnSpend, Statusline, Budgets, RaiseBudget,
+	// Decisions and policy.
+	Check, Why, Explain, Allow, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
+	// Gates and lessons.
+	PlanGates, RecordGates, Report, UnseenProofs, Lessons, AddLesson, PromoteLesson,
+	// Sessions, and what passes between them.
+	Sessions, Presence, Stagnation, Handoff, HandoffSet, Result,
+	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
+	Memories, Remember, MemoryImport, MemoryEdit,
+	// Headless runs.
+	openRun, startRun, pollRun, endRun, Runs, ShowRun, StopRun, SendToRun,
+	// Sync and subscribers.
+	Join, Leave, SyncNow, SyncStatus, Share, AddSubscriber, Subscribers, RemoveSubscriber, Emit,
+	// The dashboard.
+	BoardNow, BoardSessions, BoardStory, BoardSpend, BoardAudit, Changes,
+	// Maintenance.
+	Examine, Forget, ContentErase, Backup,
+}

@@ -1,3 +1,0 @@
-package api
-
-var guardTopic = topic{routes: []handler{Check, Why, Explain, Allow, IdleAllowlist}}

@@ -1,3 +1,0 @@
-package api
-
-var policyTopic = topic{routes: []handler{Policy, AcceptPolicy, SetFlag, WhatIf, ExportBundle, Attest}}

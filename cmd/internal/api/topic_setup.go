@@ -1,3 +1,0 @@
-package api
-
-var setupTopic = topic{routes: []handler{Examine}}

@@ -1,4 +1,0 @@
-package observe
-
-// continuityObservers record what handoff, stagnation and stored results need.
-var continuityObservers = []Observer{toolEffect, fileContents, offloadable, memoryPersist}

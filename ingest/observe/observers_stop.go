@@ -1,4 +1,0 @@
-package observe
-
-// stopObservers record what gates and the rails at a stop need.
-var stopObservers = []Observer{declarations}

@@ -1,8 +1,0 @@
-package ingest
-
-import (
-	"github.com/harness/harness/projections"
-	"github.com/harness/harness/projections/guards"
-)
-
-var guardViews = []projections.View{guards.View}

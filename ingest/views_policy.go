@@ -1,8 +1,0 @@
-package ingest
-
-import (
-	"github.com/harness/harness/projections"
-	"github.com/harness/harness/projections/policies"
-)
-
-var policyViews = []projections.View{policies.View}

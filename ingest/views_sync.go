@@ -1,5 +1,0 @@
-package ingest
-
-import "github.com/harness/harness/projections"
-
-var syncViews = []projections.View{}
