@@ -97,7 +97,7 @@ type Record struct {
 
 // Store bounds the log.
 type Store struct {
-	MaxBytes int64 `json:"maxBytes" machine:"only" doc:"Largest size of the log on disk, with a warning at 80%. 0 means no limit."`
+	MaxBytes int64 `json:"maxBytes" machine:"only" doc:"Largest size of the log on disk, with a warning at 80%. 0 means 20 GiB."`
 }
 
 // Budget limits one operator's spend across providers. A zero amount means none is set.
