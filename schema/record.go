@@ -35,7 +35,7 @@ func NewRecord(e *Event, salt, sealedText []byte) (Record, error) {
 	if len(sealedText) > 0 {
 		e.TextHash = hashPart(nil, sealedText)
 	}
-	header, err := Marshal(&e.Header)
+	header, err := Marshal((*storedHeader)(&e.Header))
 	if err != nil {
 		return Record{}, fmt.Errorf("encode the header of %s: %w", e.Kind, err)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/harness/harness/schema"
 )
 
@@ -80,4 +82,18 @@ func TestStoredNamesAreUnique(t *testing.T) {
 		}
 		check(part)
 	}
+}
+
+func TestTheQuickEncodersGiveTheBytesOfTheStructTags(t *testing.T) {
+	type taggedRecord schema.Record
+	rapid.Check(t, func(rt *rapid.T) {
+		e := &schema.Event{Header: rapid.Make[schema.Header]().Draw(rt, "header")}
+		record, err := schema.NewRecord(e, rapid.SliceOf(rapid.Byte()).Draw(rt, "salt"), rapid.SliceOf(rapid.Byte()).Draw(rt, "text"))
+		header, headerErr := schema.Marshal(&e.Header)
+		quick, quickErr := schema.Marshal(&record)
+		tagged, taggedErr := schema.Marshal((*taggedRecord)(&record))
+		if err := errors.Join(err, headerErr, quickErr, taggedErr); err != nil || !bytes.Equal(record.Header, header) || !bytes.Equal(quick, tagged) {
+			rt.Fatalf("%v\nheader %x\nwant   %x\nrecord %x\nwant   %x", err, record.Header, header, quick, tagged)
+		}
+	})
 }

@@ -51,7 +51,7 @@ func (r *repository) identify(ctx context.Context) identity {
 
 // remote is the address of "origin", or else of the first remote.
 func (r *repository) remote() string {
-	config, err := os.ReadFile(filepath.Join(r.commonDir, "config"))
+	config, err := os.ReadFile(r.configFile())
 	if err != nil {
 		return ""
 	}

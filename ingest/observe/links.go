@@ -21,11 +21,13 @@ type prober struct {
 	// seen maps a path whose parents are resolved to its own resolved form, or to "" if it does not exist.
 	seen   map[string]string
 	probes int
+	// namesFiles says that an operand exists, is a glob, or is named like a settings file.
+	namesFiles bool
 }
 
 // probeLinks records the links on the way to every path that an action may name.
 func probeLinks(site *schema.Site, script *shell.Script) {
-	p := prober{site: site, seen: map[string]string{}}
+	p := prober{site: site, seen: make(map[string]string, 32)}
 	for _, dir := range floor.Landmarks(site) {
 		p.walk(dir)
 	}
@@ -35,7 +37,9 @@ func probeLinks(site *schema.Site, script *shell.Script) {
 	for i := 0; script != nil && i < len(script.Commands) && p.probes < maxProbes; i++ {
 		c := &script.Commands[i]
 		dir := script.DirOf(c)
+		before := p.namesFiles
 		p.word(dir, dir)
+		p.namesFiles = before
 		for _, r := range c.Redirects {
 			p.word(r.Target, dir)
 		}
@@ -49,32 +53,48 @@ func probeLinks(site *schema.Site, script *shell.Script) {
 			p.word(arg, dir)
 		}
 	}
+	// Most commands name no file, and are spared these dozen lookups.
+	if p.namesFiles || len(site.Targets) > 0 {
+		for _, file := range floor.Protected(site) {
+			p.walk(file)
+		}
+	}
 }
 
 func (p *prober) word(word, dir shell.Word) {
 	if word.Text == "" || word.Text[0] == '-' || p.probes >= maxProbes {
+		// An option may have a path attached.
+		p.namesFiles = p.namesFiles || strings.Contains(word.Text, "/")
 		return
 	}
 	p.probes++
 	// What /dev and /proc hold depends on who looks.
 	if file := word.In(dir); file.State != shell.Unknown && !strings.HasPrefix(file.Text, "/dev/") && !strings.HasPrefix(file.Text, "/proc/") {
-		p.walk(file.Text)
+		exists, kind := p.walk(file.Text), path.Ext(file.Text)
+		p.namesFiles = p.namesFiles || exists || file.State == shell.Glob || kind == ".json" || kind == ".toml" || kind == ".md"
 	}
 }
 
-func (p *prober) walk(file string) {
+func (p *prober) walk(file string) (exists bool) {
 	resolved, rest, _ := strings.Cut(file, "/")
+	end := len(resolved)
 	for part := range strings.SplitSeq(rest, "/") {
-		next := strings.TrimSuffix(resolved, "/") + "/" + part
+		// Until a link is met, the path so far is the start of file and need not be built.
+		next := file[:min(end+1+len(part), len(file))]
+		if resolved != file[:end] {
+			next = strings.TrimSuffix(resolved, "/") + "/" + part
+		}
+		end += 1 + len(part)
 		var known bool
 		if resolved, known = p.seen[next]; !known {
 			resolved = p.look(next)
 			p.seen[next] = resolved
 		}
 		if resolved == "" {
-			return
+			return false
 		}
 	}
+	return true
 }
 
 func (p *prober) look(file string) (resolved string) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/harness/harness/schema"
 )
@@ -27,22 +28,29 @@ type packedRef struct {
 	name, commit string
 }
 
-func findRepository(dir string) *repository {
+// findWorktree returns the top of the worktree that holds dir, or nothing.
+func findWorktree(dir string) (root, gitDir string) {
 	for {
 		if gitDir := gitDirOf(dir); gitDir != "" {
-			repo := &repository{root: dir, gitDir: gitDir, commonDir: gitDir}
-			if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {
-				repo.commonDir = Absolute(common, gitDir, "")
-			}
-			return repo
+			return dir, gitDir
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir {
-			return nil
+			return "", ""
 		}
 		dir = parent
 	}
 }
+
+func openRepository(root, gitDir string) *repository {
+	repo := &repository{root: root, gitDir: gitDir, commonDir: gitDir}
+	if common := firstLine(filepath.Join(gitDir, "commondir")); common != "" {
+		repo.commonDir = Absolute(common, gitDir, "")
+	}
+	return repo
+}
+
+func (r *repository) configFile() string { return filepath.Join(r.commonDir, "config") }
 
 func gitDirOf(dir string) string {
 	dotGit := filepath.Join(dir, ".git")
@@ -103,7 +111,8 @@ func (r *repository) packedCommit(ref string) string {
 
 // firstLine reads one of git's one-line files; it is empty if there is none.
 func firstLine(path string) string {
-	file, err := os.Open(path)
+	// The flag saves four system calls, and a wait for ever if the file is a pipe.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
 	}

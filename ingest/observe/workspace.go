@@ -57,6 +57,11 @@ type knownWorkspace struct {
 	config stamp
 }
 
+// current is false once the remote may have changed, or a repository known by its path has its first commit.
+func (k knownWorkspace) current() bool {
+	return k.config == stampOf(k.repository.configFile()) && (k.Checkout.Basis != schema.BasisPath || k.repository.state().Head == "")
+}
+
 // rememberedWorkspaces bounds the cache, which is simply emptied when full.
 const rememberedWorkspaces = 4096
 
@@ -72,19 +77,20 @@ func (ws *Workspaces) Find(ctx context.Context, dir, remote string) *Workspace {
 		return &Workspace{}
 	}
 	dir = RealPath(dir)
-	repo := findRepository(dir)
-	if repo == nil {
+	root, gitDir := findWorktree(dir)
+	if root == "" {
 		return ws.describe(dir, nil, identifyDirectory(dir, remote))
 	}
 
-	config := stampOf(filepath.Join(repo.commonDir, "config"))
 	ws.mu.Lock()
-	known, ok := ws.byRoot[repo.root]
+	known, ok := ws.byRoot[root]
 	ws.mu.Unlock()
-	if ok && known.config == config && (known.Checkout.Basis != schema.BasisPath || repo.state().Head == "") {
+	if ok && known.repository.gitDir == gitDir && known.current() {
 		return known.Workspace
 	}
 
+	repo := openRepository(root, gitDir)
+	config := stampOf(repo.configFile())
 	found := ws.describe(repo.root, repo, repo.identify(ctx))
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

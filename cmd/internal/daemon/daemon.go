@@ -58,7 +58,9 @@ func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
 			d.failure = err
 		}
 	}
+	opened := processCores.use(true)
 	pipeline := d.open(ctx, now)
+	opened()
 	close(d.ready)
 	if d.failure == nil {
 		d.watch(ctx)

@@ -24,7 +24,7 @@ func (d *daemon) serve(ctx context.Context, socket wire.Socket, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout))
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(farewell)) })()
-	request, err := wire.ReadFrame(bufio.NewReader(conn))
+	request, err := wire.ReadFrame(bufio.NewReaderSize(conn, 1024))
 	if err != nil {
 		return
 	}
@@ -47,6 +47,7 @@ func (d *daemon) serve(ctx context.Context, socket wire.Socket, conn net.Conn) {
 }
 
 func (d *daemon) serveHook(ctx context.Context, conn net.Conn, request wire.HookRequest) {
+	defer processCores.use(false)()
 	unavailable := wire.Frame{[]byte(wire.OpUnavailable)}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -82,6 +83,7 @@ func (d *daemon) readyForHooks() bool {
 }
 
 func (d *daemon) serveCall(ctx context.Context, conn net.Conn, socket wire.Socket, fields wire.Frame) {
+	defer processCores.use(true)()
 	<-d.ready
 	if d.failure != nil {
 		api.Refuse(conn, d.failure)

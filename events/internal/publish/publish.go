@@ -2,6 +2,7 @@
 package publish
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -111,6 +112,12 @@ func Request(ctx context.Context, conn *nats.Conn, message *nats.Msg) (uint64, e
 	reply, err := conn.RequestMsgWithContext(ctx, message)
 	if err != nil {
 		return 0, err
+	}
+	// Every hook waits for this, and the usual answer needs no JSON decoder.
+	if _, number, found := bytes.Cut(reply.Data, []byte(`"seq":`)); found && bytes.HasPrefix(reply.Data, []byte(`{"stream":`)) {
+		if seq, err := strconv.ParseUint(string(bytes.TrimSuffix(number, []byte("}"))), 10, 64); err == nil {
+			return seq, nil
+		}
 	}
 	var ack struct {
 		Error *jetstream.APIError `json:"error"`

@@ -73,8 +73,12 @@ func Landmarks(recorded *schema.Site) []string {
 	for _, v := range recorded.Vars {
 		landmarks = append(landmarks, v.Value)
 	}
-	landmarks = slices.Concat(landmarks, wiringPaths(recorded), policyPaths(recorded))
 	return slices.DeleteFunc(landmarks, func(dir string) bool { return dir == "" })
+}
+
+// Protected lists the settings and policy files. Where one is a link, an action could reach it by another name.
+func Protected(recorded *schema.Site) []string {
+	return slices.Concat(wiringPaths(recorded), policyPaths(recorded))
 }
 
 // real follows the recorded links along a clean path. Links are recorded in
