@@ -189,6 +189,6 @@ func (h *Here) Holds(ctx context.Context, ref schema.Ref) bool {
 	if !events.ValidOrigin(ref.Origin) {
 		return false
 	}
-	e, err := h.Log.Get(ctx, ref.Origin, ref.Seq)
-	return err == nil && e.Seq == ref.Seq && e.Missing&schema.FactsWithheld == 0
+	e, err := h.Log.Find(ctx, ref)
+	return err == nil && e.Missing&schema.FactsWithheld == 0
 }
