@@ -143,3 +143,15 @@ func TestMCPServesEachSessionItsOwn(t *testing.T) {
 	w.expect("a", "handoff_update", `{}`, "ERROR nothing to set")
 	w.run("", "harness", "replay")
 }
+
+func TestMCPAnswersRequestsThatWerePipedIn(t *testing.T) {
+	t.Parallel()
+	out := newMCPWorld(t).run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/list"}
+{"jsonrpc":"2.0","id":3,"method":"ping"}
+`, "harness", "mcp")
+	if strings.Count(out, `"result":`) != 3 {
+		t.Errorf("want three results:\n%s", out)
+	}
+}

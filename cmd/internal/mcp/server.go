@@ -26,7 +26,7 @@ func Serve(ctx context.Context, client api.Client, version string) error {
 	client.Socket = wire.AgentSocket
 	s := &server{sdk.NewServer(&sdk.Implementation{Name: "harness", Version: version}, nil), client, version}
 	s.addTools()
-	if err := s.Run(ctx, &sdk.StdioTransport{}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+	if err := s.Run(ctx, drained{&sdk.StdioTransport{}}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
