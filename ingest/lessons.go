@@ -56,8 +56,8 @@ func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, rep
 		}
 		e.Facts.Memory.Untrusted = here.ReadOutside
 		e.Facts.Memory.Evidence = []schema.Ref{gate.Source}
-		// A lesson that the operator had forgotten is not learned again.
-		if known, ok := memory.Get(views, memory.ViewerOf(e), id); ok && e.Kind == schema.MemoryAdded &&
+		// A lesson that the operator had forgotten is not learned again; one whose wording went with its session is.
+		if known, ok := memory.Get(views, memory.ViewerOf(e), id); ok && e.Kind == schema.MemoryAdded && known.State != memory.Unreadable &&
 			(known.State != memory.Quarantined || known.Source.Origin == e.Origin) {
 			return errNoLesson
 		}

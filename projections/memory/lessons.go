@@ -97,6 +97,33 @@ func Lessons(r projections.Reader, v Viewer, settings *policy.Lessons) []Lesson 
 	return all
 }
 
+// LearnedFrom lists the lessons that quote a session's failure, and their promoted copies.
+// Of each entry it gives what erasing takes: the id, the project and the scopes.
+func LearnedFrom(r projections.Reader, session string) []Entry {
+	var learned []part
+	for _, parts := range entries.Scan(r, "") {
+		for _, p := range parts {
+			if p.Added != nil && p.Added.Facts.Lesson != nil && p.Added.Facts.Lesson.Fingerprint != "" {
+				learned = append(learned, p)
+			}
+		}
+	}
+	var sources []schema.Ref
+	for _, p := range learned {
+		if p.Added.Session == session && !p.Added.Facts.Lesson.Promoted {
+			sources = append(sources, p.Added.Source)
+		}
+	}
+	quotes := func(ref schema.Ref) bool { return slices.Contains(sources, ref) }
+	var found []Entry
+	for _, p := range learned {
+		if quotes(p.Added.Source) || slices.ContainsFunc(p.Added.Facts.Evidence, quotes) {
+			found = append(found, Entry{Memory: p.Added.Facts, Project: p.Added.Project, Scopes: p.Scopes})
+		}
+	}
+	return found
+}
+
 // Appraise works out the standing of an entry that is a lesson.
 func Appraise(entry Entry, now schema.Time, settings *policy.Lessons) Lesson {
 	lesson := Lesson{Entry: entry, Tier: TierProject, Confidence: writtenConfidence, Priority: writtenPriority}

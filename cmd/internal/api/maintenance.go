@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/harness/harness/projections/handoff"
+	"github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
 )
@@ -17,23 +18,34 @@ type Forgotten struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// Forget erases the text of the session with the given id.
+// Forget erases the text of the session with the given id, and of the lessons that quote it.
 var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (Forgotten, error) {
 	var session sessions.Session
+	var lessons []memory.Entry
 	err := call.Read(ctx, func(r *Reading) (err error) {
 		if note, ok := handoff.Get(r.Views, r.Origin, id); ok && note.Provider == "" {
 			// A handoff that was set with no session has text, but no place in the history.
 			session = sessions.Session{ID: note.ID, Name: note.Name, Origin: note.Origin, Project: note.Project}
 			return nil
 		}
-		session, err = sessions.Find(r.Views, id)
+		if session, err = sessions.Find(r.Views, id); err == nil {
+			lessons = memory.LearnedFrom(r.Views, session.ID)
+		}
 		return err
 	})
 	if err != nil {
 		return Forgotten{}, err
 	}
-	err = call.Pipeline.Forget(ctx, schema.Header{Source: schema.SourceOperator, Project: session.Project, Scope: session.ID})
-	err = errors.Join(err, call.capsuleShelf().Forget(session.ID))
+	scopes := []schema.Header{{Source: schema.SourceOperator, Project: session.Project, Scope: session.ID}}
+	for _, lesson := range lessons {
+		for _, scope := range lesson.Scopes {
+			scopes = append(scopes, schema.Header{Source: schema.SourceOperator, Project: lesson.Project, Scope: scope})
+		}
+	}
+	err = errors.Join(call.Pipeline.Forget(ctx, scopes...), call.capsuleShelf().Forget(session.ID))
+	for _, lesson := range lessons {
+		err = errors.Join(err, call.capsuleShelf().Forget(lesson.ID))
+	}
 	return Forgotten{session.Name, session.Provider, session.Origin != call.Pipeline.Log().Origin()}, err
 })
 
