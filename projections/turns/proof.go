@@ -79,7 +79,8 @@ func (s *Session) prove(w *projections.Writer, e *schema.Event) bool {
 	tool := cmp.Or(e.Facts.Tool, &schema.Tool{})
 	switch {
 	case e.Kind == schema.ShellAfter:
-		if e.Text.Command != "" && (tool.Exit == nil || *tool.Exit == 0) {
+		// Without an exit code the command may have failed, or still be running in the background.
+		if e.Text.Command != "" && tool.Exit != nil && *tool.Exit == 0 {
 			putProof(w, e, policy.ProofCommand, cmp.Or(tool.CommandID, schema.ID(e.Text.Command)), e.Text.Command)
 		}
 	case e.Kind == schema.EditAfter:
