@@ -74,6 +74,7 @@ var likenesses = []func(a, b *tally) bool{
 	func(a, b *tally) bool { return a.ID != "" && a.ID == b.ID },
 	func(a, b *tally) bool { return a.FirstCall != "" && a.FirstCall == b.FirstCall },
 	func(a, b *tally) bool { return !distinct(a, b) && a.First <= b.Last && b.First <= a.Last },
+	func(a, b *tally) bool { return !distinct(a, b) && a.calls == b.calls },
 	func(a, b *tally) bool { return !distinct(a, b) },
 }
 

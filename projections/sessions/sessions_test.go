@@ -102,6 +102,21 @@ func TestEachTurnCountsOnceInAnyOrder(t *testing.T) {
 	})
 }
 
+// Hooks that were delivered late share neither ids nor times with the transcript, whose last turn they missed.
+func TestAnExtraTurnDoesNotShiftThePairs(t *testing.T) {
+	t.Parallel()
+	l := newLog(t)
+	for _, e := range slices.Concat(
+		account(schema.SourceHook, []int{0, 1}, false, false, time.Hour),
+		account(schema.SourceTranscript, []int{0, 1, 2}, false, false, 0),
+	) {
+		l.add(e)
+	}
+	if list := sessions.List(l, sessions.Filter{}); len(list) != 1 || list[0].Prompts != 3 || list[0].ToolCalls != 3+4+5 {
+		t.Errorf("want one session with 3 prompts and 12 calls; got %+v", list)
+	}
+}
+
 func TestFindTakesEitherIDOrItsStart(t *testing.T) {
 	t.Parallel()
 	l := newLog(t)
