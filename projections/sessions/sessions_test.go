@@ -140,9 +140,9 @@ func TestListGivesTheLatestFirst(t *testing.T) {
 	l := newLog(t)
 	for _, e := range []struct {
 		name    string
-		minutes time.Duration
+		minutes int
 	}{{"a", 0}, {"b", 10}, {"c", 50}, {"d", 30}, {"a", 200}, {"e", -5000}} {
-		l.add(event(schema.SourceTranscript, e.name, schema.PromptSubmit, noon.Add(e.minutes*time.Minute)))
+		l.add(event(schema.SourceTranscript, e.name, schema.PromptSubmit, noon.Add(time.Duration(e.minutes)*time.Minute)))
 	}
 	for want, filter := range map[string]sessions.Filter{"acdbe": {}, "ac": {Limit: 2}, "acd": {Since: noon.Add(20 * time.Minute)}, "abe": {Until: noon.Add(20 * time.Minute)}} {
 		got := ""
