@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
 )
@@ -75,16 +76,8 @@ func Write(path string, data []byte) error {
 	if err := CheckTarget(path); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".capsule-*")
-	if err != nil {
+	if err := atomicfile.Write(path, data, atomicfile.Private); err != nil {
 		return fmt.Errorf("write the capsule: %w", err)
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return fmt.Errorf("write the capsule: %w", errors.Join(err, os.Remove(file.Name())))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -34,18 +35,7 @@ func (k Keys) Set(name schema.Provider, key string) error {
 	if err := errors.Join(k.Home.Create(), os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir, "writing-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(key + "\n")
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), k.path(name))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.Write(k.path(name), []byte(key+"\n"), atomicfile.Private)
 }
 
 // Get returns a provider's key, or "" if none is stored.
