@@ -9,7 +9,7 @@ import (
 	"github.com/harness/harness/cmd/internal/rig"
 )
 
-var _ = register("session-start", func(b *bench) error {
+func measureSessionStart(b *bench) error {
 	home, err := b.home()
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ var _ = register("session-start", func(b *bench) error {
 	title := fmt.Sprintf("Session start with %d memories and %d past sessions, against an ordinary hook", memories, sessions)
 	b.atMost(title, times[0].median(), times[1].median(), 10)
 	return nil
-})
+}
 
 func rememberMany(home *rig.Sandbox, count int) error {
 	var notes strings.Builder

@@ -14,7 +14,7 @@ import (
 	"github.com/harness/harness/cmd/internal/rig"
 )
 
-var _ = register("dashboard", func(b *bench) (err error) {
+func measureDashboard(b *bench) (err error) {
 	home, err := b.million()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ var _ = register("dashboard", func(b *bench) (err error) {
 	}
 	b.faster("The views as of 100 events ago, against twice those as of half-way", asOf[0], 2*asOf[1], 10)
 	return nil
-})
+}
 
 // serveDashboard starts `harness ui`. page makes the action of asking it something, whose answer must hold want.
 func serveDashboard(home *rig.Sandbox) (page func(query, want string) action, stop func() error, err error) {

@@ -12,7 +12,7 @@ import (
 // The gate waits without using the processor, so that only harness's own waiting can slow the hooks.
 const waitingGate = `{"grind": {"enabled": true, "testCommand": ["sh", "-c", "touch ~/running; until [ -e ~/finish ]; do sleep 1; done; exit 1"]}}`
 
-var _ = register("gate", func(b *bench) error {
+func measureGate(b *bench) error {
 	busy, err := b.home()
 	if err != nil {
 		return err
@@ -41,4 +41,4 @@ var _ = register("gate", func(b *bench) error {
 	}
 	b.atMost("Hook while another session's gate runs, against an ordinary hook", times[0].median(), times[1].median(), 1.2)
 	return nil
-})
+}

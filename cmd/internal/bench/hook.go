@@ -9,7 +9,7 @@ import (
 	"github.com/harness/harness/cmd/internal/rig"
 )
 
-var _ = register("hook", func(b *bench) error {
+func measureHook(b *bench) error {
 	home, err := b.home()
 	if err != nil {
 		return err
@@ -22,9 +22,9 @@ var _ = register("hook", func(b *bench) error {
 	b.atMost("Hook, median, against an empty Go program", times[0].median(), times[1].median(), 1.8)
 	b.atMost("Hook, p99, against an empty Go program", times[0].p99(), times[1].p99(), 3)
 	return checkLogged(home, rounds)
-})
+}
 
-var _ = register("burst", func(b *bench) error {
+func measureBurst(b *bench) error {
 	home, err := b.home()
 	if err != nil {
 		return err
@@ -46,9 +46,9 @@ var _ = register("burst", func(b *bench) error {
 	}
 	b.atMost("Burst of 32 hooks, against 32 empty programs", times[0].median(), times[1].median(), 2)
 	return checkLogged(home, rounds*width)
-})
+}
 
-var _ = register("safety-net", func(b *bench) error {
+func measureSafetyNet(b *bench) error {
 	peers, err := rig.Install("peers")
 	if err != nil {
 		return err
@@ -70,9 +70,9 @@ var _ = register("safety-net", func(b *bench) error {
 	}
 	b.faster("Hook, against cc-safety-net", times[0].median(), times[1].median(), 25)
 	return nil
-})
+}
 
-var _ = register("long-command", func(b *bench) error {
+func measureLongCommand(b *bench) error {
 	home, err := b.home()
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ var _ = register("long-command", func(b *bench) error {
 		b.atMost("Hook for 1 MB of "+shape.name+", against an ordinary hook", times[0].median(), times[1].median(), 100)
 	}
 	return nil
-})
+}
 
 // checkLogged makes sure that the hooks were decided by the daemon, and not merely answered.
 func checkLogged(home *rig.Sandbox, hooks int) error {

@@ -77,7 +77,7 @@ func lastEvent(ctx context.Context, home *rig.Sandbox) (last *schema.Event, err 
 	return last, err
 }
 
-var _ = register("hub", withHub(func(b *bench, h *benchHub, source, reader *rig.Sandbox) (err error) {
+func measureHub(b *bench, h *benchHub, source, reader *rig.Sandbox) (err error) {
 	ctx := context.Background()
 	if err := b.hook(source)(); err != nil {
 		return err
@@ -122,7 +122,7 @@ var _ = register("hub", withHub(func(b *bench, h *benchHub, source, reader *rig.
 		sent += count
 	}
 	return h.noteReader(b, title, reader, sent)
-}))
+}
 
 // loaded runs a load of so many events, and describes what it cost the hub.
 func (h *benchHub) loaded(count int, load action) (string, error) {

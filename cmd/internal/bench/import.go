@@ -8,7 +8,7 @@ import (
 	"github.com/harness/harness/cmd/internal/rig"
 )
 
-var _ = register("import", func(b *bench) error {
+func measureImport(b *bench) error {
 	peers, err := rig.Install("peers")
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ var _ = register("import", func(b *bench) error {
 	b.atMost("First import, against ten times that of a tenth of the data", all.took, 10*tenth.took, 1.5)
 	b.atMost("Import with nothing new, against one ccusage run", slow[1].median(), peer, 0.2)
 	return nil
-})
+}
 
 // imported is a home after its first import.
 type imported struct {

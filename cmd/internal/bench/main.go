@@ -16,12 +16,25 @@ import (
 	"time"
 )
 
-// measures holds every measure by name. Each file adds its own with register.
-var measures = map[string]func(*bench) error{}
-
-func register(name string, measure func(*bench) error) bool {
-	measures[name] = measure
-	return true
+// measures holds every measure by name.
+var measures = map[string]func(*bench) error{
+	"burst":         measureBurst,
+	"dashboard":     measureDashboard,
+	"disk":          measureDisk,
+	"gate":          measureGate,
+	"hook":          measureHook,
+	"hub":           withHub(measureHub),
+	"idle":          measureIdle,
+	"import":        measureImport,
+	"large-hook":    measureLargeHook,
+	"long-command":  measureLongCommand,
+	"replay":        measureReplay,
+	"run":           measureRun,
+	"safety-net":    measureSafetyNet,
+	"session-start": measureSessionStart,
+	"sync-catch-up": withHub(measureSyncCatchUp),
+	"sync-latency":  withHub(measureSyncLatency),
+	"sync-offline":  withHub(measureSyncOffline),
 }
 
 func main() {

@@ -22,7 +22,7 @@ exec awk -v lines="$2" -v session="$HARNESS_RUN" 'BEGIN {
 }'
 `
 
-var _ = register("run", func(b *bench) error {
+func measureRun(b *bench) error {
 	lines := b.scaled(100_000, 2000)
 	small, smallDaemon, err := b.streamThrough(lines)
 	if err != nil {
@@ -37,7 +37,7 @@ var _ = register("run", func(b *bench) error {
 	b.under("`harness run` on ten times that, peak memory", large, min(1.25*small, 100), "MB")
 	b.note("The daemon's peak memory while it logged those two streams", fmt.Sprintf("%.0f MB and %.0f MB", smallDaemon, largeDaemon))
 	return nil
-})
+}
 
 // streamThrough returns the peak memory of `harness run`, and of its daemon, once every line is in the log.
 func (b *bench) streamThrough(lines int) (runMB, daemonMB float64, err error) {

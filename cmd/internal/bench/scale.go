@@ -15,7 +15,7 @@ import (
 	"github.com/harness/harness/projections/search"
 )
 
-var _ = register("large-hook", func(b *bench) error {
+func measureLargeHook(b *bench) error {
 	large, err := b.million()
 	if err != nil {
 		return err
@@ -31,9 +31,9 @@ var _ = register("large-hook", func(b *bench) error {
 	b.atMost("Hook on "+large.title()+", median, against one in a new home", times[0].median(), times[1].median(), 1.15)
 	b.atMost("Hook on "+large.title()+", p99, against one in a new home", times[0].p99(), times[1].p99(), 1.15)
 	return nil
-})
+}
 
-var _ = register("replay", func(b *bench) error {
+func measureReplay(b *bench) error {
 	home, err := b.million()
 	if err != nil {
 		return err
@@ -63,9 +63,9 @@ var _ = register("replay", func(b *bench) error {
 	b.atMost("Replay of "+home.title()+", against reading their stored records", took, reading[0].median(), 6)
 	b.under("Replay, peak memory of command and daemon", megabytes, 400, "MB")
 	return nil
-})
+}
 
-var _ = register("idle", func(b *bench) error {
+func measureIdle(b *bench) error {
 	home, err := b.million()
 	if err != nil {
 		return err
@@ -95,9 +95,9 @@ var _ = register("idle", func(b *bench) error {
 	b.under("Idle daemon on "+home.title()+", memory", megabytes, 80, "MB")
 	b.under("Idle daemon, processor", 100*float64(after-before)/float64(period), 0.5, "% of a core")
 	return nil
-})
+}
 
-var _ = register("disk", func(b *bench) error {
+func measureDisk(b *bench) error {
 	home, err := b.million()
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ var _ = register("disk", func(b *bench) error {
 	b.under("Disk for log and views, text and search index aside", each(stored-text-indexBytes), 1000, "bytes an event")
 	b.note("Disk for text in the log, and for the search index", fmt.Sprintf("%.0f and %.0f bytes an event", each(text), each(indexBytes)))
 	return nil
-})
+}
 
 func buildAlone(log *events.Log, view projections.View, dir string) error {
 	if err := os.RemoveAll(dir); err != nil {

@@ -93,7 +93,7 @@ func withHub(measure func(b *bench, hub *benchHub, near, far *rig.Sandbox) error
 	}
 }
 
-var _ = register("sync-latency", withHub(func(b *bench, hub *benchHub, near, far *rig.Sandbox) error {
+func measureSyncLatency(b *bench, hub *benchHub, near, far *rig.Sandbox) error {
 	alone, err := b.home()
 	if err := errors.Join(err, hub.join(near, far)); err != nil {
 		return err
@@ -116,9 +116,9 @@ var _ = register("sync-latency", withHub(func(b *bench, hub *benchHub, near, far
 		b.atMost("A hook's event printed on another machine, against a local hook", times[0].median(), times[1].median(), 100)
 	}
 	return err
-}))
+}
 
-var _ = register("sync-offline", withHub(func(b *bench, hub *benchHub, joined, alone *rig.Sandbox) error {
+func measureSyncOffline(b *bench, hub *benchHub, joined, alone *rig.Sandbox) error {
 	if err := hub.join(joined); err != nil {
 		return err
 	}
@@ -128,9 +128,9 @@ var _ = register("sync-offline", withHub(func(b *bench, hub *benchHub, joined, a
 		b.atMost("Hook with the hub unreachable, against one with no hub", times[0].median(), times[1].median(), 1.05)
 	}
 	return err
-}))
+}
 
-var _ = register("sync-catch-up", withHub(func(b *bench, hub *benchHub, near, far *rig.Sandbox) error {
+func measureSyncCatchUp(b *bench, hub *benchHub, near, far *rig.Sandbox) error {
 	// The history is older than the sharing, so every header travels twice: the slowest case.
 	if err := b.fill(&largeHome{Sandbox: near}, b.scaled(100_000, 2000)); err != nil {
 		return err
@@ -154,7 +154,7 @@ var _ = register("sync-catch-up", withHub(func(b *bench, hub *benchHub, near, fa
 	b.atMost(fmt.Sprintf("Catching up %d events, against replaying them", source.Events), pull, replay, 3)
 	b.note("Sending them to the hub", brief(push))
 	return wantSameSpend(near, far)
-}))
+}
 
 func wantSameSpend(near, far *rig.Sandbox) error {
 	sent, err := near.Spend()
