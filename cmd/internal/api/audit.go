@@ -53,8 +53,9 @@ func (send pieceWriter) Write(piece []byte) (int, error) {
 
 // AttestRequest selects sessions of this machine.
 type AttestRequest struct {
-	Session string      `json:"session,omitempty"`
-	Here    bool        `json:"here,omitempty"`
+	Session string `json:"session,omitempty"`
+	// Project is a project's name, remote or id, or "." for the caller's.
+	Project string      `json:"project,omitempty"`
 	Since   schema.Time `json:"since,omitempty"`
 	// Limit keeps the latest sessions; 0 keeps all.
 	Limit int `json:"limit,omitempty"`
@@ -108,11 +109,11 @@ var Attest = Query("attest", func(ctx context.Context, r *Reading, request Attes
 		attestation.Sessions = append(attestation.Sessions, r.attestSession(session))
 		return attestation, err
 	}
-	filter := sessions.Filter{Origin: r.Origin, Since: request.Since}
-	if request.Here {
-		filter.Projects = projects.IDs(r.Views, r.Workspace(ctx).Project)
+	ids, err := r.narrowTo(ctx, request.Project)
+	if err != nil {
+		return attestation, err
 	}
-	for _, session := range sessions.List(r.Views, filter) {
+	for _, session := range sessions.List(r.Views, sessions.Filter{Origin: r.Origin, Projects: ids, Since: request.Since}) {
 		if !slices.Contains(session.Sources, schema.SourceHook) {
 			continue
 		}

@@ -74,8 +74,19 @@ func zoneFromFile(path string) (*time.Location, error) {
 	return time.LoadLocationFromTZData("Local", data)
 }
 
-// parseSpan reads a month, a day or a moment, and returns where it begins and ends.
-func parseSpan(text string, now schema.Time, zone *time.Location) (from, to schema.Time, ok bool) {
+// TimeForms shows each way of writing a time that ParseSpan reads.
+const TimeForms = "2026-03-01, 2026-03, 2026-03-01T14:30, today, yesterday, 7d or 2h"
+
+// ParseSpan reads a flag's value as a month, a day or a moment, and returns where it begins and ends.
+func ParseSpan(flag, text string, now schema.Time, zone *time.Location) (from, to schema.Time, err error) {
+	from, to, ok := spanOf(text, now, zone)
+	if !ok {
+		return 0, 0, Usagef("%s: %q is not a time: use %s", flag, text, TimeForms)
+	}
+	return from, to, nil
+}
+
+func spanOf(text string, now schema.Time, zone *time.Location) (from, to schema.Time, ok bool) {
 	year, month, day := now.Std().In(zone).Date()
 	wholeDay := func(year int, month time.Month, day int) (from, to schema.Time, ok bool) {
 		return spend.Midnight(year, month, day, zone), spend.Midnight(year, month, day+1, zone), true

@@ -88,8 +88,8 @@ type Explanation struct {
 type WhyRequest struct {
 	Session string `json:"session,omitempty"`
 	Rule    string `json:"rule,omitempty"`
-	// Here keeps to the caller's project.
-	Here bool `json:"here,omitempty"`
+	// Project is a project's name, remote or id, or "." for the caller's.
+	Project string `json:"project,omitempty"`
 	// All includes context that was only told.
 	All   bool `json:"all,omitempty"`
 	Limit int  `json:"limit"`
@@ -113,14 +113,14 @@ var Why = Query("why", func(ctx context.Context, r *Reading, request WhyRequest)
 			return Decisions{}, err
 		}
 	}
-	var here []string
-	if request.Here {
-		here = projects.IDs(r.Views, r.Workspace(ctx).Project)
+	ids, err := r.narrowTo(ctx, request.Project)
+	if err != nil {
+		return Decisions{}, err
 	}
 	list := Decisions{Now: r.Now, Decisions: []Explanation{}}
 	for _, d := range guards.Decisions(r.Views) {
 		if d.Routine && !request.All && request.Rule == "" || request.Rule != "" && !strings.HasPrefix(d.Rule+":", request.Rule+":") ||
-			session.ID != "" && d.Session != session.ID || request.Here && !slices.Contains(here, d.Project) {
+			session.ID != "" && d.Session != session.ID || outside(ids, d.Project) {
 			continue
 		}
 		e, err := r.Pipeline.Log().Get(ctx, d.Ref.Origin, d.Position)
@@ -130,6 +130,11 @@ var Why = Query("why", func(ctx context.Context, r *Reading, request WhyRequest)
 		if list.Decisions = append(list.Decisions, r.explain(e)); len(list.Decisions) == request.Limit {
 			break
 		}
+	}
+	// A rule of an earlier version is no mistake while it has decisions.
+	id, _, _ := strings.Cut(request.Rule, ":")
+	if id != "" && len(list.Decisions) == 0 && !slices.ContainsFunc(steer.Rules(), func(rule steer.Rule) bool { return rule.ID == id }) {
+		return list, Usagef("there is no rule %q: `harness why --all` shows those that have decided, and docs/guard.md lists them all", request.Rule)
 	}
 	return list, nil
 }).ForAgents()

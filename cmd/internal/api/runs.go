@@ -25,9 +25,9 @@ const runPatience = 30 * time.Second
 
 // RunsRequest narrows the list of runs.
 type RunsRequest struct {
-	// Here keeps the runs of the caller's project.
-	Here  bool `json:"here,omitempty"`
-	Limit int  `json:"limit,omitempty"`
+	// Project is a project's name, remote or id, or "." for the caller's.
+	Project string `json:"project,omitempty"`
+	Limit   int    `json:"limit,omitempty"`
 }
 
 // RunList is runs, the latest first.
@@ -42,11 +42,11 @@ var Runs = Action("runs", func(ctx context.Context, call *Call, request RunsRequ
 	call.closeAbandonedRuns(ctx)
 	err = call.Read(ctx, func(r *Reading) error {
 		list = RunList{Runs: []run.Summary{}}
-		all := runs.All(r.Views)
-		if request.Here {
-			ids := r.projectIDsHere(ctx)
-			all = slices.DeleteFunc(all, func(each runs.Run) bool { return !slices.Contains(ids, each.Project) })
+		ids, err := r.narrowTo(ctx, request.Project)
+		if err != nil {
+			return err
 		}
+		all := slices.DeleteFunc(runs.All(r.Views), func(each runs.Run) bool { return outside(ids, each.Project) })
 		if request.Limit > 0 && len(all) > request.Limit {
 			all, list.More = all[:request.Limit], len(all)-request.Limit
 		}

@@ -68,16 +68,14 @@ func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query s
 	if query.Zone, err = LoadZone(request.Zone); err != nil {
 		return query, err
 	}
-	const forms = "use 2026-03-01, 2026-03, 2026-03-01T14:30, today, yesterday, 7d or 2h"
-	var ok bool
 	if request.Since != "" {
-		if query.From, _, ok = parseSpan(request.Since, r.Now, query.Zone); !ok {
-			return query, Usagef("--since: %q is not a time: %s", request.Since, forms)
+		if query.From, _, err = ParseSpan("--since", request.Since, r.Now, query.Zone); err != nil {
+			return query, err
 		}
 	}
 	if request.Until != "" {
-		if _, query.To, ok = parseSpan(request.Until, r.Now, query.Zone); !ok {
-			return query, Usagef("--until: %q is not a time: %s", request.Until, forms)
+		if _, query.To, err = ParseSpan("--until", request.Until, r.Now, query.Zone); err != nil {
+			return query, err
 		}
 		if query.To <= max(query.From, 0) {
 			return query, Usagef("--until is not after --since")

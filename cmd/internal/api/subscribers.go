@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/ingest"
-	"github.com/harness/harness/schema"
 )
 
 // AddSubscriber gives the named subscriber its credentials.
@@ -37,16 +35,3 @@ var RemoveSubscriber = Action("subscribers.remove", func(ctx context.Context, ca
 	}
 	return None{}, call.gateway.Remove(ctx, name)
 })
-
-// Emitted names a custom event.
-type Emitted struct {
-	schema.Ref
-	// Duplicate says that an event with the same key was logged before, and is the one named.
-	Duplicate bool `json:"duplicate"`
-}
-
-// Emit logs a custom event in the caller's project.
-var Emit = Action("emit", func(ctx context.Context, call *Call, custom ingest.Custom) (Emitted, error) {
-	receipt, err := call.Pipeline.Emit(ctx, call.Workspace(ctx), custom)
-	return Emitted{receipt.Ref, receipt.Duplicate}, err
-}).ForAgents()

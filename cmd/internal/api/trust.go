@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -107,8 +108,12 @@ func (r *Reading) grantNamed(request *TrustRequest) (trusted schema.Trusted, err
 		byFingerprint := len(request.Key) >= shortest && strings.HasPrefix(trust.Fingerprint(g.Key), request.Key)
 		return !byFingerprint && !bytes.Equal(g.Key, trusted.Key) && g.Label != request.Key
 	})
-	if len(named) != 1 {
-		return trusted, fmt.Errorf("that names %d of the grants made with `harness trust add`; `harness trust list` shows them", len(named))
+	name := cmp.Or(request.Key, request.Operator, request.Handoff)
+	switch {
+	case len(named) == 0:
+		return trusted, fmt.Errorf("no grant made with `harness trust add` is called %q; `harness trust list` shows them", name)
+	case len(named) > 1:
+		return trusted, fmt.Errorf("%q names %d grants: give a fingerprint from `harness trust list`", name, len(named))
 	}
 	return named[0].Trusted, nil
 }

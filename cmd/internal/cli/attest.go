@@ -19,8 +19,8 @@ func (a *app) attestCommand() *cobra.Command {
 		Short: "State what each session was held to, with the log's signed head",
 		Long: "For each session that hooks supervised on this machine: its policy, whether that changed under it,\n" +
 			"its rails, refusals and gate results. It shows what was recorded, not that the work is right.",
-		Example: "  harness attest 3f2a\n  harness attest --here --since 24h --json",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  harness attest 3f2a\n  harness attest --project . --since 24h --json",
+		Args:    atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) > 0 {
 				request.Session = args[0]
@@ -34,7 +34,7 @@ func (a *app) attestCommand() *cobra.Command {
 			return ask(cmd, a, api.Attest, request, drawAttestation)
 		},
 	})
-	cmd.Flags().BoolVar(&request.Here, "here", false, "only this project")
+	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
 	cmd.Flags().StringVar(&since, "since", "", "only sessions active since `TIME`")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 10, "show the latest `N` sessions; with 0 or --json, all")
 	return cmd

@@ -23,14 +23,17 @@ func (a *app) budgetCommand() *cobra.Command {
 	raise := &cobra.Command{
 		Use: "raise day|project|session USD", Short: "Set a higher limit for the rest of today, or for one session",
 		Example: "  harness budget raise day 80\n  harness budget raise session 15 --session 7c1e",
-		Args:    cobra.ExactArgs(2),
+		Args:    exactly(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			request.Scope = schema.BudgetScope(args[0])
 			if request.Limit, err = prices.ParseMoney(args[1]); err != nil || request.Limit <= 0 {
 				return api.Usagef("%q is not an amount of dollars above zero", args[1])
 			}
-			if (request.Scope == schema.BudgetSession) != (request.Session != "") {
-				return api.Usagef("--session goes with the session budget, and that needs it")
+			switch forSession := request.Scope == schema.BudgetSession; {
+			case forSession && request.Session == "":
+				return api.Usagef("name the session with --session; `harness sessions` lists them")
+			case !forSession && request.Session != "":
+				return api.Usagef("--session goes only with the session budget")
 			}
 			return ask(cmd, a, api.RaiseBudget, request, func(s *show.Screen, standing budgets.Standing) { s.Linef("Raised: %s.", standing) })
 		},

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/projections/trust"
 	"github.com/harness/harness/replay"
 	"github.com/harness/harness/schema"
@@ -51,6 +51,9 @@ func (a *app) auditExportCommand() *cobra.Command {
 			if selection.Since, selection.Until, err = timeRange(since, until); err != nil {
 				return err
 			}
+			if selection.Until > 1 {
+				selection.Until-- // A selection includes its end.
+			}
 			if path == "" {
 				path = "harness-audit-" + time.Now().Format("20060102-150405") + ".jsonl"
 			}
@@ -62,32 +65,11 @@ func (a *app) auditExportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&selection.SessionName, "session", "", "only the session with this `ID`, or the start of it")
-	cmd.Flags().StringVar(&since, "since", "", "only events from this `TIME` on: 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago")
+	cmd.Flags().StringVar(&since, "since", "", "only events from this `TIME` on: "+api.TimeForms)
 	cmd.Flags().StringVar(&until, "until", "", "only events up to this `TIME`; a date includes that day")
 	cmd.Flags().BoolVar(&selection.FactsOnly, "facts-only", false, "leave out all text, so that decisions cannot be checked")
 	cmd.Flags().StringVarP(&path, "out", "o", "", "write to `FILE` (default harness-audit-TIME.jsonl)")
 	return cmd
-}
-
-// timeRange reads --since and --until. Either may be empty, and a date stands for its whole day.
-func timeRange(since, until string) (from, to schema.Time, err error) {
-	if _, err := time.Parse(time.DateOnly, since); err == nil {
-		since += "T00:00"
-	}
-	parse := func(flag, text string) (schema.Time, error) {
-		moment, err := replay.ParseMoment(text, time.Now())
-		if text != "" && (err != nil || moment.Time == 0) {
-			return 0, api.Usagef("--%s: %q is not a time: use 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", flag, text)
-		}
-		return moment.Time, nil
-	}
-	if from, err = parse("since", since); err == nil {
-		to, err = parse("until", until)
-	}
-	if err == nil && to != 0 && to < from {
-		err = api.Usagef("--until is before --since")
-	}
-	return from, to, err
 }
 
 // exportBundle leaves no file unless it is whole.
@@ -95,20 +77,15 @@ func (a *app) exportBundle(ctx context.Context, selection replay.Selection, path
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return exported, fmt.Errorf("%s is not a regular file: give --out the name of one", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".harness-audit-*")
-	if err != nil {
-		return exported, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	exported.Contents, err = api.ExportBundle.Follow(ctx, a.client, selection, func(piece []byte) error {
-		written, err := file.Write(piece)
-		exported.Bytes += int64(written)
+	if err := atomicfile.Fill(path, atomicfile.Private, func(file io.Writer) (err error) {
+		exported.Contents, err = api.ExportBundle.Follow(ctx, a.client, selection, func(piece []byte) error {
+			written, err := file.Write(piece)
+			exported.Bytes += int64(written)
+			return err
+		})
 		return err
-	})
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return exported, errors.Join(err, os.Remove(file.Name()))
+	}); err != nil {
+		return exported, err
 	}
 	exported.Path, exported.Signer = path, trust.Fingerprint(exported.Manifest.Head.Key)
 	return exported, nil
@@ -190,7 +167,7 @@ func auditShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show FILE", Short: "Print a bundle's events as JSON Lines, once its signature has been checked",
 		Example: "  harness audit show audit.jsonl | jq 'select(.decision.verdict == \"deny\")'",
-		Args:    cobra.ExactArgs(1),
+		Args:    exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withBundle(args[0], func(file *os.File) error { return printBundle(cmd.Context(), file) })
 		},

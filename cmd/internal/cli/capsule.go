@@ -17,7 +17,7 @@ import (
 func (a *app) capsuleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "capsule", GroupID: groupContinue, Short: "Pass work to any agent on any machine, as a signed file",
-		Example: "  harness capsule create --out work.json\n  codex \"$(harness capsule resume work.json)\"",
+		Example: "  harness capsule create --out work.json\n  harness capsule inspect work.json\n  codex \"$(harness capsule resume work.json)\"",
 	}
 	cmd.AddCommand(a.capsuleMakeCommand(true), a.capsuleMakeCommand(false), a.capsuleInspectCommand(), a.capsuleResumeCommand(), a.capsuleRotateCommand())
 	return cmd
@@ -47,17 +47,17 @@ func (a *app) capsuleMakeCommand(preview bool) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "preview", Short: "Show what a capsule would hold, and write nothing",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if request.Since, err = sinceFlag(since); err != nil {
+			if request.Since, _, err = timeRange(since, ""); err != nil {
 				return err
 			}
 			return a.makeCapsule(cmd, request)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Profile), "profile", string(capsule.Resume), "compact (4 sections), resume (8) or handoff (12, with all evidence)")
+	flags.StringVar((*string)(&request.Profile), "profile", string(capsule.Resume), "the `PROFILE`: compact (4 sections), resume (8) or handoff (12, with all evidence)")
 	flags.StringVar(&request.Session, "session", "", "hold the work of the session with this `ID`, not the latest here")
 	flags.StringVar(&since, "since", "", "leave out what was recorded before `TIME`")
-	flags.StringVar((*string)(&request.Redact), "redact", string(capsule.Standard), "standard masks secrets and home paths; strict also prompts and arguments")
+	flags.StringVar((*string)(&request.Redact), "redact", string(capsule.Standard), "the `LEVEL`: standard masks secrets and home paths; strict also prompts and arguments")
 	if !preview {
 		cmd.Use, cmd.Short = "create", "Write a signed capsule of the work in this worktree"
 		flags.StringVarP(&request.Out, "out", "o", "", "write it to `FILE`, not into the harness home")
@@ -146,13 +146,13 @@ func (a *app) refuseCapsule(opened api.OpenedCapsule) error {
 			return err
 		}
 	}
-	return &api.Error{Exit: api.ExitFailed, Code: string(opened.Code), Message: opened.Fault.Error()}
+	return &api.Error{Exit: api.ExitFailed, Code: string(opened.Code), Message: opened.Error()}
 }
 
 func (a *app) capsuleInspectCommand() *cobra.Command {
 	var offline bool
 	cmd := &cobra.Command{
-		Use: "inspect FILE|latest", Short: "Say whether a capsule is valid, invalid, stale or partial", Args: cobra.ExactArgs(1),
+		Use: "inspect FILE|latest", Short: "Say whether a capsule is valid, invalid, stale or partial", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := a.readCapsule(cmd, args[0])
 			if err != nil {
@@ -231,7 +231,7 @@ func drawInspection(s *show.Screen, opened api.OpenedCapsule) {
 func (a *app) capsuleResumeCommand() *cobra.Command {
 	request := api.OpenRequest{Asked: askedAs("capsule"), Resume: true}
 	cmd := &cobra.Command{
-		Use: "resume FILE|latest", Short: "Verify a capsule and print it as Markdown for a prompt", Args: cobra.ExactArgs(1),
+		Use: "resume FILE|latest", Short: "Verify a capsule and print it as Markdown for a prompt", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.CapsuleFile, err = a.readCapsule(cmd, args[0]); err != nil {
 				return err

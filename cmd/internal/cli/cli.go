@@ -9,14 +9,12 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/wire"
-	"github.com/harness/harness/replay"
 )
 
 // app is what every command shares. Its fields are set by the time a command's RunE is called.
@@ -42,6 +40,10 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	began := false
 	a.prepare(root, &began)
+	addHelp(root)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		addCompletions(root)
+	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -93,16 +95,18 @@ func (a *app) prepare(cmd *cobra.Command, began *bool) {
 	run := cmd.RunE
 	if run == nil {
 		if cmd.HasParent() {
-			// Otherwise a mistyped subcommand would print the help and succeed.
-			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			onlyGroups(cmd)
 		}
 		return
 	}
 	if cmd.Args == nil {
-		cmd.Args = cobra.NoArgs
+		cmd.Args = exactly(0)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		*began = true
+		if err := checkLimit(cmd); err != nil {
+			return err
+		}
 		if err := a.locate(); err != nil {
 			return err
 		}
@@ -118,11 +122,9 @@ func (a *app) locate() (err error) {
 	// A deleted working directory is simply no project.
 	a.client.Dir, _ = os.Getwd()
 	if a.at != "" {
-		if a.client.At, err = replay.ParseMoment(a.at, time.Now()); err != nil {
-			return api.Usagef("--at: %v", err)
-		}
+		a.client.At, err = parseMoment(a.at)
 	}
-	return nil
+	return err
 }
 
 // withAt lets a command that calls only queries show the past.

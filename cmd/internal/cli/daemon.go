@@ -13,8 +13,9 @@ import (
 func (a *app) daemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "daemon", GroupID: groupMaintain,
-		Short: "Check, stop or run the background process",
-		Long:  "The daemon keeps the log and the views. Any hook or command starts it, so there is rarely a need to.",
+		Short:   "Check, stop or run the background process",
+		Long:    "The daemon keeps the log and the views. Any hook or command starts it, so there is rarely a need to.",
+		Example: "  harness daemon status\n  harness daemon stop",
 	}
 	cmd.AddCommand(a.daemonStatusCommand(), a.daemonStopCommand(), a.daemonRunCommand())
 	return cmd

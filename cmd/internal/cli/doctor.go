@@ -12,6 +12,7 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections/rejections"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy/prices"
@@ -28,8 +29,9 @@ type doctorReport struct {
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", GroupID: groupStart,
-		Short: "Check the wiring, the policy and the log, and say how to mend them",
-		Long:  "doctor exits 1 if something keeps harness from recording or deciding. Warnings do not change the exit code.",
+		Short:   "Check the wiring, the policy and the log, and say how to mend them",
+		Long:    "doctor exits 1 if something keeps harness from recording or deciding. Warnings do not change the exit code.",
+		Example: "  harness doctor\n  harness doctor --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			in, err := a.installation(cmd.Context(), true)
 			if err != nil {
@@ -92,8 +94,8 @@ func checkStoreRoom(health *api.Health) setup.Finding {
 	switch {
 	case health.StoreBytes >= health.StoreLimit:
 		return setup.Fail("store", "full: "+detail, cure)
-	case health.StoreBytes >= health.StoreLimit/5*4:
-		return setup.Warn("store", "over 80% full: "+detail, cure)
+	case health.StoreBytes >= health.StoreLimit/100*ingest.StoreWarningPercent:
+		return setup.Warn("store", fmt.Sprintf("over %d%% full: %s", ingest.StoreWarningPercent, detail), cure)
 	}
 	return setup.OK("store", detail)
 }
@@ -138,6 +140,15 @@ func checkPolicyFiles(health api.PolicyHealth) []setup.Finding {
 		return []setup.Finding{setup.OK("policy", show.Plural(health.Files, "file")+" over the defaults")}
 	}
 	return findings
+}
+
+func (a *app) checkAllowlist(ctx context.Context) []setup.Finding {
+	// If the views cannot be read, the check of the log says so.
+	if idle, err := api.IdleAllowlist.Call(ctx, a.client, api.None{}); err != nil || !idle {
+		return nil
+	}
+	return []setup.Finding{setup.Warn("subagents", "enforceAllowlist is on, but allowedModels is empty, so it enforces nothing",
+		"list the models under subagents.allowedModels")}
 }
 
 func checkRejections(tallies []rejections.Tally) []setup.Finding {

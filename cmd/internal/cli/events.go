@@ -41,6 +41,10 @@ func (a *app) eventsCommand() *cobra.Command {
 				}
 			}
 			err = p.print(cmd.Context(), a.client, request)
+			// It is no error, since a script may ask about a session before its first event.
+			if named := request.Session != "" || request.Origin != ""; err == nil && named && !p.found && !request.Follow && cursorName == "" {
+				fmt.Fprintln(os.Stderr, "harness: no event matches; `harness sessions` lists the sessions, and `harness sync status` the origins")
+			}
 			return errors.Join(err, p.cursor.Close())
 		},
 	}
@@ -57,6 +61,8 @@ type eventPrinter struct {
 	cursor *events.Cursor
 	// held are the lines since the last mark. They wait for the next, so that none is printed twice after a restart.
 	held []byte
+	// found says that an event has come.
+	found bool
 }
 
 func (p *eventPrinter) print(ctx context.Context, client api.Client, request api.EventsRequest) error {
@@ -98,6 +104,7 @@ func awaitDaemon(ctx context.Context, client api.Client) error {
 
 func (p *eventPrinter) receive(line json.RawMessage) error {
 	if len(line) == 0 || line[0] != '[' {
+		p.found = true
 		p.held = append(append(p.held, show.SafeJSON(line)...), '\n')
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -16,6 +15,7 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/export"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -48,7 +48,7 @@ func (a *app) exportCommand() *cobra.Command {
 			"otlp has a trace for each turn, following OpenTelemetry's GenAI conventions.",
 		Example: "  harness export csv --since 2026-03-01 --out march.csv\n  harness export markdown --session 3f2a91c0\n" +
 			"  harness export otlp --follow --endpoint http://localhost:4318",
-		Args: cobra.MaximumNArgs(1), ValidArgs: slices.Sorted(maps.Keys(exportFormats)),
+		Args: atMost(1), ValidArgs: slices.Sorted(maps.Keys(exportFormats)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, "jsonl")[0]
 			format, known := exportFormats[name]
@@ -85,7 +85,7 @@ func (a *app) exportCommand() *cobra.Command {
 
 // writeWhole writes to standard output if path is empty. Otherwise the file changes only if all goes well.
 func writeWhole(path string, write func(io.Writer) error) error {
-	buffered := func(file *os.File) error {
+	buffered := func(file io.Writer) error {
 		out := bufio.NewWriter(file)
 		return errors.Join(write(out), out.Flush())
 	}
@@ -100,17 +100,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(buffered(file), file.Close())
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(buffered(file), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.Fill(path, atomicfile.Private, buffered)
 }
 
 // sessions lists the sessions in scope, the most recently active first.

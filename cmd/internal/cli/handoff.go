@@ -98,9 +98,9 @@ func (a *app) handoffSetCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&request.Goal, "goal", "", "replace the goal with `TEXT`")
 	flags.StringVar(&request.NextAction, "next", "", "replace the next action with `TEXT`")
-	flags.StringArrayVar(&request.Subgoals, "subgoal", nil, "add a subgoal; may be repeated")
-	flags.StringArrayVar(&request.Blockers, "blocker", nil, "add a blocker; may be repeated")
-	flags.StringArrayVar(&request.Decisions, "decision", nil, "add a decision; may be repeated")
+	flags.StringArrayVar(&request.Subgoals, "subgoal", nil, "add a subgoal, as `TEXT`; may be repeated")
+	flags.StringArrayVar(&request.Blockers, "blocker", nil, "add a blocker, as `TEXT`; may be repeated")
+	flags.StringArrayVar(&request.Decisions, "decision", nil, "add a decision, as `TEXT`; may be repeated")
 	flags.StringSliceVar(&request.Clear, "clear", nil, "first empty these `FIELDS`: "+strings.Join(handoff.Fields(), ", "))
 	flags.StringVar(&request.Session, "session", "", "change the session with this `ID`, or the start of it")
 	return cmd

@@ -86,7 +86,7 @@ func (h *hubCommands) invite() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "how long the token is good for")
+	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "the `DURATION` that the token is good for")
 	return cmd
 }
 
@@ -144,7 +144,7 @@ func drawHubList(s *show.Screen, list hubList) {
 		s.Linef("No machine has joined. `harness hub invite NAME` prints a token for one.")
 		return
 	}
-	s.Table([]string{"NAME", "ORIGIN", "STATE"}, rows)
+	s.Table([]string{"NAME", "=ORIGIN", "STATE"}, rows)
 }
 
 func (h *hubCommands) revoke() *cobra.Command {

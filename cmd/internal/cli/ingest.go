@@ -30,15 +30,12 @@ const (
 
 func (a *app) ingestCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "ingest PROVIDER", GroupID: groupContinue, Args: cobra.ExactArgs(1),
+		Use: "ingest PROVIDER", GroupID: groupContinue, Args: cobra.MatchAll(exactly(1), onlyProviders), ValidArgs: words(registry.Providers()...),
 		Short: "Record a headless stream, and pass it on unchanged",
 		Example: "  claude -p 'Fix the tests' --output-format stream-json --verbose | harness ingest claude\n" +
 			"  codex exec --json 'Fix the tests' | harness ingest codex | jq .",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dialect, known := registry.History(schema.Provider(args[0]))
-			if !known {
-				return api.Usagef("%q is not a provider: use claude, codex, gemini or cursor", args[0])
-			}
+			dialect, _ := registry.History(schema.Provider(args[0]))
 			if show.IsTerminal(os.Stdin) {
 				return api.Usagef("pipe the client's stream into this command")
 			}

@@ -30,7 +30,10 @@ type storedKeys struct {
 }
 
 func (a *app) keysCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "keys", GroupID: groupContinue, Short: "Keep API keys for harness run --auth api-key"}
+	cmd := &cobra.Command{
+		Use: "keys", GroupID: groupContinue, Short: "Keep API keys for harness run --auth api-key",
+		Example: "  harness keys set claude < key.txt\n  harness keys list\n  harness keys remove claude",
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use: "set PROVIDER", Short: "Store a key, which is read from standard input",
 		Example: "  harness keys set claude\n  pass show openai | harness keys set codex",
@@ -55,7 +58,7 @@ func (a *app) keysCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return a.listKeys() },
 	}, &cobra.Command{
 		Use: "remove PROVIDER", Short: "Delete a key",
-		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return checkRunnable(schema.Provider(args[0])) }),
+		Args: cobra.MatchAll(exactly(1), func(_ *cobra.Command, args []string) error { return checkRunnable(schema.Provider(args[0])) }),
 		RunE: func(_ *cobra.Command, args []string) error {
 			removed, err := run.Keys{Home: a.home}.Remove(schema.Provider(args[0]))
 			if err == nil && !removed {

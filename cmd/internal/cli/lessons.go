@@ -24,7 +24,7 @@ func (a *app) lessonsCommand() *cobra.Command {
 		}),
 		a.addLessonCommand(),
 		&cobra.Command{
-			Use: "promote ID", Short: "Make one of this project's lessons apply to every project", Args: cobra.ExactArgs(1),
+			Use: "promote ID", Short: "Make one of this project's lessons apply to every project", Args: exactly(1),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return ask(cmd, a, api.PromoteLesson, args[0], drawAddedLesson)
 			},
@@ -37,7 +37,7 @@ func (a *app) addLessonCommand() *cobra.Command {
 	request := api.LessonRequest{Asked: api.Asked{Request: schema.CommandRequest("lessons")}}
 	var from, until string
 	cmd := &cobra.Command{
-		Use: "add INSTRUCTION", Short: "Add an active lesson", Args: cobra.ExactArgs(1),
+		Use: "add INSTRUCTION", Short: "Add an active lesson", Args: exactly(1),
 		Example: `  harness lessons add "Run go generate after editing a .proto file." --gate test --token undefined --ref api/gen.go`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			request.Text = args[0]
@@ -99,7 +99,7 @@ func drawLessons(s *show.Screen, list api.LessonList) {
 		confidence := fmt.Sprintf("%d%%", l.Confidence/10_000)
 		rows = append(rows, []string{id, string(l.Tier), strings.Join(state, ", "), l.Entry.Lesson.Gate, confidence, lessonCredit(l.Use), l.Text})
 	}
-	s.Table([]string{"ID", "TIER", "STATE", "GATE", ">CONFIDENCE", ">HELPED", "LESSON"}, rows)
+	s.Table([]string{"=ID", "TIER", "STATE", "GATE", ">CONFIDENCE", ">HELPED", "LESSON"}, rows)
 	if !list.Enabled {
 		s.Linef("\nNo session is shown these until intelligence.lessons.enabled is true.")
 	}

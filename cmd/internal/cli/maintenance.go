@@ -42,7 +42,7 @@ func (a *app) forgetCommand() *cobra.Command {
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup DIR", GroupID: groupMaintain, Short: "Copy the log, its keys and the settings, while agents go on working",
-		Example: "  harness backup ~/backups/harness-monday", Args: cobra.ExactArgs(1),
+		Example: "  harness backup ~/backups/harness-monday", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := filepath.Abs(args[0])
 			if err != nil {
@@ -60,7 +60,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use: "restore DIR", GroupID: groupMaintain, Short: "Bring a backup into this home",
 		Long: "Fills in from a backup whatever this home has lost, and keeps its later events. A backup of another home\n" +
 			"replaces this one's log, which is set aside. The daemon is stopped meanwhile, and hooks are spooled.",
-		Example: "  harness restore ~/backups/harness-monday", Args: cobra.ExactArgs(1),
+		Example: "  harness restore ~/backups/harness-monday", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.mend(cmd, func() (events.RepairReport, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
 		},
@@ -102,8 +102,12 @@ func (a *app) mend(cmd *cobra.Command, work func() (events.RepairReport, error))
 	if err != nil {
 		return err
 	}
+	report.Found, report.Gaps, report.Cut = orEmpty(report.Found), orEmpty(report.Gaps), orEmpty(report.Cut)
 	return present(a, report, drawRepair)
 }
+
+// orEmpty has JSON show no items as [], not null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 func drawRepair(s *show.Screen, report events.RepairReport) {
 	for _, damage := range report.Found {

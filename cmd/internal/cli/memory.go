@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,6 +35,9 @@ func memoryWrite() api.MemoryWrite {
 	return api.MemoryWrite{Asked: askedAs("memory"), Persist: schema.ParsePersist(os.Getenv(schema.PersistVariable))}
 }
 
+// memoryTypes are those that --type takes. Lessons have a command of their own.
+var memoryTypes = []schema.MemoryType{schema.MemoryFact, schema.MemoryDecision, schema.MemoryPreference}
+
 // planeFlag is --plane, checked as it is parsed.
 type planeFlag schema.Plane
 
@@ -53,7 +57,7 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 	var expires string
 	var evidence []string
 	cmd := &cobra.Command{
-		Use: "add TEXT", Short: "Remember something", Args: cobra.MinimumNArgs(1),
+		Use: "add TEXT", Short: "Remember something", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if supersede {
 				if request.Supersedes, args = args[0], args[1:]; request.Supersedes == "" {
@@ -62,6 +66,9 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 			}
 			if request.Text = strings.Join(args, " "); strings.TrimSpace(request.Text) == "" {
 				return api.Usagef("the memory is empty")
+			}
+			if request.Type != "" && !slices.Contains(memoryTypes, request.Type) {
+				return api.Usagef("--type: %q is not a type of memory: use fact, decision or preference", request.Type)
 			}
 			if request.Expires, err = expiryFlag(expires); err != nil {
 				return err
@@ -72,14 +79,17 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 					return api.Usagef("--evidence: %v", err)
 				}
 			}
-			return ask(cmd, a, api.Remember, request, func(s *show.Screen, done api.Remembered) { s.Linef("%s", done) })
+			return ask(cmd, a, api.Remember, request, func(s *show.Screen, done api.Remembered) {
+				done.ID = show.ShortID(done.ID)
+				s.Linef("%s", done)
+			})
 		},
 	}
 	if supersede {
-		cmd.Use, cmd.Short, cmd.Args = "supersede ID TEXT", "Replace a memory that no longer holds", cobra.MinimumNArgs(2)
+		cmd.Use, cmd.Short, cmd.Args = "supersede ID TEXT", "Replace a memory that no longer holds", atLeast(2)
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Type), "type", "", "fact (the default), decision or preference")
+	flags.StringVar((*string)(&request.Type), "type", "", "its `TYPE`: fact (the default), decision or preference")
 	flags.Var((*planeFlag)(&request.Plane), "plane", "project, or personal for all your projects (default memory.writeScope)")
 	flags.BoolVar(&request.Pinned, "pin", false, "put it first in every session")
 	flags.StringVar(&expires, "expires", "", "drop it at `TIME`: 2026-03-01, or 30d from now")
@@ -88,7 +98,7 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 }
 
 func expiryFlag(text string) (schema.Time, error) {
-	if span, ok := parseSpan(text); ok {
+	if span, ok := parseLifetime(text); ok {
 		return schema.At(time.Now().Add(span).Truncate(time.Second)), nil
 	}
 	if at, ok := remember.ParseTime(text, time.Local); ok {
@@ -97,6 +107,17 @@ func expiryFlag(text string) (schema.Time, error) {
 		return 0, api.Usagef("--expires: %q is not a time: use 2026-03-01, 2026-03-01T14:30:00Z, or 30d from now", text)
 	}
 	return 0, nil
+}
+
+// parseLifetime reads a positive duration, in which "7d" is seven days.
+func parseLifetime(text string) (time.Duration, bool) {
+	const mostDays = 100 * 365
+	if digits, found := strings.CutSuffix(text, "d"); found {
+		days, err := strconv.Atoi(digits)
+		return time.Duration(days) * 24 * time.Hour, err == nil && days > 0 && days <= mostDays
+	}
+	span, err := time.ParseDuration(text)
+	return span, err == nil && span > 0
 }
 
 func (a *app) memoryListCommand() *cobra.Command {
@@ -116,7 +137,7 @@ func (a *app) memoryListCommand() *cobra.Command {
 func (a *app) memorySearchCommand() *cobra.Command {
 	request := api.MemoryRequest{Asked: askedAs("memory")}
 	cmd := &cobra.Command{
-		Use: "search WORDS", Short: "Find memories and lessons, the best match first", Args: cobra.MinimumNArgs(1),
+		Use: "search WORDS", Short: "Find memories and lessons, the best match first", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if request.Query = strings.TrimSpace(strings.Join(args, " ")); request.Query == "" || request.Limit < 1 {
 				return api.Usagef("give at least one word, and a limit of at least 1")
@@ -147,7 +168,7 @@ func drawMemories(none string) func(*show.Screen, api.MemoryList) {
 		if rows == nil {
 			s.Linef("%s", none)
 		} else {
-			s.Table([]string{"ID", "PLANE", "TYPE", "STATE", "AUTHOR", ">ADDED", "TEXT"}, rows)
+			s.Table([]string{"=ID", "PLANE", "TYPE", "STATE", "AUTHOR", ">ADDED", "TEXT"}, rows)
 		}
 		if list.Quarantined > 0 {
 			s.Linef("In quarantine: %d. The operator sees them with --all, and releases one with `harness memory approve ID`.", list.Quarantined)
@@ -157,7 +178,7 @@ func drawMemories(none string) func(*show.Screen, api.MemoryList) {
 
 func (a *app) memoryShowCommand() *cobra.Command {
 	return a.withAt(&cobra.Command{
-		Use: "show ID", Short: "Show one memory, with its author and evidence", Args: cobra.ExactArgs(1),
+		Use: "show ID", Short: "Show one memory, with its author and evidence", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" {
 				return api.Usagef("give the id of a memory")
@@ -193,7 +214,7 @@ func drawMemory(s *show.Screen, entry memory.Entry) {
 
 func (a *app) memoryEditCommand(verb, short string) *cobra.Command {
 	return &cobra.Command{
-		Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1),
+		Use: verb + " ID", Short: short, Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd, a, api.MemoryEdit, api.MemoryChange{ID: args[0], Verb: verb}, func(s *show.Screen, entry memory.Entry) {
 				s.Linef("Memory %s is now %s.", show.ShortID(entry.ID), memoryState(&entry))
@@ -206,7 +227,7 @@ func (a *app) memoryApproveCommand() *cobra.Command {
 	var operator string
 	cmd := a.memoryEditCommand("approve", "Release a memory from quarantine")
 	approveOne := cmd.RunE
-	cmd.Args, cmd.RunE = cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
+	cmd.Args, cmd.RunE = atMost(1), func(cmd *cobra.Command, args []string) error {
 		if (len(args) == 1) == (operator != "") {
 			return api.Usagef("give either the id of a memory or --operator")
 		}

@@ -23,7 +23,8 @@ func (a *app) memoryExportCommand() *cobra.Command {
 	request := api.MemoryRequest{Asked: askedAs("memory")}
 	var force bool
 	cmd := &cobra.Command{
-		Use: "export [FILE|DIR]", Short: "Write the memories in force as Markdown", Args: cobra.MaximumNArgs(1),
+		Use: "export [FILE|DIR]", Short: "Write the memories in force as Markdown", Args: atMost(1),
+		Example: "  harness memory export notes.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := api.Memories.Call(cmd.Context(), a.client, request)
 			if err != nil {
@@ -76,7 +77,8 @@ func (a *app) memoryImportCommand() *cobra.Command {
 	request := api.ImportNotes{MemoryWrite: memoryWrite()}
 	var plane schema.Plane
 	cmd := &cobra.Command{
-		Use: "import FILE|DIR...", Short: "Add each list item or paragraph of Markdown files as a memory", Args: cobra.MinimumNArgs(1),
+		Use: "import FILE|DIR...", Short: "Add each list item or paragraph of Markdown files as a memory", Args: atLeast(1),
+		Example: "  harness memory import --dry-run notes.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range args {
 				notes, err := readNotes(name)

@@ -20,6 +20,7 @@ func (a *app) policyCommand() *cobra.Command {
 		Short: "Show, check and accept the policy",
 		Long: "The policy is the defaults, then the machine's config.json and rules/, then the project's\n" +
 			"under .harness/, then the flags that `harness mode`, `grind` and `pause` set.",
+		Example: "  harness policy show --all\n  harness policy check\n  harness policy accept",
 	}
 	cmd.AddCommand(a.policyShowCommand(), a.policyCheckCommand(), a.policyAcceptCommand(), policySchemaCommand())
 	return cmd
@@ -49,7 +50,7 @@ func drawPolicy(s *show.Screen, report api.PolicyReport, all bool) {
 		}
 	}
 	if len(rows) > 0 {
-		s.Table([]string{"KEY", "VALUE", "FROM"}, rows)
+		s.Table([]string{"=KEY", "VALUE", "FROM"}, rows)
 	} else {
 		s.Linef("Every key has its default. `harness policy show --all` lists them; `harness init` starts a project's policy.")
 	}

@@ -29,7 +29,7 @@ func (a *app) policyAcceptCommand() *cobra.Command {
 			"A running session stays under the files it began with until you accept a change to them.\n\n" +
 			"PATH is one policy file or a project. Without it, the machine's and this project's files are accepted.",
 		Example: "  harness policy accept --all\n  harness policy accept .harness/rules/review.md\n  harness policy accept --yes ~/src/shop",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var paths []string
 			if len(args) > 0 && all {

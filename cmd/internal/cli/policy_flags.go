@@ -69,7 +69,7 @@ func drawGrind(s *show.Screen, report api.PolicyReport) {
 // switchCommand completes a command that sets a flag to its argument, and without one only shows it.
 func (a *app) switchCommand(cmd *cobra.Command, name string, draw func(*show.Screen, api.PolicyReport)) *cobra.Command {
 	request := api.FlagRequest{PolicyFlag: schema.PolicyFlag{Name: name}}
-	cmd.GroupID, cmd.Args = groupSteer, cobra.MaximumNArgs(1)
+	cmd.GroupID, cmd.Args = groupSteer, atMost(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy/prices"
 )
@@ -26,6 +27,7 @@ func (a *app) pricesCommand() *cobra.Command {
 		Long: "Prices are in dollars per million tokens, and are applied whenever spend is read.\n" +
 			"To add or change one, write " + prices.OverridesFile + " in the harness home:\n\n" +
 			`  {"models": [{"id": "my-model", "rates": [{"input": 3, "output": 15, "cache_read": 0.3}]}]}`,
+		Example: "  harness prices list\n  harness prices refresh prices.json",
 	}
 	cmd.AddCommand(
 		&cobra.Command{
@@ -33,7 +35,7 @@ func (a *app) pricesCommand() *cobra.Command {
 			RunE: func(*cobra.Command, []string) error { return present(a, a.pricesInForce(), drawPriceList) },
 		},
 		&cobra.Command{
-			Use: "lookup MODEL", Short: "Show every rate of one model", Args: cobra.ExactArgs(1),
+			Use: "lookup MODEL", Short: "Show every rate of one model", Args: exactly(1),
 			RunE: func(_ *cobra.Command, args []string) error {
 				model := a.pricesInForce().Find(args[0])
 				if model == nil {
@@ -109,7 +111,7 @@ type refreshed struct {
 func (a *app) pricesRefreshCommand() *cobra.Command {
 	var reset bool
 	cmd := &cobra.Command{
-		Use: "refresh FILE|URL", Short: "Take newer prices, in harness's format or that of genai-prices", Args: cobra.MaximumNArgs(1),
+		Use: "refresh FILE|URL", Short: "Take newer prices, in harness's format or that of genai-prices", Args: atMost(1),
 		Example: "  harness prices refresh ./prices.json\n  harness prices refresh --reset",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
@@ -151,7 +153,7 @@ func (a *app) refreshPrices(ctx context.Context, source string) error {
 		return err
 	}
 	table.Published, table.Source = cmp.Or(table.Published, time.Now().UTC().Format(time.DateOnly)), cmp.Or(table.Source, "refreshed by the operator")
-	return prices.Save(string(a.home), table)
+	return atomicfile.Write(a.home.Path(prices.RefreshedFile), []byte(table.Text()), atomicfile.Private)
 }
 
 func fetchPrices(ctx context.Context, url string) (*prices.Table, error) {

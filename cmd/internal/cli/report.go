@@ -16,7 +16,7 @@ const reportedSessions = 15
 func (a *app) reportCommand() *cobra.Command {
 	var request api.ReportRequest
 	cmd := &cobra.Command{
-		Use: "report [SESSION]", GroupID: groupSteer, Args: cobra.MaximumNArgs(1),
+		Use: "report [SESSION]", GroupID: groupSteer, Args: atMost(1),
 		Short:   "Show gate outcomes, refusals by rule, text injected and cost",
 		Example: "  harness report\n  harness report --project .\n  harness report 3f2a91c0",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,8 +44,8 @@ func drawSupervision(s *show.Screen, report api.ReportResponse) {
 		rows = append(rows, []string{g.Name, show.Count(g.Pass), show.Count(g.Fail), show.Count(g.Config), show.Count(g.Skipped), show.Count(g.Cached), took.String()})
 	}
 	reportTable(s, []string{"GATE", ">PASS", ">FAIL", ">CONFIG", ">SKIPPED", ">CACHED", ">TIME"}, rows)
-	reportTable(s, []string{"RULE", ">REFUSALS"}, ruleCounts(total.Refusals))
-	reportTable(s, []string{"ONLY OBSERVED", ">FOUND"}, ruleCounts(total.Observed))
+	reportTable(s, []string{"=RULE", ">REFUSALS"}, ruleCounts(total.Refusals))
+	reportTable(s, []string{"=ONLY OBSERVED", ">FOUND"}, ruleCounts(total.Observed))
 
 	rows = nil
 	for _, session := range report.Sessions[:min(len(report.Sessions), reportedSessions)] {
@@ -58,7 +58,7 @@ func drawSupervision(s *show.Screen, report api.ReportResponse) {
 			show.Count(refusals), show.Count(session.Injected), supervisedCost(session.Outcomes),
 		})
 	}
-	reportTable(s, []string{"SESSION", "PROVIDER", "PROJECT", "LAST STOP", ">REFUSALS", ">INJECTED", ">COST"}, rows)
+	reportTable(s, []string{"=SESSION", "PROVIDER", "PROJECT", "LAST STOP", ">REFUSALS", ">INJECTED", ">COST"}, rows)
 	if more := len(report.Sessions) - len(rows); more > 0 {
 		s.Linef("…and %d earlier; --json lists them.", more)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/mcp"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/schema"
 )
@@ -17,7 +16,7 @@ func (a *app) resultCommand() *cobra.Command {
 	request := api.ResultRequest{Asked: askedAs("result")}
 	var raw bool
 	cmd := &cobra.Command{
-		Use: "result REF", GroupID: groupContinue, Short: "Read a large tool result back", Args: cobra.ExactArgs(1),
+		Use: "result REF", GroupID: groupContinue, Short: "Read a large tool result back", Args: exactly(1),
 		Example: "  harness result 9b1f6c0d2e4a7385-4c1d0e9f8a7b6c5d4e3f --offset 1000 --limit 5000",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Ref = args[0]
@@ -65,16 +64,4 @@ func (a *app) contentCommand() *cobra.Command {
 		},
 	}, forget)
 	return cmd
-}
-
-func (a *app) mcpCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "mcp", GroupID: groupContinue, Short: "Serve handoff, presence, memory, results, capsules and spend to an agent",
-		Long: "An MCP server on standard input and output. `harness setup` registers it with each client.\n" +
-			"It can change no policy.",
-		Example: "  claude mcp add harness -- harness mcp",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return mcp.Serve(cmd.Context(), a.client, currentVersion().Version)
-		},
-	}
 }

@@ -66,13 +66,13 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.auth, "auth", "", "credentials to give the client: subscription or api-key (default run.auth)")
+	flags.StringVar(&f.auth, "auth", "", "the `KIND` of credentials to give the client: subscription or api-key (default run.auth)")
 	flags.StringVar(&f.resume, "resume", "", "continue the session of this `RUN`")
 	flags.StringVar(&f.sessionID, "session-id", "", "give the new session this `UUID`")
 	flags.BoolVar(&f.request.Hold, "hold", false, "keep the session open for harness runs send (Claude Code)")
 	flags.BoolVar(&f.request.ProjectTools, "project-tools", false, "give it only the project's MCP servers")
-	flags.DurationVar(&f.request.Timeout, "timeout", 0, "end it after this long, such as 20m")
-	flags.DurationVar(&f.request.IdleTimeout, "idle-timeout", 0, "end it after this long without output (default run.idleTimeoutMinutes)")
+	flags.DurationVar(&f.request.Timeout, "timeout", 0, "end it after `DURATION`, such as 20m")
+	flags.DurationVar(&f.request.IdleTimeout, "idle-timeout", 0, "end it after `DURATION` without output (default run.idleTimeoutMinutes)")
 	flags.StringVar(&f.maxUSD, "max-usd", "", "end it once it has cost this many `DOLLARS`")
 	flags.BoolVar(&f.request.StopOnStagnation, "stop-on-stagnation", false, "end it when it goes round in circles")
 	flags.StringSliceVar(&f.fallback, "fallback", nil, "when a quota is spent, carry on with these, each `PROVIDER[:AUTH]`")

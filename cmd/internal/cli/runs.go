@@ -18,6 +18,7 @@ func (a *app) runsCommand() *cobra.Command {
 	var request api.RunsRequest
 	cmd := &cobra.Command{
 		Use: "runs", GroupID: groupContinue, Short: "List headless runs, or show, stop or write to one",
+		Example: "  harness runs --project .\n  harness runs show 3f9a\n  harness runs stop 3f9a",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.json && !cmd.Flags().Changed("limit") {
 				request.Limit = 0
@@ -25,13 +26,13 @@ func (a *app) runsCommand() *cobra.Command {
 			return ask(cmd, a, api.Runs, request, drawRuns)
 		},
 	}
-	cmd.Flags().BoolVar(&request.Here, "here", false, "only this project's runs")
-	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 30, "how many to list, or 0 for all; --json lists all unless told")
+	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 30, "show at most `N`; with 0 or --json, all")
 	cmd.AddCommand(a.withAt(&cobra.Command{
-		Use: "show RUN", Short: "Show all that is recorded of a run", Args: cobra.ExactArgs(1),
+		Use: "show RUN", Short: "Show all that is recorded of a run", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return ask(cmd, a, api.ShowRun, args[0], drawRun) },
 	}), &cobra.Command{
-		Use: "stop RUN", Short: "End a run with all its processes, and return once it has ended", Args: cobra.ExactArgs(1),
+		Use: "stop RUN", Short: "End a run with all its processes, and return once it has ended", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return ask(cmd, a, api.StopRun, args[0], func(s *show.Screen, r run.Summary) { s.Linef("run %s: %s", r.ID, r.State) })
 		},
@@ -42,7 +43,7 @@ func (a *app) runsCommand() *cobra.Command {
 func (a *app) runsSendCommand() *cobra.Command {
 	var request api.RunMessage
 	cmd := &cobra.Command{
-		Use: "send RUN [TEXT]", Short: "Give a held run its next prompt", Args: cobra.RangeArgs(1, 2),
+		Use: "send RUN [TEXT]", Short: "Give a held run its next prompt", Args: between(1, 2),
 		Example: "  harness runs send 3f9a 'Now update the docs'\n  harness runs send 3f9a --last",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Run, request.Text = args[0], strings.Join(args[1:], "")
@@ -69,7 +70,7 @@ func drawRuns(s *show.Screen, list api.RunList) {
 		}
 		rows = append(rows, []string{r.ID, string(r.Provider), r.State, show.Ago(time.Since(r.Opened.Std())), describeUse(r.Use), string(r.Billing), about})
 	}
-	s.Table([]string{"RUN", "PROVIDER", "OUTCOME", "OPENED", ">COST", "BILLING", "ABOUT"}, rows)
+	s.Table([]string{"=RUN", "PROVIDER", "OUTCOME", "OPENED", ">COST", "BILLING", "ABOUT"}, rows)
 	if list.More > 0 {
 		s.Linef("%s more; --limit 0 lists them all.", show.Count(list.More))
 	}

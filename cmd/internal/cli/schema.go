@@ -23,7 +23,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		Use: "schema [NAME]", GroupID: groupShare, Short: "Print JSON Schemas of events and of the config",
 		Long: "Without a name, prints the schema of a line of `harness events`, which is also called event. The others are\n" +
 			"record, header, facts and text, for the msgpack that a NATS client reads, and config, for config.json.",
-		Example: "  harness schema\n  harness schema facts", Args: cobra.MaximumNArgs(1),
+		Example: "  harness schema\n  harness schema facts", Args: atMost(1), ValidArgs: []string{"event", "record", "header", "facts", "text", "config"},
 		RunE: func(_ *cobra.Command, args []string) error {
 			all := schemas()
 			name := append(args, "event")[0]

@@ -1,15 +1,18 @@
 package cli
 
 import (
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/replay"
 	"github.com/harness/harness/schema"
 )
+
+const narrowHelp = "only the project with this `NAME`, remote or id; . is this one"
 
 // scopeFlags narrow a command to a part of the record.
 type scopeFlags struct {
@@ -24,23 +27,55 @@ func (f *scopeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.session, "session", "", "only the session with this `ID`, or the start of it")
 	cmd.Flags().StringVar(&f.project, "project", "", narrowHelp)
 	cmd.Flags().StringVar((*string)(&f.provider), "provider", "", "only this `PROVIDER`")
-	cmd.Flags().StringVar(&f.sinceText, "since", "", "only from `TIME` on: 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago")
+	cmd.Flags().StringVar(&f.sinceText, "since", "", "only from `TIME` on: "+api.TimeForms)
 	cmd.Flags().StringVar(&f.untilText, "until", "", "only up to `TIME`; a date includes its day")
 }
 
 func (f *scopeFlags) parse() (err error) {
-	if known := []schema.Provider{"", schema.Claude, schema.Codex, schema.Gemini, schema.Cursor}; !slices.Contains(known, f.provider) {
-		return api.Usagef("%q is not a provider: use claude, codex, gemini or cursor", f.provider)
-	}
-	if f.since, err = sinceFlag(f.sinceText); err != nil || f.untilText == "" {
+	if err := checkProviderFlag(f.provider); err != nil {
 		return err
 	}
-	moment, err := replay.ParseMoment(f.untilText, time.Now())
-	if err != nil || moment.Time == 0 {
-		return api.Usagef("--until: %q is not a time: use 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", f.untilText)
-	}
-	f.until = moment.Time + 1
-	return nil
+	f.since, f.until, err = timeRange(f.sinceText, f.untilText)
+	return err
 }
 
 func (f *scopeFlags) holds(t schema.Time) bool { return t >= f.since && (f.until == 0 || t < f.until) }
+
+func checkProviderFlag(name schema.Provider) error {
+	if err := registry.Check(name); name != "" && err != nil {
+		return api.Usagef("--provider: %v", err)
+	}
+	return nil
+}
+
+// timeRange reads --since and --until as the first time that is included and the first that is not. An empty one gives 0.
+func timeRange(since, until string) (from, to schema.Time, err error) {
+	now := schema.At(time.Now())
+	if since != "" {
+		if from, _, err = api.ParseSpan("--since", since, now, time.Local); err != nil {
+			return 0, 0, err
+		}
+	}
+	if until != "" {
+		begin, end, err := api.ParseSpan("--until", until, now, time.Local)
+		if err != nil {
+			return 0, 0, err
+		}
+		if to = max(end, begin+1, 1); to <= from {
+			return 0, 0, api.Usagef("--until is before --since")
+		}
+	}
+	return max(from, 0), to, nil
+}
+
+// parseMoment reads --at: an event's number, or else the end of what --until would include.
+func parseMoment(text string) (replay.Moment, error) {
+	if seq, err := strconv.ParseUint(text, 10, 64); err == nil && seq > 0 {
+		return replay.Moment{Seq: seq}, nil
+	}
+	begin, end, err := api.ParseSpan("--at", text, schema.At(time.Now()), time.Local)
+	if err != nil {
+		return replay.Moment{}, api.Usagef("%v, or an event's number", err)
+	}
+	return replay.Moment{Time: max(end-1, begin, 1)}, nil
+}

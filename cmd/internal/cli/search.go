@@ -13,10 +13,10 @@ func (a *app) searchCommand() *cobra.Command {
 	var request api.SearchRequest
 	var scope scopeFlags
 	cmd := &cobra.Command{
-		Use: "search TEXT...", GroupID: groupWatch, Short: "Find prompts, commands, paths and answers", Args: cobra.MinimumNArgs(1),
+		Use: "search TEXT...", GroupID: groupWatch, Short: "Find prompts, commands, paths and answers", Args: atLeast(1),
 		Long: "Every word must occur, in any case and anywhere in a word. Double quotes within TEXT make a phrase.\n" +
 			"The newest come first, and what a session repeated is shown once.",
-		Example: "  harness search cart total\n  harness search '\"git push\"' --in command --since 168h\n  harness search migration --project .",
+		Example: "  harness search cart total\n  harness search '\"git push\"' --in command --since 7d\n  harness search migration --project .",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := scope.parse(); err != nil {
 				return err
@@ -44,7 +44,7 @@ func drawHits(s *show.Screen, result api.SearchResult) {
 			placeLabel(&result.Legend, hit.Origin, hit.Project), string(hit.Field), hit.Excerpt,
 		})
 	}
-	s.Table([]string{">WHEN", "SESSION", "PROVIDER", "PROJECT", "IN", "TEXT"}, rows)
+	s.Table([]string{">WHEN", "=SESSION", "PROVIDER", "PROJECT", "IN", "TEXT"}, rows)
 	if result.More {
 		s.Linef("There are more: use --limit, or add a word or a filter.")
 	}

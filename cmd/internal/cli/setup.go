@@ -24,10 +24,7 @@ import (
 type wiringFlags struct{ yes, project, dryRun bool }
 
 func (f *wiringFlags) addTo(cmd *cobra.Command) {
-	for _, name := range registry.Providers() {
-		cmd.ValidArgs = append(cmd.ValidArgs, string(name))
-	}
-	cmd.Args = cobra.OnlyValidArgs
+	cmd.Args, cmd.ValidArgs = onlyProviders, words(registry.Providers()...)
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "go ahead without asking")
 	cmd.Flags().BoolVar(&f.project, "project", false, "change this project's settings instead of yours")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and change nothing")
@@ -120,6 +117,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Short: "Take harness out of the agents' settings",
 		Long: "uninstall puts each file back as it was before setup or, if it has changed since, removes only harness's entries.\n" +
 			"What has been recorded stays in the harness home.",
+		Example: "  harness uninstall --dry-run\n  harness uninstall --yes codex",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, err := a.wiringSite(cmd.Context(), flags)
 			if err != nil {
@@ -139,12 +137,29 @@ func (a *app) uninstallCommand() *cobra.Command {
 
 // carryOut shows a plan, gets consent and applies it.
 func (a *app) carryOut(ctx context.Context, plan *setup.Plan, flags wiringFlags) (applied bool, err error) {
-	if !a.json || flags.dryRun {
-		if err := present(a, plan, drawWiringPlan); err != nil || flags.dryRun {
+	pending := plan.Pending()
+	drawClose := func(s *show.Screen, plan *setup.Plan) {
+		if !pending {
+			s.Linef("Nothing to change.")
+		}
+		for _, note := range plan.Notes {
+			s.Linef("%s", note)
+		}
+	}
+	if flags.dryRun {
+		return false, present(a, plan, func(s *show.Screen, plan *setup.Plan) {
+			drawWiringPlan(s, plan)
+			// The notes on a plan with work to do speak of that work as done.
+			if !pending {
+				drawClose(s, plan)
+			}
+		})
+	}
+	if !a.json {
+		if err := present(a, plan, drawWiringPlan); err != nil {
 			return false, err
 		}
 	}
-	pending := plan.Pending()
 	if pending && !flags.yes {
 		if err := consentToPlan(ctx); err != nil {
 			return false, err
@@ -152,14 +167,10 @@ func (a *app) carryOut(ctx context.Context, plan *setup.Plan, flags wiringFlags)
 	}
 	failure := plan.Apply()
 	return true, errors.Join(failure, present(a, plan, func(s *show.Screen, plan *setup.Plan) {
-		if !pending {
-			s.Linef("Nothing to change.")
-		} else if failure == nil {
+		if pending && failure == nil {
 			s.Linef("Done. Sessions that start from now on use these settings.")
 		}
-		for _, note := range plan.Notes {
-			s.Linef("%s", note)
-		}
+		drawClose(s, plan)
 	}))
 }
 

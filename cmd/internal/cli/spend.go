@@ -50,8 +50,8 @@ func (a *app) spendCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.By, "by", "day", "one row for each day, week, month, block (five hours), model, session, project, branch, provider, origin or billing")
-	flags.StringVar(&request.Since, "since", "", "from this `TIME`: 2026-03-01, 2026-03, 2026-03-01T14:30, today, yesterday, 7d or 2h")
+	flags.StringVar(&request.By, "by", "day", "one row for each `GROUP`: day, week, month, block (five hours), model, session, project, branch, provider, origin or billing")
+	flags.StringVar(&request.Since, "since", "", "from this `TIME`: "+api.TimeForms)
 	flags.StringVar(&request.Until, "until", "", "up to this `TIME`, including all of a day or month")
 	flags.StringVar(&request.Zone, "tz", "", "count days in this `ZONE`, such as Asia/Tokyo or +05:30 (default: the local one)")
 	flags.StringVar(&request.Project, "project", "", "only this project: its `NAME`, remote or id, or . for the current one")
@@ -101,6 +101,7 @@ func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narr
 }
 
 func drawSpendTable(s *show.Screen, report spend.Report) {
+	byID := report.By == spend.BySession || report.By == spend.ByOrigin
 	labelled := slices.ContainsFunc(report.Rows, func(row spend.Row) bool { return row.Label != "" })
 	cells := func(key, label string, figures ...string) []string {
 		if labelled {
@@ -110,13 +111,17 @@ func drawSpendTable(s *show.Screen, report spend.Report) {
 	}
 	var rows [][]string
 	for _, row := range append(slices.Clip(report.Rows), spend.Row{Key: "Total", Sum: report.Total}) {
-		if report.By == spend.BySession || report.By == spend.ByOrigin {
+		if byID {
 			row.Key = show.ShortID(row.Key)
 		}
 		rows = append(rows, cells(row.Key, row.Label, show.Count(row.Requests), show.Count(row.Input), show.Count(row.Output),
 			show.Count(row.CacheRead), show.Count(row.CacheWrite), costText(row.Sum)))
 	}
-	s.Table(cells(strings.ToUpper(string(report.By)), "", ">REQUESTS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"), rows)
+	heading := strings.ToUpper(string(report.By))
+	if byID {
+		heading = "=" + heading
+	}
+	s.Table(cells(heading, "", ">REQUESTS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"), rows)
 }
 
 // costText never shows tokens without a price as free.
@@ -157,7 +162,7 @@ func writeSpendCSV(out io.Writer, report spend.Report) error {
 		string(report.By), "requests", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "unpriced_tokens", "label",
 	}}
 	for _, row := range report.Rows {
-		record := []string{show.Cell(show.Text(row.Key))}
+		record := []string{show.Cell(row.Key)}
 		for _, count := range []int64{row.Requests, row.Input, row.Output, row.CacheRead, row.CacheWrite} {
 			record = append(record, strconv.FormatInt(count, 10))
 		}
@@ -165,7 +170,7 @@ func writeSpendCSV(out io.Writer, report spend.Report) error {
 		if row.Unpriced > 0 && row.Unpriced == row.Tokens() {
 			cost = ""
 		}
-		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced, 10), show.Cell(show.Text(row.Label))))
+		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced, 10), show.Cell(row.Label)))
 	}
 	return csv.NewWriter(out).WriteAll(records)
 }

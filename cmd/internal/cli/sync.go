@@ -55,7 +55,7 @@ func (a *app) joinCommand() *cobra.Command {
 	var newOrigin, sendOnly bool
 	cmd := &cobra.Command{
 		Use: "join TOKEN", Short: "Join a hub with a token from `harness hub invite`",
-		Example: "  harness sync join harness1_…\n  harness sync join - < token.txt", Args: cobra.ExactArgs(1),
+		Example: "  harness sync join harness1_…\n  harness sync join - < token.txt", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			const maxTokenBytes = 64 << 10
 			token := args[0]
@@ -176,7 +176,7 @@ func drawSync(s *show.Screen, r api.SyncReport) {
 	}
 	if len(rows) > 0 {
 		s.Linef("")
-		s.Table([]string{"ORIGIN", "OPERATOR", "HOST", ">ITEMS", "STATE"}, rows)
+		s.Table([]string{"=ORIGIN", "OPERATOR", "HOST", ">ITEMS", "STATE"}, rows)
 	}
 }
 

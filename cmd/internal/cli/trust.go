@@ -29,14 +29,14 @@ func drawTrust(s *show.Screen, list api.TrustList) {
 	for _, row := range list.Trusted {
 		rows = append(rows, []string{row.Kind, row.Label, row.Source, row.Fingerprint, row.Value})
 	}
-	s.Table([]string{"KIND", "NAME", "SOURCE", "FINGERPRINT", "VALUE"}, rows)
+	s.Table([]string{"KIND", "NAME", "SOURCE", "=FINGERPRINT", "VALUE"}, rows)
 }
 
 func (a *app) trustChangeCommand(remove bool) *cobra.Command {
 	request := api.TrustRequest{Remove: remove}
 	done := "No longer trusted"
 	cmd := &cobra.Command{
-		Use: "remove [KEY|NAME|FINGERPRINT]", Short: "Take a grant of trust back", Args: cobra.MaximumNArgs(1),
+		Use: "remove [KEY|NAME|FINGERPRINT]", Short: "Take a grant of trust back", Args: atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := len(args) + min(len(request.Operator), 1) + min(len(request.Handoff), 1)
 			if given != 1 {

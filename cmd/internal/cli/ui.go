@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -14,19 +15,22 @@ import (
 
 func (a *app) uiCommand() *cobra.Command {
 	var noOpen bool
-	var port uint16
+	var port int
 	cmd := &cobra.Command{
 		Use: "ui", GroupID: groupWatch, Short: "Open the dashboard in a browser",
 		Long: "Serves the dashboard on this machine alone, until it is interrupted. The dashboard only reads.\n" +
 			"Its address, with the token that it needs, is the first line of output.",
 		Example: "  harness ui\n  harness ui --no-open --port 7420",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if port < 0 || port > math.MaxUint16 {
+				return api.Usagef("--port: %d is not a port: use one from 1 to %d", port, math.MaxUint16)
+			}
 			ctx := cmd.Context()
 			// A home that cannot be read is better reported here than in a page.
 			if _, err := api.BoardSessions.Call(ctx, a.client, api.BoardRequest{Limit: 1}); err != nil {
 				return err
 			}
-			server, err := web.Listen(ctx, a.client, port)
+			server, err := web.Listen(ctx, a.client, uint16(port))
 			if err != nil {
 				return err
 			}
@@ -47,7 +51,7 @@ func (a *app) uiCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the address")
-	cmd.Flags().Uint16Var(&port, "port", 0, "listen on this `PORT` (default a free one)")
+	cmd.Flags().IntVar(&port, "port", 0, "listen on this `PORT` (default a free one)")
 	return cmd
 }
 

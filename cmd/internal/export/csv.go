@@ -42,14 +42,13 @@ func (c CSV) Add(e *schema.JSONEvent) error {
 		}
 		return strconv.FormatInt(count, 10)
 	}
-	cell := func(text string) string { return show.Cell(show.Text(text)) }
 	return c.out.Write([]string{
-		cell(e.Origin), strconv.FormatUint(e.Seq, 10), e.Time.Std().Format(time.RFC3339Nano), cell(string(e.Kind)),
-		cell(string(e.Source)), cell(string(e.Provider)), cell(e.Session), cell(e.Project), cell(facts.Model),
-		cell(tool.Name), cell(timeline.Subject(&schema.Event{Facts: *facts, Text: *text})), exit,
-		cell(string(decision.Verdict)), cell(decision.Rule), cell(usage.Request),
+		show.Cell(e.Origin), strconv.FormatUint(e.Seq, 10), e.Time.Std().Format(time.RFC3339Nano), show.Cell(string(e.Kind)),
+		show.Cell(string(e.Source)), show.Cell(string(e.Provider)), show.Cell(e.Session), show.Cell(e.Project), show.Cell(facts.Model),
+		show.Cell(tool.Name), show.Cell(timeline.Subject(&schema.Event{Facts: *facts, Text: *text})), exit,
+		show.Cell(string(decision.Verdict)), show.Cell(decision.Rule), show.Cell(usage.Request),
 		tokens(usage.Tokens.Input), tokens(usage.Tokens.Output), tokens(usage.Tokens.CacheRead), tokens(usage.Tokens.CacheWrite),
-		cell(cmp.Or(text.Prompt, text.Answer, text.Output, text.Message, text.Input)),
+		show.Cell(cmp.Or(text.Prompt, text.Answer, text.Output, text.Message, text.Input)),
 	})
 }
 

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 )
 
@@ -42,6 +39,9 @@ func NewScreen(out io.Writer) *Screen {
 // IsTerminal reports whether a person is at the other end of file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// Width is the number of columns that lines should fit, or 0 if they need not.
+func (s *Screen) Width() int { return s.width }
+
 // Flush writes what is buffered, and reports the first failure to write.
 func (s *Screen) Flush() error { return s.out.Flush() }
 
@@ -59,78 +59,6 @@ func (s *Screen) bold(text string) string {
 }
 
 func (s *Screen) write(line string) { _, _ = s.out.WriteString(line + "\n") }
-
-// Table writes rows in columns. A heading that begins with ">" has its column
-// aligned right, and never cut; the others are cut to fit the terminal. With no headings, there is no heading line.
-func (s *Screen) Table(headings []string, rows [][]string) {
-	var right []bool
-	lines := make([][]string, 0, len(rows)+1)
-	if len(headings) > 0 {
-		titles := make([]string, len(headings))
-		right = make([]bool, len(headings))
-		for i, heading := range headings {
-			titles[i], right[i] = strings.CutPrefix(heading, ">")
-		}
-		lines = append(lines, titles)
-	}
-	var widths []int
-	lines = append(lines, rows...)
-	for n, row := range lines {
-		lines[n] = slices.Clone(row)
-		for i, cell := range row {
-			if i == len(widths) {
-				widths, right = append(widths, 0), append(right, false)
-			}
-			lines[n][i] = Line(cell)
-			widths[i] = max(widths[i], runewidth.StringWidth(lines[n][i]))
-		}
-	}
-	s.fit(widths, right)
-
-	for n, row := range lines {
-		for i, cell := range row {
-			if cell = runewidth.Truncate(cell, widths[i], "…"); right[i] {
-				row[i] = runewidth.FillLeft(cell, widths[i])
-			} else {
-				row[i] = runewidth.FillRight(cell, widths[i])
-			}
-		}
-		line := strings.TrimRight(strings.Join(row, columnGap), " ")
-		if n == 0 && len(headings) > 0 {
-			line = s.bold(line)
-		}
-		s.write(line)
-	}
-}
-
-const (
-	columnGap       = "  "
-	narrowestColumn = 10
-)
-
-// fit narrows the widest columns of text until the table fits, or they can get no narrower.
-func (s *Screen) fit(widths []int, fixed []bool) {
-	if s.width == 0 {
-		return
-	}
-	total := -len(columnGap)
-	for i := range widths {
-		widths[i] = min(widths[i], max(s.width, narrowestColumn))
-		total += widths[i] + len(columnGap)
-	}
-	for ; total > s.width; total-- {
-		widest := -1
-		for i, width := range widths {
-			if !fixed[i] && width > narrowestColumn && (widest < 0 || width > widths[widest]) {
-				widest = i
-			}
-		}
-		if widest < 0 {
-			return
-		}
-		widths[widest]--
-	}
-}
 
 // JSON writes a value as indented JSON.
 func JSON[T any](out io.Writer, value T) error {

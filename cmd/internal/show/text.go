@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Text makes recorded text harmless in a terminal: control characters other
@@ -34,12 +35,35 @@ func unsafeInTerminal(r rune) bool {
 // Line is Text on one line.
 func Line(text string) string { return Text(strings.Join(strings.Fields(text), " ")) }
 
-// Cell keeps a spreadsheet from taking text for a formula.
+// Cell is Text for a CSV file: it also keeps a spreadsheet from taking it for a formula.
 func Cell(text string) string {
-	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@\t\r\n", rune(start[0])) {
+	text = Text(text)
+	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@\t\n", rune(start[0])) {
 		return "'" + text
 	}
 	return text
+}
+
+// Wrap continues a line that begins with lead, and breaks text between words so that it fits the width.
+// Later lines are indented as far as lead reaches.
+func Wrap(lead, text string, width int) string {
+	var out strings.Builder
+	out.WriteString(lead)
+	indent := utf8.RuneCountInString(lead)
+	used := indent
+	for _, word := range strings.Fields(text) {
+		length := utf8.RuneCountInString(word)
+		if used > indent && used+1+length > width {
+			out.WriteString("\n" + strings.Repeat(" ", indent))
+			used = indent
+		} else if used > indent {
+			out.WriteByte(' ')
+			used++
+		}
+		out.WriteString(word)
+		used += length
+	}
+	return out.String()
 }
 
 // Count writes a number with commas.

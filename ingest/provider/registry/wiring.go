@@ -1,6 +1,9 @@
 package registry
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/claude"
 	"github.com/harness/harness/ingest/provider/codex"
@@ -12,6 +15,14 @@ import (
 // Providers lists the providers that have adapters.
 func Providers() []schema.Provider {
 	return []schema.Provider{schema.Claude, schema.Codex, schema.Gemini, schema.Cursor}
+}
+
+// Check refuses a name that no adapter has.
+func Check(name schema.Provider) error {
+	if !slices.Contains(Providers(), name) {
+		return fmt.Errorf("%q is not a provider: use claude, codex, gemini or cursor", name)
+	}
+	return nil
 }
 
 // Wiring returns what the named provider's settings must hold at a site.

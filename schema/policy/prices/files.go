@@ -83,19 +83,3 @@ func Read(input io.Reader) (*Table, error) {
 	}
 	return Parse(data)
 }
-
-// Save makes a table the home's refreshed one, in one step.
-func Save(home string, table *Table) error {
-	file, err := os.CreateTemp(home, ".prices-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(table.Text())
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(home, RefreshedFile))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
-}

@@ -2,96 +2,45 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
-
-func (a *app) checkCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "check COMMAND", GroupID: groupSteer, Short: "Judge a shell command without running or recording it",
-		Long: "Judge a shell command as if an agent were about to run it in this directory.\n" +
-			"Quote it as one argument, or give - to read it from stdin. Exits 1 unless it passes.",
-		Example: "  harness check 'rm -rf \"$BUILD_DIR\"'\n  harness check - < cleanup.sh",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			request := api.CheckRequest{Command: args[0], Env: wire.NewHookRequest("", nil).Env}
-			if request.Command == "-" {
-				var err error
-				if request.Command, err = readCommand(os.Stdin); err != nil {
-					return err
-				}
-			}
-			checked, err := api.Check.Call(cmd.Context(), a.client, request)
-			if err == nil {
-				err = present(a, checked, drawChecked)
-			}
-			if err == nil && checked.Verdict != api.Pass {
-				return errReported
-			}
-			return err
-		},
-	}
-	return cmd
-}
-
-func readCommand(from io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), schema.MaxInputBytes+1))
-	if err != nil {
-		return "", fmt.Errorf("read the command: %w", err)
-	}
-	if len(data) > schema.MaxInputBytes {
-		return "", fmt.Errorf("the command is past the limit of %d MiB", schema.MaxInputBytes>>20)
-	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
-}
-
-func drawChecked(s *show.Screen, checked api.Checked) {
-	if checked.Verdict == api.Pass {
-		s.Linef("pass")
-		return
-	}
-	s.Heading(checked.Verdict + " rule=" + checked.Rule)
-	s.Linef("%s", checked.Reason)
-}
 
 func (a *app) whyCommand() *cobra.Command {
 	var request api.WhyRequest
 	cmd := &cobra.Command{
 		Use: "why [ID]", GroupID: groupSteer, Short: "List recent decisions, or explain one",
-		Example: "  harness why\n  harness why --rule secret-access --here\n  harness why 412",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  harness why\n  harness why --rule secret-access --project .\n  harness why 412",
+		Args:    atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				return ask(cmd, a, api.Explain, args[0], drawExplanation)
 			}
-			return ask(cmd, a, api.Why, request, drawDecisions)
+			narrowed := request.Session != "" || request.Rule != "" || request.Project != ""
+			return ask(cmd, a, api.Why, request, func(s *show.Screen, list api.Decisions) { drawDecisions(s, list, narrowed) })
 		},
 	}
 	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
 	cmd.Flags().StringVar(&request.Rule, "rule", "", "only this `RULE`")
-	cmd.Flags().BoolVar(&request.Here, "here", false, "only this project")
+	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
 	cmd.Flags().BoolVar(&request.All, "all", false, "include what agents were only told")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 20, "show at most `N`")
 	return a.withAt(cmd)
 }
 
-func drawDecisions(s *show.Screen, list api.Decisions) {
+func drawDecisions(s *show.Screen, list api.Decisions, narrowed bool) {
+	if len(list.Decisions) == 0 && narrowed {
+		s.Linef("No decision matches.")
+		return
+	}
 	if len(list.Decisions) == 0 {
-		s.Linef("No such decisions yet. `harness check 'COMMAND'` shows what a command would get.")
+		s.Linef("No decisions yet. `harness check 'COMMAND'` shows what a command would get.")
 		return
 	}
 	var rows [][]string
@@ -100,7 +49,7 @@ func drawDecisions(s *show.Screen, list api.Decisions) {
 			d.ID, show.Ago(list.Now.Sub(d.Time)), verdictWord(d), d.Rule, string(d.Provider), schema.OneLine(cmp.Or(d.Action, string(d.Kind)), 80),
 		})
 	}
-	s.Table([]string{">ID", ">WHEN", "VERDICT", "RULE", "AGENT", "ACTION"}, rows)
+	s.Table([]string{">ID", ">WHEN", "VERDICT", "=RULE", "AGENT", "ACTION"}, rows)
 	s.Linef("\n`harness why ID` explains one.")
 }
 
@@ -163,7 +112,7 @@ func (a *app) allowCommand() *cobra.Command {
 		Long: "Let the action of a refused event through the next time an agent tries it, within an hour.\n" +
 			"It must be the same command in the same directory, or the same tool on the same files.",
 		Example: "  harness why\n  harness allow 412",
-		Args:    cobra.ExactArgs(1),
+		Args:    exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := needOperator(yes); err != nil {
 				return err
@@ -176,13 +125,4 @@ func (a *app) allowCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without a terminal, outside an agent's session")
 	return cmd
-}
-
-func (a *app) checkAllowlist(ctx context.Context) []setup.Finding {
-	// If the views cannot be read, the check of the log says so.
-	if idle, err := api.IdleAllowlist.Call(ctx, a.client, api.None{}); err != nil || !idle {
-		return nil
-	}
-	return []setup.Finding{setup.Warn("subagents", "enforceAllowlist is on, but allowedModels is empty, so it enforces nothing",
-		"list the models under subagents.allowedModels")}
 }

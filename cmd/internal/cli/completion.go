@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/harness/harness/ingest/capsule"
+	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/projections/search"
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/schema"
+)
+
+// addCompletions has the shell offer the values that flags and arguments take, and files only where a file is meant.
+func addCompletions(root *cobra.Command) {
+	var rules, runnable []string
+	for _, rule := range steer.Rules() {
+		rules = append(rules, rule.ID)
+	}
+	for _, name := range registry.Providers() {
+		if checkRunnable(name) == nil {
+			runnable = append(runnable, string(name))
+		}
+	}
+	values := map[string][]string{
+		"auth":     words(schema.BillingSubscription, schema.BillingAPIKey),
+		"billing":  words(schema.BillingSubscription, schema.BillingAPIKey, schema.BillingUnknown),
+		"by":       words(spend.Groupings()...),
+		"fallback": runnable,
+		"in":       words(search.Prompt, search.Command, search.Path, search.Answer),
+		"plane":    words(schema.PlaneProject, schema.PlanePersonal),
+		"profile":  words(capsule.Compact, capsule.Resume, capsule.Handoff),
+		"provider": words(registry.Providers()...),
+		"redact":   words(capsule.Standard, capsule.Strict),
+		"rule":     rules,
+		"type":     words(memoryTypes...),
+	}
+	var visit func(cmd *cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		for name, choices := range values {
+			// This fails for the flags that the command lacks.
+			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+		}
+		takes := func(word string) bool { return strings.Contains(cmd.Use, word) }
+		switch {
+		case cmd.ValidArgs != nil || cmd.ValidArgsFunction != nil || takes("FILE") || takes("DIR") || takes("PATH"):
+		case takes("PROVIDER"):
+			cmd.ValidArgs = runnable
+		default:
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
+		}
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(root)
+}
+
+func words[T ~string](values ...T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
+}
