@@ -24,7 +24,7 @@ func (r *Reading) memoryNamed(who *requester, id string) (memory.Entry, error) {
 	}
 	switch {
 	case len(found) == 0 || id == "":
-		return memory.Entry{}, fmt.Errorf("no memory of this project begins with %q: `harness memory list --all` shows them", id)
+		return memory.Entry{}, fmt.Errorf("no memory of this project begins with %q: `harness memory list --all` shows them, and `harness lessons list` the lessons", id)
 	case who.agent && found[0].State != memory.Active:
 		return memory.Entry{}, fmt.Errorf("memory %s is %s", found[0].ID, found[0].State)
 	}

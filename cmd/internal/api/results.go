@@ -87,7 +87,7 @@ func resultFault(err error) error {
 	case errors.Is(err, content.ErrPruned):
 		return &Error{ExitFailed, "result-pruned", "that result was erased for its age (record.retentionDays); its event keeps its start and end"}
 	case errors.Is(err, content.ErrUnknown):
-		return &Error{ExitFailed, "result-unknown", "no result has that reference here; stored results stay on the machine that made them"}
+		return &Error{ExitFailed, "result-unknown", "no result has that reference here: give the whole of it; stored results stay on the machine that made them"}
 	}
 	return fmt.Errorf("that result cannot be read: %w", err)
 }

@@ -82,7 +82,7 @@ func drawAttestedSession(s *show.Screen, session api.AttestedSession) {
 	}
 	list := func(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
 	s.Heading(fmt.Sprintf("%s %s in %s", session.Provider, session.Session, cmp.Or(session.Project, "no project")))
-	s.Linef("  time      %s to %s", session.Started, session.Last)
+	s.Linef("  time      %s to %s", show.When(session.Started.Std()), show.When(session.Last.Std()))
 	s.Linef("  policy    %s", list(under))
 	s.Linef("  diverged  %s", diverged)
 	s.Linef("  rails     %s", list(rails))

@@ -131,14 +131,14 @@ func (h *hubCommands) list() *cobra.Command {
 func drawHubList(s *show.Screen, list hubList) {
 	var rows [][]string
 	for _, m := range list.Machines {
-		state := "joined " + m.Joined.String()
+		state := "joined " + show.When(m.Joined.Std())
 		if m.Revoked != 0 {
-			state = "revoked " + m.Revoked.String()
+			state = "revoked " + show.When(m.Revoked.Std())
 		}
 		rows = append(rows, []string{m.Name, m.Origin, state})
 	}
 	for _, invitation := range list.Invitations {
-		rows = append(rows, []string{invitation.Name, "-", "invited until " + invitation.Expires.String()})
+		rows = append(rows, []string{invitation.Name, "-", "invited until " + show.When(invitation.Expires.Std())})
 	}
 	if len(rows) == 0 {
 		s.Linef("No machine has joined. `harness hub invite NAME` prints a token for one.")

@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
 )
 
@@ -19,7 +23,27 @@ func needOperator(yes bool) error {
 		}
 	}
 	if !yes && !show.IsTerminal(os.Stdin) {
-		return errors.New("this needs a terminal: run it from one, or pass --yes from a script")
+		return api.Usagef("this needs a terminal: run it from one, or pass --yes from a script")
 	}
 	return nil
+}
+
+// askConsent asks on stderr, which keeps stdout for the result, and fails unless the answer is yes.
+func askConsent(ctx context.Context, question string) error {
+	fmt.Fprint(os.Stderr, question+" [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		// The end of input is a no.
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case word := <-answer:
+		if word != "y" && word != "yes" {
+			return errors.New("nothing was changed")
+		}
+		return nil
+	}
 }

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -144,11 +143,11 @@ func drawPolicyFiles(s *show.Screen, files policy.Files, withheld []string) {
 			return ""
 		}
 		for _, setting := range f.Settings {
-			verb := "="
+			verb, value := "=", string(setting.Value)
 			if setting.IsCommand() {
-				verb = "runs"
+				verb, value = "runs", cmp.Or(commandText(value), "nothing")
 			}
-			s.Linef("  %s %s %s%s", setting.Key, verb, setting.Value, remark(setting.Key))
+			s.Linef("  %s %s %s%s", setting.Key, verb, value, remark(setting.Key))
 		}
 		if f.Rule != nil && f.Disabled {
 			s.Linef("  switched off%s", remark(f.Name))
@@ -161,7 +160,15 @@ func drawPolicyFiles(s *show.Screen, files policy.Files, withheld []string) {
 	}
 }
 
-// confirmPolicy asks on stderr, which keeps stdout for the result.
+// commandText is a command's setting as JSON, or empty if that names no command.
+func commandText(value string) string {
+	if value == "null" || value == "[]" {
+		return ""
+	}
+	return value
+}
+
+// confirmPolicy shows the files on stderr, and asks.
 func confirmPolicy(ctx context.Context, files policy.Files, withheld []string, question string) error {
 	screen := show.NewScreen(os.Stderr)
 	if drawPolicyFiles(screen, files, withheld); len(files) == 0 {
@@ -170,20 +177,5 @@ func confirmPolicy(ctx context.Context, files policy.Files, withheld []string, q
 	if err := screen.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprint(os.Stderr, question+" [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		// The end of input is a no.
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case word := <-answer:
-		if word != "y" && word != "yes" {
-			return errors.New("nothing was changed")
-		}
-		return nil
-	}
+	return askConsent(ctx, question)
 }

@@ -53,7 +53,7 @@ func drawGrind(s *show.Screen, report api.PolicyReport) {
 		if slices.Contains(report.Withheld, key) {
 			commands++
 			s.Linef("  %s waits for `harness policy accept`", key)
-		} else if command := compactJSON(report.Setting(key).Value); command != "[]" {
+		} else if command := commandText(compactJSON(report.Setting(key).Value)); command != "" {
 			commands++
 			s.Linef("  %s runs %s", key, command)
 		}

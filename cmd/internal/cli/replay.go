@@ -100,6 +100,9 @@ func drawReplay(s *show.Screen, what string, report replay.Report) {
 		s.Linef("  %s", difference)
 	}
 	if report.Events == 0 {
+		if report.OK {
+			s.Linef("events     0")
+		}
 		return
 	}
 	s.Linef("events     %s", show.Count(report.Events))

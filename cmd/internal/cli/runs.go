@@ -85,7 +85,7 @@ func drawRun(s *show.Screen, r run.Summary) {
 	}
 	moment := func(label string, t schema.Time) {
 		if t != 0 {
-			field(label, t.Std().Local().Format(time.DateTime))
+			field(label, show.When(t.Std()))
 		}
 	}
 	field("Reason", r.Reason)

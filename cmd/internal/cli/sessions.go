@@ -84,7 +84,7 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 		{"Model", row.Model},
 		{"Forked from", row.ForkedFrom},
 		{"State", string(row.State) + ", last active " + show.Ago(list.Now.Sub(row.Last))},
-		{"Started", row.Started.Std().Local().Format(time.DateTime) + ", ran for " + row.Last.Sub(row.Started).Round(time.Second).String()},
+		{"Started", show.When(row.Started.Std()) + ", ran for " + row.Last.Sub(row.Started).Round(time.Second).String()},
 		{"Work", show.Plural(row.Prompts, "prompt") + ", " + show.Plural(row.ToolCalls, "tool call") + ", " +
 			show.Count(row.Failures) + " failed, " + show.Plural(row.Refusals, "refusal")},
 		{"Recorded", show.Plural(row.Events, "event") + " from " + strings.Join(sources, ", ")},

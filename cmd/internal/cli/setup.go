@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -190,19 +189,5 @@ func consentToPlan(ctx context.Context) error {
 	if !show.IsTerminal(os.Stdin) {
 		return api.Usagef("nothing was changed: pass --yes to go ahead without being asked")
 	}
-	fmt.Fprint(os.Stderr, "Go ahead? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-		return errors.New("nothing was changed")
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return askConsent(ctx, "Go ahead?")
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +66,7 @@ func drawExplanation(s *show.Screen, d api.Explanation) {
 			s.Linef("%-9s%s", label, strings.ReplaceAll(value, "\n", "\n         "))
 		}
 	}
-	field("When", d.Time.Std().Local().Format(time.DateTime))
+	field("When", show.When(d.Time.Std()))
 	field("Session", strings.TrimSuffix(string(d.Provider)+" "+show.Line(d.Session)+" in "+show.Line(d.Project), " in "))
 	field("Event", string(d.Kind))
 	field("Action", d.Action)
