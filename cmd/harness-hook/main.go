@@ -40,12 +40,18 @@ func main() {
 
 func respond(provider string) []byte {
 	payload, size := readPayload()
-	request := wire.NewHookRequest(provider, payload)
-	request.PayloadBytes = size
+	var request wire.HookRequest
+	makeRequest := func() *wire.HookRequest {
+		request = wire.NewHookRequest(provider, payload)
+		request.PayloadBytes = size
+		return &request
+	}
 
 	op, body := wire.OpUnavailable, []byte(nil)
 	if home, err := wire.FindHome(); err == nil {
-		op, body = wire.Ask(home, &request)
+		op, body = wire.AskWhile(home, makeRequest)
+	} else {
+		makeRequest()
 	}
 	switch op {
 	case wire.OpReply:

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -107,15 +108,24 @@ func HookPatience() time.Duration {
 // Ask sends a hook to the daemon, starting it if need be. Every failure, and
 // silence past HookPatience, is the answer OpUnavailable.
 func Ask(home Home, request *HookRequest) (op string, body []byte) {
-	conn, err := Connect(home, AgentSocket, request.Program, time.Now().Add(HookPatience()))
+	return AskWhile(home, func() *HookRequest { return request })
+}
+
+// AskWhile is Ask that makes the request while a running daemon takes the call.
+func AskWhile(home Home, makeRequest func() *HookRequest) (op string, body []byte) {
+	deadline := time.Now().Add(HookPatience())
+	conn, err := Dial(home, AgentSocket, deadline)
+	request := makeRequest()
 	if err != nil {
-		return OpUnavailable, nil
+		if conn, err = Connect(home, AgentSocket, request.Program, deadline); err != nil {
+			return OpUnavailable, nil
+		}
 	}
 	defer func() { _ = conn.Close() }()
 	if err := request.Frame().Write(conn); err != nil {
 		return OpUnavailable, nil
 	}
-	answer, err := ReadFrame(conn)
+	answer, err := ReadFrame(bufio.NewReaderSize(conn, 512))
 	if err != nil {
 		return OpUnavailable, nil
 	}
