@@ -26,10 +26,10 @@ type DamageError struct {
 }
 
 func (d *DamageError) Error() string {
-	switch {
-	case d.From == 0:
+	switch d.From {
+	case 0:
 		return fmt.Sprintf("the log of origin %s is damaged: %v", d.Origin, d.Cause)
-	case d.From == d.To:
+	case d.To:
 		return fmt.Sprintf("the log is damaged at event %s:%d: %v", d.Origin, d.From, d.Cause)
 	}
 	return fmt.Sprintf("the log is damaged at events %s:%d to %d: %v", d.Origin, d.From, d.To, d.Cause)

@@ -327,9 +327,10 @@ func TestBlockErasedWhileRunningIsSalvaged(t *testing.T) {
 	t.Parallel()
 	l := open(t, t.TempDir())
 	add(t, l, 9)
-	for found := range l.stream(l.origin).messages(4, 4) {
+	for found, err := range l.stream(l.origin).messages(4, 4) {
+		must(t, err)
 		flip(t, l.home.stream(l.origin).Path(1), found.Place.Offset+100, 1)
-		_, err := readAll(t, l, l.origin, 1, 0)
+		_, err = readAll(t, l, l.origin, 1, 0)
 		wantDamage(t, err, 4, 4)
 		must(t, l.Close())
 		must(t, os.Truncate(l.home.stream(l.origin).Path(1), found.Place.Offset))

@@ -255,7 +255,8 @@ func TestADamagedCopyIsCutAndFetchedAgain(t *testing.T) {
 	hub.push(t, a)
 	hub.pull(t, b)
 	must(t, b.Close())
-	for found := range b.stream(a.origin).messages(10, 10) {
+	for found, err := range b.stream(a.origin).messages(10, 10) {
+		must(t, err)
 		flip(t, b.home.stream(a.origin).Path(1), found.Place.Offset+100, 1)
 	}
 	report, err := Repair(t.Context(), string(b.home), RepairOptions{})

@@ -116,7 +116,9 @@ func TestClientsCallTheMCPTools(t *testing.T) {
 		continuityWorld(t, w)
 		w.Harness("memory", "add", "Invoices round half to even")
 		// With a neighbour in the worktree, only the caller's hook can tell whose call it is.
-		w.Hook("claude", `{"session_id":"neighbour","hook_event_name":"UserPromptSubmit","prompt":"Tidy up"}`)
+		if _, err := w.Hook("claude", `{"session_id":"neighbour","hook_event_name":"UserPromptSubmit","prompt":"Tidy up"}`); err != nil {
+			t.Fatal(err)
+		}
 		s := w.Run(client, continuityGoal,
 			rig.MCP("harness", "handoff_update", rig.Args{"next_action": "Look up the tax rate", "decisions": []string{"Tax comes last"}}),
 			rig.MCP("harness", "memory_add", rig.Args{"text": "The tax rate is in rates.csv"}),

@@ -58,9 +58,10 @@ func TestAFullDisk(t *testing.T) {
 
 			fill(t, ballast)
 			m.work(20)
-			if meanwhile == "a kill" {
+			switch meanwhile {
+			case "a kill":
 				m.KillDaemon()
-			} else if meanwhile == "a stop" {
+			case "a stop":
 				m.MustRun("daemon", "stop")
 			}
 			fill(t, ballast)
