@@ -155,7 +155,7 @@ func (g *Gateway) List(ctx context.Context) ([]Subscriber, error) {
 // Remove ends a subscriber's access at once, and deletes its consumers. The others are made to connect again.
 func (g *Gateway) Remove(ctx context.Context, name string) error {
 	g.mu.Lock()
-	err := fmt.Errorf("there is no subscriber %q", name)
+	err := fmt.Errorf("there is no subscriber %q: `harness subscribers list` shows them", name)
 	if g.file.Passwords[name] != "" {
 		if err = g.save(func(passwords map[string]string) { delete(passwords, name) }); err == nil {
 			g.hangUp(len(g.file.Passwords) == 0)

@@ -61,7 +61,7 @@ func (c *hookCall) parse(name schema.Provider) (limit string, err error) {
 	}
 	var known bool
 	if _, c.dialect, known = registry.Hooks(name, c.payload); !known {
-		return "", fmt.Errorf("%q is not a provider: use claude, codex, gemini or cursor", name)
+		return "", registry.Check(name)
 	}
 	if c.reports, err = c.dialect.Parse(c.payload, c.request.Getenv); err == nil && len(c.reports) == 0 {
 		err = errors.New("the payload names no event")

@@ -3,8 +3,6 @@ package replay
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections"
@@ -16,28 +14,6 @@ import (
 type Moment struct {
 	Seq  uint64      `json:"seq,omitempty"`
 	Time schema.Time `json:"time,omitempty"`
-}
-
-// ParseMoment reads a sequence number, a time, a date (meaning its end), or a
-// duration such as 2h (meaning that long ago). Times without a zone are in now's.
-func ParseMoment(text string, now time.Time) (Moment, error) {
-	if seq, err := strconv.ParseUint(text, 10, 64); err == nil && seq > 0 {
-		return Moment{Seq: seq}, nil
-	}
-	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
-		return Moment{Time: schema.At(now.Add(-ago))}, nil
-	}
-	at, err := time.ParseInLocation(time.DateOnly, text, now.Location())
-	at = at.AddDate(0, 0, 1).Add(-1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04"} {
-		if err != nil {
-			at, err = time.ParseInLocation(layout, text, now.Location())
-		}
-	}
-	if err != nil || at.Year() < 1971 || at.Year() > 2200 {
-		return Moment{}, fmt.Errorf("%q is not a moment: use an event's number, 2026-03-01, 2026-03-01T14:30, or 2h for two hours ago", text)
-	}
-	return Moment{Time: schema.At(at)}, nil
 }
 
 // IsNow reports whether the moment is the present.

@@ -32,7 +32,7 @@ type HookRequest struct {
 	// Nonce identifies this call, for payloads that carry no identity of their own.
 	Nonce string
 	Dir   string
-	// Env holds the NAME=VALUE pairs that PassedEnv allows.
+	// Env holds the NAME=VALUE pairs that passedEnv allows.
 	Env     []string
 	Payload []byte
 	// PayloadBytes is more than len(Payload) when the payload was past the limit.
@@ -41,9 +41,9 @@ type HookRequest struct {
 	Inspection []byte
 }
 
-// PassedEnv are the variables, beside HARNESS_*, that a hook passes on. A hook
+// passedEnv are the variables, beside HARNESS_*, that a hook passes on. A hook
 // inherits its agent's API key, which must never reach the daemon.
-var PassedEnv = []string{
+var passedEnv = []string{
 	"HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "PWD",
 	"CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT",
 	"CODEX_HOME", "CURSOR_CONFIG_DIR", "CURSOR_PROJECT_DIR", "GEMINI_CLI_HOME", "GEMINI_PROJECT_DIR",
@@ -57,7 +57,7 @@ func NewHookRequest(provider string, payload []byte) HookRequest {
 		Provider:     provider,
 		Nonce:        strconv.FormatInt(time.Now().UnixNano(), 36) + "." + strconv.FormatUint(rand.Uint64(), 36),
 		Dir:          dir,
-		Env:          keepEnv(PassedEnv),
+		Env:          keepEnv(passedEnv),
 		Payload:      payload,
 		PayloadBytes: int64(len(payload)),
 	}

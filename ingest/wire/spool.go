@@ -12,8 +12,8 @@ import (
 // MaxSpoolBytes is the limit on the spool.
 const MaxSpoolBytes = 1 << 30
 
-// ErrSpoolFull is returned by Put past MaxSpoolBytes.
-var ErrSpoolFull = errors.New("the spool is past its limit of 1 GiB")
+// errSpoolFull is returned by Put past MaxSpoolBytes.
+var errSpoolFull = errors.New("the spool is past its limit of 1 GiB")
 
 // Spool holds redacted events, one a file, until the daemon logs them. Spooled
 // means on disk, but not yet in the log or in any view.
@@ -39,7 +39,7 @@ func (s Spool) Put(nonce string, entry []byte) error {
 		return err
 	}
 	if s.size(tallyName)*blockBytes+int64(len(entry)) > MaxSpoolBytes {
-		return errors.Join(ErrSpoolFull, s.grow(refusalsName, 1))
+		return errors.Join(errSpoolFull, s.grow(refusalsName, 1))
 	}
 	file, err := os.CreateTemp(s.dir, "writing-*")
 	if err != nil {
