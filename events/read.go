@@ -1,6 +1,8 @@
 package events
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -145,4 +147,35 @@ func (l *Log) Get(ctx context.Context, origin string, position uint64) (*schema.
 		return nil, l.salvage(s, err)
 	}
 	return entry.Event, nil
+}
+
+// ReadSession is Read for one session's events. It passes quickly over the
+// others, and so checks each event's hashes but not the chain.
+func (l *Log) ReadSession(ctx context.Context, origin, session string, from, to uint64) iter.Seq2[*schema.Event, error] {
+	return func(yield func(*schema.Event, error) bool) {
+		s, id := l.stream(origin), []byte(session)
+		if s == nil {
+			yield(nil, fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin))
+			return
+		}
+		for found, err := range s.messages(max(from, 1), min(cmp.Or(to, s.last.Load()), s.last.Load())) {
+			if err = cmp.Or(err, ctx.Err()); err == nil && !bytes.Contains(found.Data, id) {
+				continue
+			}
+			var entry Entry
+			if err == nil {
+				entry, err = s.decode(&found)
+			}
+			if err == nil {
+				_, err = l.keys.openText(entry.Event, entry.Record.Text)
+			}
+			if err != nil {
+				yield(nil, l.salvage(s, err))
+				return
+			}
+			if entry.Event.Session == session && !yield(entry.Event, nil) {
+				return
+			}
+		}
+	}
 }

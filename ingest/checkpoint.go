@@ -13,9 +13,11 @@ import (
 
 // A reading of the recent past starts from a saved copy of the views, not from the first event.
 const (
-	checkpointEvery  = 10_000
-	keptCheckpoints  = 2
-	checkpointPrefix = "at-"
+	checkpointEvery = 10_000
+	// Checkpoints are made in pauses, but an import has none.
+	busyCheckpointEvery = 5 * checkpointEvery
+	keptCheckpoints     = 2
+	checkpointPrefix    = "at-"
 )
 
 // Checkpoint is a saved copy of the views. It may be deleted at any moment.

@@ -163,7 +163,7 @@ func (p *Pipeline) rebuild(ctx context.Context) error {
 }
 
 func (p *Pipeline) switchTo(ctx context.Context, next *generation) error {
-	p.writing.Lock()
+	p.lockSettled()
 	defer p.writing.Unlock()
 	if errors.Is(p.halted, errClosed) {
 		return errClosed
@@ -172,7 +172,8 @@ func (p *Pipeline) switchTo(ctx context.Context, next *generation) error {
 		return err
 	}
 	p.views, p.halted = next, p.log.Damage()
-	p.committed(p.log.Head().Seq)
+	p.forgetStaged()
+	p.planUpkeep(p.staged.Seq)
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -35,9 +36,18 @@ type Pipeline struct {
 	queueing sync.Mutex
 	queue    []*job
 
+	// appending is full while a group is on its way to disk, and guards failure.
+	// Whoever needs both takes writing first.
+	appending chan struct{}
+	// failure is that of an append whose events are still in the views.
+	failure error
+
 	// writing guards the fields below, and the store within views.
 	writing sync.Mutex
 	views   *generation
+	// staged is the last event in the views, which may be ahead of the log.
+	staged events.Head
+	recent deliveries.Recent
 	// reported is how far the last decision saw into each origin.
 	reported []schema.Mark
 	// halted is why nothing can be logged now. Hooks spool meanwhile.
@@ -65,7 +75,7 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := os.MkdirAll(home.Path("spool"), 0o700); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{intake: newIntake(home, now)}
+	p := &Pipeline{intake: newIntake(home, now), appending: make(chan struct{}, 1)}
 	var err error
 	p.log, err = events.Open(string(home), p.logOptions())
 	if err != nil {
@@ -78,6 +88,7 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err != nil {
 		return nil, errors.Join(err, p.log.Close())
 	}
+	p.forgetStaged()
 	p.lifetime, p.end = context.WithCancel(context.Background())
 	p.background.Go(p.followOtherOrigins)
 	return p, nil
@@ -104,7 +115,7 @@ func operatorName() string {
 
 // Close saves the views and closes the log. Calls that are under way must have returned.
 func (p *Pipeline) Close() error {
-	p.writing.Lock()
+	p.lockSettled()
 	p.end()
 	p.halted = errClosed
 	p.upkeep.stop()

@@ -35,7 +35,7 @@ func (p *Pipeline) ReadSnapshot(ctx context.Context, read func(*projections.Snap
 }
 
 func (p *Pipeline) readOnce(read func(*projections.Snapshot) error) (err error) {
-	p.writing.Lock()
+	p.lockSettled()
 	views := p.views
 	var snapshot *projections.Snapshot
 	if errors.Is(p.halted, errClosed) {
@@ -58,6 +58,7 @@ func (p *Pipeline) readOnce(read func(*projections.Snapshot) error) (err error) 
 
 // Peek reads the live views on the writer, which is far cheaper than Read and
 // holds up every hook. It is for a few Gets, and read must keep nothing that it could change.
+// The views may hold events that are still on their way to disk.
 func (p *Pipeline) Peek(read func(projections.Reader)) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
@@ -118,7 +119,7 @@ func (p *Pipeline) foldOrigin(ctx context.Context, to schema.Mark) error {
 }
 
 func (p *Pipeline) foldForeign(views *generation, batch []*schema.Event) {
-	p.writing.Lock()
+	p.lockSettled()
 	defer p.writing.Unlock()
 	// Views rebuilt meanwhile have caught up by themselves.
 	if p.views != views || p.halted != nil {
@@ -127,5 +128,6 @@ func (p *Pipeline) foldForeign(views *generation, batch []*schema.Event) {
 	for _, e := range batch {
 		views.store.Apply(e)
 	}
-	p.committed(p.log.Head().Seq)
+	p.planUpkeep(p.staged.Seq)
+	p.doUpkeep()
 }

@@ -29,10 +29,8 @@ func (u *upkeep) stop() {
 	}
 }
 
-// committed runs on the writer once the log holds all that the views do.
-func (p *Pipeline) committed(seq uint64) {
-	// Checkpoints are made in pauses, but an import has none.
-	p.noteUpkeep(errors.Join(p.views.store.FlushIfLarge(), p.views.checkpointIfOlder(seq, 5*checkpointEvery)))
+// planUpkeep runs on the writer after events are folded. It reports whether doUpkeep has work that cannot wait for a pause.
+func (p *Pipeline) planUpkeep(seq uint64) (due bool) {
 	switch u := &p.upkeep; {
 	case seq < u.settled+settleAfterEvents:
 	case u.timer == nil:
@@ -40,11 +38,19 @@ func (p *Pipeline) committed(seq uint64) {
 	default:
 		u.timer.Reset(settleAfter)
 	}
+	return p.views.store.Large() || seq >= p.views.checkpointed+busyCheckpointEvery
+}
+
+// doUpkeep needs lockSettled.
+func (p *Pipeline) doUpkeep() {
+	if p.halted == nil {
+		p.noteUpkeep(errors.Join(p.views.store.FlushIfLarge(), p.views.checkpointIfOlder(p.staged.Seq, busyCheckpointEvery)))
+	}
 }
 
 func (p *Pipeline) settle() {
 	defer debug.FreeOSMemory()
-	p.writing.Lock()
+	p.lockSettled()
 	defer p.writing.Unlock()
 	if p.halted != nil {
 		return

@@ -141,9 +141,12 @@ func (s *Store) Marks() []schema.Mark {
 	return marks
 }
 
-// FlushIfLarge flushes once the cache holds many changes.
+// Large reports whether the cache holds so many changes that it should be flushed.
+func (s *Store) Large() bool { return s.state.changes >= flushAfterChanges }
+
+// FlushIfLarge flushes if the cache is Large.
 func (s *Store) FlushIfLarge() error {
-	if s.state.changes < flushAfterChanges {
+	if !s.Large() {
 		return s.state.err
 	}
 	return s.Flush()

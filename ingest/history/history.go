@@ -22,8 +22,8 @@ type Store interface {
 // A batch is full with this many reports, or this much input behind them. Larger
 // ones would share a sync better, and keep hooks waiting for the writer longer.
 const (
-	batchReports = 400
-	batchBytes   = 2 << 20
+	batchReports = 1000
+	batchBytes   = 3 << 20
 )
 
 // batch is reports on their way to the log.

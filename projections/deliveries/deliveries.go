@@ -15,7 +15,7 @@ var (
 	// logged gives the sequence of the event that carried a delivery key. The
 	// session comes first, so that an import reads and writes one small range at a time.
 	logged = projections.NewTable[uint64](name, "key")
-	// hooked marks the sessions that have had a hook.
+	// hooked says, of each session with a delivery key, whether it has had a hook.
 	hooked = projections.NewTable[bool](name, "hooked")
 )
 
@@ -24,8 +24,9 @@ func fold(w *projections.Writer, e *schema.Event) {
 		return
 	}
 	logged.Put(w, projections.Key(e.Origin, e.Session, string(e.Delivery)), e.Seq)
-	if e.Source == schema.SourceHook && !Hooked(w, e.Origin, e.Session) {
-		hooked.Put(w, projections.Key(e.Origin, e.Session), true)
+	session, byHook := projections.Key(e.Origin, e.Session), e.Source == schema.SourceHook
+	if before, known := hooked.Get(w, session); !known || byHook && !before {
+		hooked.Put(w, session, byHook)
 	}
 }
 
@@ -39,6 +40,6 @@ func Find(r projections.Reader, origin, session string, key []byte) (seq uint64,
 
 // Hooked reports whether a hook of the session has been logged.
 func Hooked(r projections.Reader, origin, session string) bool {
-	_, found := hooked.Get(r, projections.Key(origin, session))
-	return found
+	byHook, _ := hooked.Get(r, projections.Key(origin, session))
+	return byHook
 }

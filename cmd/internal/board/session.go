@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/cmd/internal/timeline"
-	"github.com/harness/harness/projections"
+	"github.com/harness/harness/events"
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/stagnation"
@@ -27,24 +27,24 @@ type Story struct {
 
 // Story tells a session from at least its last limit events, or from all if limit is 0. It reaches back to the
 // event numbered sought, unless that is 0.
-func (b Board) Story(ctx context.Context, log projections.Source, id string, limit int, sought uint64) (Story, error) {
+func (b Board) Story(ctx context.Context, log *events.Log, id string, limit int, sought uint64) (Story, error) {
 	s, err := sessions.Find(b.Views, id)
 	if err != nil {
 		return Story{}, err
 	}
 	var enough func([]*schema.Event) bool
 	if limit > 0 {
-		enough = func(events []*schema.Event) bool {
-			return len(events) >= limit && (sought == 0 || events[0].Seq < sought)
+		enough = func(read []*schema.Event) bool {
+			return len(read) >= limit && (sought == 0 || read[0].Seq < sought)
 		}
 	}
-	events, err := timeline.Read(ctx, log, b.Views, &s, enough)
+	read, err := timeline.Read(ctx, log, b.Views, &s, enough)
 	if err != nil {
 		return Story{}, err
 	}
-	story := Story{At: b.At, Card: b.card(&s, stagnation.Open(b.Views, 0)), Entries: timeline.Build(events), Earlier: len(events) < s.Events}
-	if i := slices.IndexFunc(events, func(e *schema.Event) bool { return e.Seq == sought }); i >= 0 {
-		story.Sought = nearest(story.Entries, events[i])
+	story := Story{At: b.At, Card: b.card(&s, stagnation.Open(b.Views, 0)), Entries: timeline.Build(read), Earlier: len(read) < s.Events}
+	if i := slices.IndexFunc(read, func(e *schema.Event) bool { return e.Seq == sought }); i >= 0 {
+		story.Sought = nearest(story.Entries, read[i])
 	}
 	if slice, found := handoff.Get(b.Views, s.Origin, s.ID); found {
 		story.Handoff = slice.Lines()

@@ -86,10 +86,10 @@ func describe(version string) (*release, error) {
 	}
 	r.version = strings.TrimPrefix(r.version, "v")
 
-	pages, err := filepath.Glob("docs/*.*")
-	for _, path := range append([]string{"README.md"}, pages...) {
+	pages, err := exec.Command("git", "ls-files", "README.md", "docs", "*LICEN[CS]E*").Output()
+	for path := range strings.FieldsSeq(string(pages)) {
 		data, readErr := os.ReadFile(path)
-		r.docs, err = append(r.docs, file{filepath.ToSlash(path), 0o644, data}), errors.Join(err, readErr)
+		r.docs, err = append(r.docs, file{path, 0o644, data}), errors.Join(err, readErr)
 	}
 	return r, err
 }
