@@ -12,12 +12,13 @@ func (p *Pipeline) announcePrices(g *group, e *schema.Event) {
 	if e.Facts.Hook == nil || e.Facts.Decision != nil {
 		return
 	}
-	table, _ := prices.InForce(string(p.home)) // A file that cannot be used is left out, and doctor names it.
-	facts, store := table.Facts(), p.views.store
-	if logged, found := spend.Prices(store, p.log.Origin()); found && logged.Facts().Hash == facts.Hash {
+	store := p.views.store
+	if e.Facts.Today == nil && !spend.HasUsage(store, e.Session) {
 		return
 	}
-	if e.Facts.Today == nil && spend.Session(store, table, e.Session).Tokens() == 0 {
+	table, _ := prices.InForce(string(p.home)) // A file that cannot be used is left out, and doctor names it.
+	facts := table.Facts()
+	if logged, found := spend.Prices(store, p.log.Origin()); found && logged.Facts().Hash == facts.Hash {
 		return
 	}
 	changed := &schema.Event{Header: schema.Header{Kind: schema.PricesChanged, Source: schema.SourceHarness}}

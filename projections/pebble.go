@@ -15,7 +15,7 @@ const (
 	blockCacheBytes = 24 << 20
 	memTableBytes   = 8 << 20
 	// diskPatience bounds a wait for Pebble, which retries for ever on a full disk.
-	diskPatience = 20 * time.Second
+	diskPatience = 8 * time.Second
 )
 
 func openPebble(dir string) (db *pebble.DB, err error) {

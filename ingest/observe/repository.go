@@ -111,14 +111,17 @@ func (r *repository) packedCommit(ref string) string {
 
 // firstLine reads one of git's one-line files; it is empty if there is none.
 func firstLine(path string) string {
-	// The flag saves four system calls, and a wait for ever if the file is a pipe.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	// Every hook comes here twice, and os.Open would double the system calls. O_NONBLOCK is for a file that is a pipe.
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
+	defer func() { _ = syscall.Close(file) }()
 	var start [1024]byte
-	n, _ := file.Read(start[:])
+	n, err := syscall.Read(file, start[:])
+	if err != nil {
+		return ""
+	}
 	line, _, _ := strings.Cut(string(start[:n]), "\n")
 	return strings.TrimSpace(line)
 }

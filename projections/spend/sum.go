@@ -86,6 +86,12 @@ func periodOf(from, to schema.Time) period {
 
 func (p period) has(q quarter) bool { return p.from <= q && q < p.to }
 
+// HasUsage reports whether any tokens have been counted for a session.
+func HasUsage(r projections.Reader, session string) bool {
+	keys, _ := sessionLines.Get(r, session)
+	return len(keys) > 0
+}
+
 // Session sums one session, by its id, with its subagents. It reads one row for each day and model.
 func Session(r projections.Reader, table *prices.Table, session string) Sum {
 	var sum Sum

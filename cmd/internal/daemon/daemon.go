@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/harness/harness/cmd/internal/api"
@@ -33,6 +35,7 @@ type daemon struct {
 	failure error
 
 	connections sync.WaitGroup
+	idleWorkers atomic.Int32
 }
 
 // Run serves a home until ctx ends, a command stops it, a newer program
@@ -111,12 +114,22 @@ func (d *daemon) listen(ctx context.Context, socket wire.Socket) error {
 		_ = listener.SetDeadline(time.Now().Add(10 * time.Millisecond))
 	})
 	d.connections.Go(func() {
-		defer func() { _ = listener.Close() }()
+		idle := make(chan net.Conn)
+		defer func() {
+			close(idle)
+			_ = listener.Close()
+		}()
 		for {
 			conn, err := listener.Accept()
 			switch {
 			case err == nil:
-				d.connections.Go(func() { d.serve(ctx, socket, conn) })
+				select {
+				case idle <- conn:
+				default:
+					d.connections.Go(func() { d.work(ctx, socket, conn, idle) })
+				}
+				// The caller is waiting, and the next one most likely is not.
+				runtime.Gosched()
 			case ctx.Err() != nil:
 				return
 			default:
@@ -126,6 +139,18 @@ func (d *daemon) listen(ctx context.Context, socket wire.Socket) error {
 		}
 	})
 	return nil
+}
+
+// work serves a connection. A few workers then wait for more, with the deep stacks that they have grown.
+func (d *daemon) work(ctx context.Context, socket wire.Socket, conn net.Conn, idle <-chan net.Conn) {
+	const keptWorkers = 4
+	for more := true; more; {
+		d.serve(ctx, socket, conn)
+		if more = d.idleWorkers.Add(1) <= keptWorkers; more {
+			conn, more = <-idle
+		}
+		d.idleWorkers.Add(-1)
+	}
 }
 
 func (d *daemon) removeOwnSocket(path string) {

@@ -86,7 +86,7 @@ func (m *machine) work(calls int) {
 		m.sent++
 		n := m.sent
 		m.mu.Unlock()
-		call, command, want := fmt.Sprintf("call-%d.", n), fmt.Sprint("go test ./cart", n), "{}"
+		call, command, want := fmt.Sprint(filepath.Base(m.Root), "-call-", n), fmt.Sprint("go test ./cart", n), "{}"
 		if n%4 == 0 {
 			command, want = "git push --force", "rule=history-rewrite"
 		}
