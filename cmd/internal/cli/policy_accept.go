@@ -143,7 +143,7 @@ func drawPolicyFiles(s *show.Screen, files policy.Files, withheld []string) {
 			return ""
 		}
 		for _, setting := range f.Settings {
-			verb, value := "=", string(setting.Value)
+			verb, value := "=", setting.Value
 			if setting.IsCommand() {
 				verb, value = "runs", cmp.Or(commandText(value), "nothing")
 			}
