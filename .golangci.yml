@@ -95,7 +95,7 @@ linters:
           files: ["${base-path}/cmd/harness-hook/**", "${base-path}/ingest/wire/**", "!$test"]
           allow: [$gostd, github.com/harness/harness/ingest/wire]
         pure:
-          files: ["${base-path}/projections/*/**", "${base-path}/ingest/steer/**", "!$test", "!**/*test/*.go"]
+          files: ["${base-path}/projections/*/**", "${base-path}/ingest/decide/**", "${base-path}/ingest/floor/**", "!$test", "!**/*test/*.go"]
           deny:
             - { pkg: os, desc: "views and decisions use no file, process or environment" }
             - { pkg: io/ioutil, desc: views and decisions use no file }
@@ -124,6 +124,6 @@ linters:
     warn-unused: false
     rules:
       - linters: [forbidigo]
-        path-except: ^(projections/[^/]+/|ingest/steer/)
+        path-except: ^(projections/[^/]+/|ingest/decide/|ingest/floor/)
       - linters: [forbidigo]
         path: (_test\.go$|test/[^/]+\.go$)

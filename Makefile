@@ -1,6 +1,6 @@
 PREFIX ?= $(HOME)/.local
 TAGS := e2e,soak
-BROWSER_SCRIPTS := cmd/internal/web/tsconfig.json
+BROWSER_SCRIPTS := cmd/internal/dashboard/tsconfig.json
 
 # The race detector needs cgo, and so a C compiler. Nothing that ships does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
@@ -15,7 +15,7 @@ install: build
 	install bin/harness bin/harness-hook "$(DESTDIR)$(PREFIX)/bin"
 
 demo: build
-	@CGO_ENABLED=0 go run ./cmd/internal/demo
+	@CGO_ENABLED=0 go run ./cmd/internal/dev/demo
 
 test:
 	$(RACE) -timeout 30m ./...
@@ -27,17 +27,17 @@ lint:
 
 # Pass test flags in ARGS, as in: make e2e ARGS='-v -run Spend'
 e2e:
-	CGO_ENABLED=0 go test -tags e2e -count=1 -p 1 -timeout 60m ./cmd/internal/rig ./cmd/internal/e2e $(ARGS)
+	CGO_ENABLED=0 go test -tags e2e -count=1 -p 1 -timeout 60m ./cmd/internal/dev/rig ./cmd/internal/dev/e2e $(ARGS)
 
 # Pass a scale and the names of measures in ARGS, as in: make bench ARGS='-scale 0.01 hook'
 bench: build
-	@CGO_ENABLED=0 go run ./cmd/internal/bench $(ARGS)
+	@CGO_ENABLED=0 go run ./cmd/internal/dev/bench $(ARGS)
 
 soak: build
-	go test -tags soak -count=1 -timeout 60m ./cmd/internal/soak $(ARGS)
+	go test -tags soak -count=1 -timeout 60m ./cmd/internal/dev/soak $(ARGS)
 
 dist:
-	go run ./cmd/internal/dist
+	go run ./cmd/internal/dev/dist
 
 # Runs every fuzz target in turn, each for FUZZTIME.
 FUZZTIME ?= 5m

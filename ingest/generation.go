@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/builtin"
 	"github.com/harness/harness/schema"
 )
 
@@ -45,7 +46,7 @@ func (p *Pipeline) openGeneration(number int) (*generation, error) {
 		g.checkpointed = saved[0].Seq
 	}
 	var err error
-	g.store, err = projections.Open(filepath.Join(g.dir, "live"), Views()...)
+	g.store, err = projections.Open(filepath.Join(g.dir, "live"), builtin.Views()...)
 	return g, err
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -41,7 +41,7 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	}
 
 	receipts, err := p.Submit(ctx, drafts...)
-	var outcome steer.Outcome
+	var outcome decide.Outcome
 	if err == nil {
 		outcome, err = p.outcomeOf(ctx, receipts[asking])
 	}
@@ -59,19 +59,19 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 
 // outcomeOf answers a second delivery as the first was answered, except that
 // the agent is not told the same context twice.
-func (p *Pipeline) outcomeOf(ctx context.Context, receipt Receipt) (steer.Outcome, error) {
+func (p *Pipeline) outcomeOf(ctx context.Context, receipt Receipt) (decide.Outcome, error) {
 	if !receipt.Duplicate {
 		return receipt.outcome, nil
 	}
 	first, err := p.log.Get(ctx, receipt.Ref.Origin, receipt.Ref.Seq)
 	if err != nil {
-		return steer.Outcome{}, err
+		return decide.Outcome{}, err
 	}
 	decision := first.Facts.Decision
 	if sent := decision.Sent(); sent == schema.Abstain || sent == schema.Context {
-		return steer.Outcome{}, nil
+		return decide.Outcome{}, nil
 	}
-	outcome := steer.Outcome{Decision: *decision, Text: first.Text.Sent}
+	outcome := decide.Outcome{Decision: *decision, Text: first.Text.Sent}
 	if outcome.Text == "" && decision.Verdict.Refuses() {
 		outcome.Text = "harness has already refused this very call. rule=" + decision.Rule
 	}

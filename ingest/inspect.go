@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/gate"
 	"github.com/harness/harness/ingest/observe"
-	"github.com/harness/harness/ingest/observe/gate"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
@@ -56,7 +56,7 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 		if _, repeated := deliveries.Find(views, e.Origin, e.Session, e.Delivery); repeated {
 			return
 		}
-		needs := steer.NeedsOf(o.Policy, views, e)
+		needs := decide.NeedsOf(o.Policy, views, e)
 		if listing = p.planFor(views, o, &needs); needs.Any() {
 			// It shares the views' slices, so it is encoded while they hold still.
 			plan, _ = schema.Marshal(listing)
@@ -75,7 +75,7 @@ func listPatience(request *wire.HookRequest) time.Duration {
 	return max(listTimeout, wait/4)
 }
 
-func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, needs *steer.Needs) *gate.Plan {
+func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, needs *decide.Needs) *gate.Plan {
 	e := o.Event
 	plan := p.newPlan(o.Workspace, o.Policy, needs)
 	plan.Holder = schema.LockHolder{Provider: e.Provider, Session: e.Facts.SessionName}
@@ -95,7 +95,7 @@ func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, nee
 	return plan
 }
 
-func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs *steer.Needs) *gate.Plan {
+func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs *decide.Needs) *gate.Plan {
 	plan := &gate.Plan{
 		Root: ws.Root, Repository: ws.IsRepository(), Only: needs.Only, Ignored: registry.LessonFiles(), CodePaths: settings.CodePaths,
 		AppendFiles: settings.Grind.AppendFiles, Timeout: time.Duration(min(settings.Grind.TimeoutSeconds, maxGateSeconds)) * time.Second,
@@ -106,7 +106,7 @@ func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs
 		plan.EvidenceDir = settings.ShipGate.EvidenceDir
 	}
 	for _, name := range needs.Gates {
-		plan.Gates = append(plan.Gates, gate.Gate{Name: name, Argv: steer.GateCommand(settings, name), Always: slices.Contains(needs.Forced, name)})
+		plan.Gates = append(plan.Gates, gate.Gate{Name: name, Argv: decide.GateCommand(settings, name), Always: slices.Contains(needs.Forced, name)})
 	}
 	return plan
 }
@@ -193,7 +193,7 @@ func (p *Pipeline) PolicyAt(ctx context.Context, dir string) *policy.Policy {
 // PlanGates makes the plan by which the operator runs gates and checkers now, reusing no result.
 func (p *Pipeline) PlanGates(ctx context.Context, dir string, gates, checks []string) *gate.Plan {
 	o := p.atDirectory(ctx, dir)
-	return p.newPlan(o.Workspace, o.Policy, &steer.Needs{Gates: gates, Forced: gates, Checks: checks})
+	return p.newPlan(o.Workspace, o.Policy, &decide.Needs{Gates: gates, Forced: gates, Checks: checks})
 }
 
 // RecordGates logs the results of such a plan.

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/gate/checks"
 	"github.com/harness/harness/ingest/observe"
-	"github.com/harness/harness/ingest/observe/checks"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/projections/presence"
@@ -77,7 +77,7 @@ func learned(o *observe.Observation, run *schema.GateRun, report *schema.GateRep
 	if !o.Policy.Record.Content || len(report.Findings) == 0 {
 		return body
 	}
-	body.Text = fmt.Sprintf("A session was stuck on the %s gate, at %q.", run.Name, steer.DescribeFinding(report.Findings[0]))
+	body.Text = fmt.Sprintf("A session was stuck on the %s gate, at %q.", run.Name, decide.DescribeFinding(report.Findings[0]))
 	for _, f := range report.Findings {
 		for _, word := range strings.FieldsFunc(strings.ToLower(f.File+" "+f.Summary), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
 			if len(word) > 3 && len(body.Tokens) < memory.MaxTokens && !slices.Contains(body.Tokens, word) {
@@ -101,7 +101,7 @@ func (p *Pipeline) tendLessons(o *observe.Observation) {
 		asked.Recorded = p.Now()
 		var all []memory.Lesson
 		if p.Peek(func(views projections.Reader) {
-			all, lessons = memory.Lessons(views, memory.ViewerOf(&asked), settings), steer.StandingLessons(o.Policy, views, &asked)
+			all, lessons = memory.Lessons(views, memory.ViewerOf(&asked), settings), decide.StandingLessons(o.Policy, views, &asked)
 		}) != nil {
 			return
 		}

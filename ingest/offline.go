@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -34,9 +34,9 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 	entry := spooled{Format: schema.Format, Transcript: call.transcript()}
 	for i, o := range in.observeHook(ctx, call, in.setPolicyFromFiles) {
 		d := in.draft(o)
-		var outcome steer.Outcome
+		var outcome decide.Outcome
 		if d.Event.Facts.Hook != nil {
-			outcome = steer.DecideOffline(d.Event)
+			outcome = decide.DecideOffline(d.Event)
 			attach(d.Event, outcome)
 		}
 		if i == 0 {

@@ -3,7 +3,7 @@ package ingest
 import (
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // announcePrices logs the price table before a decision that may read it, unless

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
@@ -36,10 +36,10 @@ func (p *Pipeline) stage(g *group, d *Draft) Receipt {
 		}
 	}
 	p.storeBulk(g, d)
-	var outcome steer.Outcome
+	var outcome decide.Outcome
 	if e.Facts.Hook != nil && e.Facts.Decision == nil {
 		e.Facts.Seen = p.newlySeen()
-		outcome = steer.Decide(policies.For(store, e), store, e)
+		outcome = decide.Decide(policies.For(store, e), store, e)
 		attach(e, outcome)
 	}
 	if d.private {
@@ -106,7 +106,7 @@ func (p *Pipeline) newlySeen() []schema.Mark {
 }
 
 // attach logs a decision with its event.
-func attach(e *schema.Event, outcome steer.Outcome) {
+func attach(e *schema.Event, outcome decide.Outcome) {
 	e.Facts.Decision = &outcome.Decision
 	if len(outcome.Decision.Sources) == 0 {
 		e.Text.Sent = outcome.Text

@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -100,7 +100,7 @@ func (in *intake) observeHook(ctx context.Context, call *hookCall, setPolicy fun
 }
 
 // render writes an outcome in the client's dialect.
-func (c *hookCall) render(outcome steer.Outcome, rewrites []func(string) string) []byte {
+func (c *hookCall) render(outcome decide.Outcome, rewrites []func(string) string) []byte {
 	if c.dialect == nil {
 		return []byte(wire.NoObjection)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -19,7 +19,7 @@ const spoolWarningAge = time.Minute
 
 // warnAtStart tells the operator of harness's own trouble as a session starts.
 // The agent is not told, so this is no part of the decision.
-func warnAtStart(outcome *steer.Outcome, kind schema.Kind, trouble func() string) {
+func warnAtStart(outcome *decide.Outcome, kind schema.Kind, trouble func() string) {
 	if kind == schema.SessionStart {
 		outcome.Note = strings.TrimSpace(outcome.Note + "\n" + trouble())
 	}

@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/schema"
@@ -25,7 +25,7 @@ type Receipt struct {
 	// Refusal is the error of the draft's Amend; nothing was logged.
 	Refusal error
 
-	outcome steer.Outcome
+	outcome decide.Outcome
 }
 
 // job is one call of Submit.

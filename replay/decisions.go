@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/projections/policies"
@@ -86,7 +86,7 @@ func (a *audit) check(e *schema.Event) {
 	}
 	again := a.decide(asAsked(e), logged.Mode)
 	switch {
-	case logged.Rules != steer.Version:
+	case logged.Rules != decide.Version:
 		a.counts.OlderRules++
 		if again.Verdict != logged.Verdict {
 			a.counts.OlderRulesChanged++
@@ -112,9 +112,9 @@ func asAsked(e *schema.Event) *schema.Event {
 
 func (a *audit) decide(e *schema.Event, mode schema.Mode) schema.Decision {
 	if mode == schema.ModeOffline {
-		return steer.DecideOffline(e).Decision
+		return decide.DecideOffline(e).Decision
 	}
-	return steer.Decide(policies.For(a.views, e), a.views, e).Decision
+	return decide.Decide(policies.For(a.views, e), a.views, e).Decision
 }
 
 // excused reports whether a difference may come from what the views could read then and cannot
@@ -133,11 +133,11 @@ func (a *audit) excused(e *schema.Event, again *schema.Decision) bool {
 
 // floorDisagrees needs nothing but the event, so no missing input can explain it.
 func floorDisagrees(e *schema.Event) bool {
-	logged, floor := e.Facts.Decision, steer.DecideOffline(asAsked(e)).Decision
+	logged, floor := e.Facts.Decision, decide.DecideOffline(asAsked(e)).Decision
 	if floor.Verdict == schema.Deny && floor.Wanted == "" {
 		return logged.Rule != floor.Rule && len(logged.Noted(guards.AllowedNote)) == 0
 	}
-	return logged.Rule != floor.Rule && slices.ContainsFunc(steer.Rules(), func(r steer.Rule) bool { return r.Floor && r.ID == logged.Rule })
+	return logged.Rule != floor.Rule && slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == logged.Rule })
 }
 
 func (a *audit) conclude(report *Report) {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/harness/harness/ingest"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -128,7 +128,7 @@ func TestOtherVersionsOfTheRulesAreReportedApart(t *testing.T) {
 	t.Parallel()
 	m := newAudited(t)
 	m.hook("s", willRun("git push -f"))
-	m.forge(func(d *schema.Decision) { d.Rules = steer.Version + 1 })
+	m.forge(func(d *schema.Decision) { d.Rules = decide.Version + 1 })
 	m.forge(func(d *schema.Decision) { d.Verdict = schema.Abstain })
 	report := m.verify()
 	if d := report.Decisions; !report.OK || d.Checked != 1 || d.OlderRules != 2 || d.OlderRulesChanged != 1 {
@@ -187,7 +187,7 @@ func TestAnEnormousProjectPolicyLeavesTheMachinesInForce(t *testing.T) {
 func TestDefaultsChangeOnlyWithTheRulesVersion(t *testing.T) {
 	t.Parallel()
 	fingerprints := map[int]string{1: "7256cfa6cbe4de77488a88ac2ba3376c"}
-	if got := policy.Default().Fingerprint(); got != fingerprints[steer.Version] {
-		t.Errorf("the defaults are now %s: if an existing default changed, raise steer.Version; then note this fingerprint here", got)
+	if got := policy.Default().Fingerprint(); got != fingerprints[decide.Version] {
+		t.Errorf("the defaults are now %s: if an existing default changed, raise decide.Version; then note this fingerprint here", got)
 	}
 }

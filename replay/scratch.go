@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/builtin"
 	"github.com/harness/harness/schema"
 )
 
@@ -30,7 +30,7 @@ func newScratch(home wire.Home, ends []schema.Mark) (*scratch, error) {
 		events += end.Position
 	}
 	if events <= inMemoryEvents {
-		store, err := projections.Open("", ingest.Views()...)
+		store, err := projections.Open("", builtin.Views()...)
 		return &scratch{Store: store}, err
 	}
 	return scratchFrom(home, "")
@@ -50,7 +50,7 @@ func scratchFrom(home wire.Home, checkpoint string) (*scratch, error) {
 		err = cloneStore(checkpoint, dir)
 	}
 	if err == nil {
-		s.Store, err = projections.Open(dir, ingest.Views()...)
+		s.Store, err = projections.Open(dir, builtin.Views()...)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))

@@ -9,6 +9,7 @@ import (
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/builtin"
 	"github.com/harness/harness/schema"
 )
 
@@ -108,7 +109,7 @@ func (r *Report) compare(rebuilt, live *projections.Snapshot) {
 }
 
 func (r *Report) noteFaults(views projections.Reader) {
-	if faults := projections.Faults(views, ingest.Views()); len(faults) > 0 {
+	if faults := projections.Faults(views, builtin.Views()); len(faults) > 0 {
 		r.Problems = append(r.Problems, fmt.Sprintf("%d events could not be folded, first %s by the view %s: %s",
 			len(faults), faults[0].Event, faults[0].View, faults[0].Cause))
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/ingest"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
@@ -131,7 +131,7 @@ func (f *forecaster) visit(e *schema.Event) {
 			f.skip(check.name, lack)
 		}
 	}
-	outcome := steer.Decide(under.policy, f.views, asAsked(e))
+	outcome := decide.Decide(under.policy, f.views, asAsked(e))
 	f.Judged++
 	f.compare(e, was, outcome)
 	e.Facts.Decision = &outcome.Decision
@@ -173,7 +173,7 @@ func (f *forecaster) skip(check, reason string) {
 }
 
 // compare counts another verdict as a change. Other words for the same verdict are none.
-func (f *forecaster) compare(e *schema.Event, was *schema.Decision, outcome steer.Outcome) {
+func (f *forecaster) compare(e *schema.Event, was *schema.Decision, outcome decide.Outcome) {
 	would := &outcome.Decision
 	sameRule := would.Rule == was.Rule || !would.Verdict.Refuses()
 	if would.Verdict == was.Verdict && sameRule || was.Verdict == undecided && would.Verdict == schema.Abstain {

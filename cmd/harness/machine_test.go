@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/harness/harness/cmd/internal/scenario"
+	"github.com/harness/harness/cmd/internal/dev/scenario"
 )
 
 func TestRacingHooksStartOneDaemon(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/harness/harness/cmd/internal/scenario"
+	"github.com/harness/harness/cmd/internal/dev/scenario"
 )
 
 // bin holds harness and harness-hook, built once for all tests.

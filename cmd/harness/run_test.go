@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/harness/harness/ingest/run"
+	"github.com/harness/harness/cmd/internal/run"
 )
 
 func TestRunOutcomes(t *testing.T) {

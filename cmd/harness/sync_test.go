@@ -16,10 +16,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
 
-	"github.com/harness/harness/cmd/internal/scenario"
+	"github.com/harness/harness/cmd/internal/dev/scenario"
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/builtin"
 	"github.com/harness/harness/schema"
 )
 
@@ -328,7 +328,7 @@ func spendByOrigin(m *scenario.Machine) string {
 // foldShuffled interleaves the logs, in long runs or short.
 func foldShuffled(t *testing.T, logs [][]*schema.Event, seed uint64) *projections.Snapshot {
 	t.Helper()
-	store, err := projections.Open("", ingest.Views()...)
+	store, err := projections.Open("", builtin.Views()...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/harness/harness/cmd/internal/scenario"
+	"github.com/harness/harness/cmd/internal/dev/scenario"
 )
 
 // background is a program that the test may kill and start again.

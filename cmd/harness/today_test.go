@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/harness/harness/cmd/internal/scenario"
+	"github.com/harness/harness/cmd/internal/dev/scenario"
 )
 
 // Two requests lie either side of the local midnight, and so on one day in UTC.

@@ -17,7 +17,7 @@ import (
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 func must[T any](value T, err error) T {

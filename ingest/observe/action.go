@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/ingest/redact"
-	"github.com/harness/harness/ingest/steer"
-	"github.com/harness/harness/ingest/steer/floor"
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
@@ -173,7 +173,7 @@ func result(_ context.Context, o *Observation) {
 		}
 		o.Rewrites = append(o.Rewrites, func(text string) string { return o.Secrets.Output(text, entropy) })
 	}
-	if o.Policy.UntrustedContent.Mode == "enforce" && steer.FromOutside(o.Policy, e) {
+	if o.Policy.UntrustedContent.Mode == "enforce" && decide.FromOutside(o.Policy, e) {
 		// Masking comes first: half a secret would no longer be recognised.
 		masked := o.Secrets.Stored(e.Text.Output)
 		e.Text.Untrusted = strings.ToValidUTF8(masked[max(0, len(masked)-guards.UntrustedBytes):], "")

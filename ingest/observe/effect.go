@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/steer"
-	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
@@ -49,7 +49,7 @@ func toolEffect(_ context.Context, o *Observation) {
 	// Memory is quarantined whether or not the agent is warned of such content.
 	watching := policy.Policy{Config: policy.Config{UntrustedContent: o.Policy.UntrustedContent}}
 	watching.UntrustedContent.Enabled = true
-	if own := script == nil && len(requests) > 0; !e.Imported() && !own && steer.FromOutside(&watching, e) {
+	if own := script == nil && len(requests) > 0; !e.Imported() && !own && decide.FromOutside(&watching, e) {
 		o.effect().Outside = true
 	}
 	if script == nil {

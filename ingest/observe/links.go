@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )

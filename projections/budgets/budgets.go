@@ -11,7 +11,7 @@ import (
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 const name = "budgets"

@@ -61,17 +61,6 @@ func (s *Slice) Lines() []Line {
 	return l
 }
 
-// ChecksThat describes the checks with a given result, the latest first.
-func (s *Slice) ChecksThat(result Result) []schema.Quote {
-	var described []schema.Quote
-	for _, check := range slices.Backward(s.Checks) {
-		if check.Result == result {
-			described = append(described, schema.Quote{Text: check.String(), From: check.From, At: check.At})
-		}
-	}
-	return described
-}
-
 // OpenSteps lists what remains of the plan.
 func (s *Slice) OpenSteps() []schema.Quote {
 	var open []schema.Quote
@@ -81,18 +70,6 @@ func (s *Slice) OpenSteps() []schema.Quote {
 		}
 	}
 	return open
-}
-
-// String names the command, and what it last reported.
-func (c Check) String() string {
-	text := "`" + cmp.Or(c.Command.Text, schema.OneLine(c.Program, commandChars)) + "`"
-	if c.Outdated {
-		text += " (files have changed since)"
-	}
-	if c.Detail.Text != "" {
-		text += ": " + c.Detail.Text
-	}
-	return text
 }
 
 // fileList names the latest files first.

@@ -107,26 +107,7 @@ func (rec *record) toolResult(e *schema.Event) {
 	for _, path := range effect.Files {
 		rec.changed(File{path, e.Ref(), e.Time})
 	}
-	if effect.Check {
-		check := Check{
-			ID: tool.CommandID, Program: tool.Program, Command: e.Quote(e.Text.Command, commandChars),
-			Result: resultOf(e), At: e.Time, From: e.Ref(),
-		}
-		if check.Result != Pass {
-			check.Detail = e.Quote(cmp.Or(e.Text.Telling, TellingLines(e.Text.Output)), detailChars)
-		}
-		rec.Checks = putCheck(rec.Checks, check)
-	}
-}
-
-func resultOf(e *schema.Event) Result {
-	switch {
-	case e.Kind == schema.ToolFailure:
-		return Fail
-	case e.Facts.Tool.Exit == nil:
-		return Unknown
-	}
-	return Pass
+	rec.addChecks(e)
 }
 
 func (s *Slice) changed(file File) {
@@ -134,16 +115,6 @@ func (s *Slice) changed(file File) {
 	for i := range s.Checks {
 		s.Checks[i].Outdated = true
 	}
-}
-
-// putCheck makes room by forgetting a check that passed before one that fails.
-func putCheck(checks []Check, check Check) []Check {
-	checks = put(checks, check, maxChecks+1, sameCheck)
-	if len(checks) > maxChecks {
-		oldest := max(0, slices.IndexFunc(checks[:maxChecks], func(c Check) bool { return c.Result != Fail }))
-		checks = slices.Delete(checks, oldest, oldest+1)
-	}
-	return checks
 }
 
 func (rec *record) refused(e *schema.Event) {

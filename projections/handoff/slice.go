@@ -102,31 +102,6 @@ type File struct {
 	At   schema.Time `json:"at"`
 }
 
-// Check is the last result of a command that tests, lints or builds.
-type Check struct {
-	ID      string       `json:"-"`
-	Program string       `json:"program"`
-	Command schema.Quote `json:"command,omitzero"`
-	Result  Result       `json:"result"`
-	// Detail is the telling part of a failure's output.
-	Detail schema.Quote `json:"detail,omitzero"`
-	// Outdated says that files have changed since.
-	Outdated bool        `json:"outdated,omitempty"`
-	At       schema.Time `json:"at"`
-	From     schema.Ref  `json:"from"`
-}
-
-// Result is how a check ended.
-type Result string
-
-// The results of a check.
-const (
-	Pass Result = "pass"
-	Fail Result = "fail"
-	// Unknown is a check whose client gave no exit code, as for one sent to the background.
-	Unknown Result = "unknown"
-)
-
 // Refusal is an action that a rule denied.
 type Refusal struct {
 	Rule string `json:"rule"`
@@ -235,5 +210,4 @@ func put[T any](list []T, item T, limit int, same func(a, b T) bool) []T {
 
 func sameText(a, b schema.Quote) bool { return a.Text == b.Text }
 func sameFile(a, b File) bool         { return a.Path == b.Path }
-func sameCheck(a, b Check) bool       { return a.ID == b.ID }
 func sameRefusal(a, b Refusal) bool   { return a.Text == b.Text }

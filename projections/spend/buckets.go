@@ -9,7 +9,7 @@ import (
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // quarter counts quarter-hours since 1970. Every time zone's midnight is the start of one.

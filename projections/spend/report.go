@@ -9,7 +9,7 @@ import (
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // Grouping is what a report has one row for.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // Sum is tokens and what they cost.

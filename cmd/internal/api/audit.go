@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
@@ -142,7 +142,7 @@ func (r *Reading) attestSession(session sessions.Session) AttestedSession {
 		} else if fingerprint != attested.Policy && !slices.Contains(attested.EarlierPolicies, fingerprint) {
 			attested.EarlierPolicies = slices.Insert(attested.EarlierPolicies, 0, fingerprint)
 		}
-		for _, rail := range steer.ActiveRails(p) {
+		for _, rail := range decide.ActiveRails(p) {
 			activeUnder[rail]++
 		}
 	}

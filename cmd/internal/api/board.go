@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/harness/harness/cmd/internal/board"
+	"github.com/harness/harness/cmd/internal/dashboard/pages"
 	"github.com/harness/harness/cmd/internal/timeline"
 	"github.com/harness/harness/projections/spend"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // BoardRequest asks for one page of the dashboard. Each page reads the fields that concern it.
@@ -25,7 +25,7 @@ type BoardRequest struct {
 }
 
 func boardQuery[Response any](name string,
-	read func(context.Context, *Reading, board.Board, BoardRequest) (Response, error),
+	read func(context.Context, *Reading, pages.Board, BoardRequest) (Response, error),
 ) *Route[BoardRequest, None, Response] {
 	return Query("board."+name, func(ctx context.Context, r *Reading, request BoardRequest) (Response, error) {
 		zone, err := time.LoadLocation(request.Zone)
@@ -33,22 +33,22 @@ func boardQuery[Response any](name string,
 			zone = time.Local
 		}
 		table, _ := prices.InForce(string(r.Pipeline.Home())) // a faulty override is for doctor to report
-		return read(ctx, r, board.Board{Views: r.Views, At: r.Now, Origin: r.Origin, Zone: zone, Prices: table}, request)
+		return read(ctx, r, pages.Board{Views: r.Views, At: r.Now, Origin: r.Origin, Zone: zone, Prices: table}, request)
 	})
 }
 
 // BoardNow says who is at work.
-var BoardNow = boardQuery("now", func(_ context.Context, _ *Reading, b board.Board, _ BoardRequest) (board.Now, error) {
+var BoardNow = boardQuery("now", func(_ context.Context, _ *Reading, b pages.Board, _ BoardRequest) (pages.Now, error) {
 	return b.Now(), nil
 })
 
 // BoardSessions lists the latest sessions.
-var BoardSessions = boardQuery("sessions", func(_ context.Context, _ *Reading, b board.Board, request BoardRequest) (board.Sessions, error) {
+var BoardSessions = boardQuery("sessions", func(_ context.Context, _ *Reading, b pages.Board, request BoardRequest) (pages.Sessions, error) {
 	return b.Sessions(cmp.Or(request.Limit, 50)), nil
 })
 
 // BoardStory tells one session.
-var BoardStory = boardQuery("story", func(ctx context.Context, r *Reading, b board.Board, request BoardRequest) (board.Story, error) {
+var BoardStory = boardQuery("story", func(ctx context.Context, r *Reading, b pages.Board, request BoardRequest) (pages.Story, error) {
 	story, err := b.Story(ctx, r.Pipeline.Log(), request.Session, request.Limit, request.Seq)
 	if request.Limit > 0 {
 		story.Entries = timeline.Without(story.Entries, timeline.Request)
@@ -57,16 +57,16 @@ var BoardStory = boardQuery("story", func(ctx context.Context, r *Reading, b boa
 })
 
 // BoardSpend charts the last days' spend.
-var BoardSpend = boardQuery("spend", func(_ context.Context, _ *Reading, b board.Board, request BoardRequest) (board.Spend, error) {
+var BoardSpend = boardQuery("spend", func(_ context.Context, _ *Reading, b pages.Board, request BoardRequest) (pages.Spend, error) {
 	const mostDays = 3660
 	if request.Days < 0 || request.Days > mostDays {
-		return board.Spend{}, Usagef("a chart shows at most %d days", mostDays)
+		return pages.Spend{}, Usagef("a chart shows at most %d days", mostDays)
 	}
 	return b.Spend(cmp.Or(request.Days, 30), request.By), nil
 })
 
 // BoardAudit lists refusals.
-var BoardAudit = boardQuery("audit", func(ctx context.Context, r *Reading, b board.Board, _ BoardRequest) (board.Audit, error) {
+var BoardAudit = boardQuery("audit", func(ctx context.Context, r *Reading, b pages.Board, _ BoardRequest) (pages.Audit, error) {
 	return b.Audit(ctx, r.Pipeline.Log())
 })
 

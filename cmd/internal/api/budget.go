@@ -10,7 +10,7 @@ import (
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // spender describes this machine now. session is the provider's id, and may be empty.

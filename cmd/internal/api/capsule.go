@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/harness/harness/ingest/capsule"
+	"github.com/harness/harness/cmd/internal/capsule"
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/trust"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // CapsuleRequest asks for a capsule of the caller's worktree.

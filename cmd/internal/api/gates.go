@@ -7,34 +7,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/observe/gate"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/gate"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // PlanGates returns the plan by which the caller runs the named gates and checkers; with no name, all that the policy has.
 var PlanGates = Action("gates/plan", func(ctx context.Context, call *Call, names []string) (*gate.Plan, error) {
 	p := call.Pipeline.PolicyAt(ctx, call.Dir)
-	gates := slices.DeleteFunc(steer.GateNames(), func(name string) bool { return steer.GateCommand(p, name) == nil })
-	checks := steer.EnabledChecks(p)
+	gates := slices.DeleteFunc(decide.GateNames(), func(name string) bool { return decide.GateCommand(p, name) == nil })
+	checks := decide.EnabledChecks(p)
 	if len(names) > 0 {
-		known := slices.Concat(steer.GateNames(), steer.CheckNames())
+		known := slices.Concat(decide.GateNames(), decide.CheckNames())
 		for _, name := range names {
 			if !slices.Contains(known, name) {
 				return nil, Usagef("there is no gate called %q: use %s", name, strings.Join(known, ", "))
 			}
-			if slices.Contains(steer.GateNames(), name) && !slices.Contains(gates, name) {
+			if slices.Contains(decide.GateNames(), name) && !slices.Contains(gates, name) {
 				return nil, noCommand(p, "the "+name+" gate has no command")
 			}
 		}
 		unnamed := func(name string) bool { return !slices.Contains(names, name) }
-		gates, checks = slices.DeleteFunc(gates, unnamed), slices.DeleteFunc(steer.CheckNames(), unnamed)
+		gates, checks = slices.DeleteFunc(gates, unnamed), slices.DeleteFunc(decide.CheckNames(), unnamed)
 	}
 	if len(gates)+len(checks) == 0 {
 		return nil, noCommand(p, "no gate is configured here")
@@ -62,7 +62,7 @@ var UnseenProofs = Query("rules/unseen", func(ctx context.Context, r *Reading, _
 		for _, proof := range rule.Require {
 			switch {
 			case !p.Rules.Enabled:
-			case proof.Kind == policy.ProofGate && steer.GateCommand(p, proof.Arg) == nil:
+			case proof.Kind == policy.ProofGate && decide.GateCommand(p, proof.Arg) == nil:
 				unseen = append(unseen, fmt.Sprintf("rule %s requires %s, but that gate has no command", rule.Name, proof))
 			case !turns.EverObserved(r.Views, r.Origin, proof.Kind):
 				unseen = append(unseen, fmt.Sprintf("rule %s requires %s, and no %s proof has been logged yet", rule.Name, proof, proof.Kind))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/projections/projects"
@@ -133,7 +133,7 @@ var Why = Query("why", func(ctx context.Context, r *Reading, request WhyRequest)
 	}
 	// A rule of an earlier version is no mistake while it has decisions.
 	id, _, _ := strings.Cut(request.Rule, ":")
-	if id != "" && len(list.Decisions) == 0 && !slices.ContainsFunc(steer.Rules(), func(rule steer.Rule) bool { return rule.ID == id }) {
+	if id != "" && len(list.Decisions) == 0 && !slices.ContainsFunc(decide.Rules(), func(rule decide.Rule) bool { return rule.ID == id }) {
 		return list, Usagef("there is no rule %q: `harness why --all` shows those that have decided, and docs/guard.md lists them all", request.Rule)
 	}
 	return list, nil
@@ -209,7 +209,7 @@ func (r *Reading) explain(e *schema.Event) Explanation {
 	}
 	// An operator's rule is logged as operator-rule:NAME.
 	id, _, _ := strings.Cut(x.Rule, ":")
-	for _, rule := range steer.Rules() {
+	for _, rule := range decide.Rules() {
 		if rule.ID == id {
 			x.Summary, x.Switch, x.Floor = rule.Summary, rule.Switch, rule.Floor
 		}

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/harness/harness/ingest"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/schema"
 )
@@ -100,7 +100,7 @@ func (request *LessonRequest) check(call *Call) error {
 	for i, ref := range request.Refs {
 		request.Refs[i] = path.Clean(ref)
 	}
-	gates := slices.Concat(steer.GateNames(), steer.CheckNames(), []string{schema.RailPlan, schema.RailEmptyDiff, schema.RailShip, memory.GateStagnation})
+	gates := slices.Concat(decide.GateNames(), decide.CheckNames(), []string{schema.RailPlan, schema.RailEmptyDiff, schema.RailShip, memory.GateStagnation})
 	whole := strings.Join(append([]string{request.Text, request.Avoid, request.Prefer, request.Check}, request.Tokens...), " ")
 	switch {
 	case request.Text == "":

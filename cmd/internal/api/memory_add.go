@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/cmd/internal/memory"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/observe"
-	"github.com/harness/harness/ingest/remember"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/handoff"
-	"github.com/harness/harness/projections/memory"
+	memoryview "github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/schema"
 )
 
@@ -24,8 +24,8 @@ type MemoryWrite struct {
 	Persist schema.Persist `json:"persist,omitempty"`
 }
 
-func (r *Reading) memoryWriter(who *requester, request MemoryWrite) remember.Writer {
-	return remember.Writer{
+func (r *Reading) memoryWriter(who *requester, request MemoryWrite) memory.Writer {
+	return memory.Writer{
 		Agent: who.agent, ReadOutside: who.session.ReadOutside, Persist: cmp.Or(request.Persist, who.session.Persist), Policy: r.policyOver(who).Memory,
 	}
 }
@@ -43,7 +43,7 @@ func nothingWritten(err error) error { return fmt.Errorf("%w; nothing was writte
 // RememberRequest adds one memory.
 type RememberRequest struct {
 	MemoryWrite
-	remember.Note
+	memory.Note
 	// Supersedes is the start of the id of the memory that it replaces.
 	Supersedes string       `json:"supersedes,omitempty"`
 	Evidence   []schema.Ref `json:"evidence,omitempty"`
@@ -51,7 +51,7 @@ type RememberRequest struct {
 
 // Remembered is the memory that a request added, or that already said the same.
 type Remembered struct {
-	memory.Entry
+	memoryview.Entry
 	Known bool `json:"known"`
 }
 
@@ -60,7 +60,7 @@ func (r Remembered) String() string {
 	switch {
 	case r.Known:
 		return "Already remembered, as " + r.ID + "."
-	case r.State == memory.Quarantined:
+	case r.State == memoryview.Quarantined:
 		return "Kept as " + r.ID + ", in quarantine, since this session has read content from outside. No session is shown it until the operator approves it."
 	}
 	return "Remembered as " + r.ID + ", in the " + string(r.Plane) + " plane."
@@ -86,10 +86,10 @@ var Remember = Action("memory.add", func(ctx context.Context, call *Call, reques
 	if done.Known {
 		return done, nil
 	}
-	viewer := memory.Viewer{Origin: call.Pipeline.Log().Origin(), Project: who.workspace.Project, Now: call.Pipeline.Now()}
+	viewer := memoryview.Viewer{Origin: call.Pipeline.Log().Origin(), Project: who.workspace.Project, Now: call.Pipeline.Now()}
 	if _, err := call.Pipeline.Append(ctx, who.shelfOf(request.Plane), e, func(views projections.Reader, _ *schema.Event) error {
 		// Two sessions that replace one memory at once would leave both successors standing.
-		if old, _ := memory.Get(views, viewer, request.Supersedes); old.State == memory.Superseded {
+		if old, _ := memoryview.Get(views, viewer, request.Supersedes); old.State == memoryview.Superseded {
 			return nothingWritten(fmt.Errorf("memory %s is already superseded by %s: supersede that one", old.ID, old.SupersededBy))
 		}
 		return nil
@@ -97,18 +97,18 @@ var Remember = Action("memory.add", func(ctx context.Context, call *Call, reques
 		return done, err
 	}
 	err = call.Pipeline.Read(ctx, func(views projections.Reader) error {
-		done.Entry, _ = memory.Get(views, viewer, e.Facts.Memory.ID)
+		done.Entry, _ = memoryview.Get(views, viewer, e.Facts.Memory.ID)
 		return nil
 	})
 	return done, err
 }).ForAgents()
 
 // admit checks a request, and completes it from the memory that it replaces and the session that makes it.
-func (r *Reading) admit(ctx context.Context, who *requester, writer *remember.Writer, request *RememberRequest) error {
+func (r *Reading) admit(ctx context.Context, who *requester, writer *memory.Writer, request *RememberRequest) error {
 	if err := writer.MayWrite(); err != nil {
 		return err
 	}
-	var old memory.Entry
+	var old memoryview.Entry
 	if request.Supersedes != "" {
 		var err error
 		if old, err = r.memoryNamed(who, request.Supersedes); err != nil {
@@ -145,24 +145,24 @@ func (r *Reading) admit(ctx context.Context, who *requester, writer *remember.Wr
 }
 
 // alreadyKnown looks among the memories that a session may have been shown, and so may repeat.
-func (r *Reading) alreadyKnown(who *requester, request *RememberRequest) (memory.Entry, bool) {
+func (r *Reading) alreadyKnown(who *requester, request *RememberRequest) (memoryview.Entry, bool) {
 	const candidates = 100
 	if request.Supersedes != "" {
-		return memory.Entry{}, false
+		return memoryview.Entry{}, false
 	}
-	for _, entry := range memory.Top(r.Views, r.memoryViewer(who), candidates) {
+	for _, entry := range memoryview.Top(r.Views, r.memoryViewer(who), candidates) {
 		if entry.Text == request.Text && entry.Plane == request.Plane && entry.Expires == request.Expires && (entry.Pinned || !request.Pinned) {
 			return entry, true
 		}
 	}
-	return memory.Entry{}, false
+	return memoryview.Entry{}, false
 }
 
 // ImportNotes adds many memories, all or none.
 type ImportNotes struct {
 	MemoryWrite
-	Notes  []remember.Note `json:"notes"`
-	DryRun bool            `json:"dry_run,omitempty"`
+	Notes  []memory.Note `json:"notes"`
+	DryRun bool          `json:"dry_run,omitempty"`
 }
 
 // ImportedNotes counts what became of them.
@@ -178,9 +178,9 @@ var MemoryImport = Action("memory.import", func(ctx context.Context, call *Call,
 	if err := call.Read(ctx, func(r *Reading) error {
 		who := r.requester(ctx, request.Asked)
 		writer, known := r.memoryWriter(&who, request.MemoryWrite), map[string]bool{}
-		for entry := range memory.All(r.Views, r.memoryViewer(&who), "") {
+		for entry := range memoryview.All(r.Views, r.memoryViewer(&who), "") {
 			// An old export must not bring back what was superseded since.
-			known[string(entry.Plane)+entry.Text] = entry.State != memory.Expired || known[string(entry.Plane)+entry.Text]
+			known[string(entry.Plane)+entry.Text] = entry.State != memoryview.Expired || known[string(entry.Plane)+entry.Text]
 		}
 		counts, drafts = ImportedNotes{}, nil
 		var faults []string

@@ -9,7 +9,7 @@ import (
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // OwnSpendReport is the part of spend that concerns one session.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/harness/harness/ingest/run"
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/budgets"
 	"github.com/harness/harness/projections/runs"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/ingest/history"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/schema"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/budgets"
 	"github.com/harness/harness/projections/runs"
@@ -17,7 +17,7 @@ import (
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // runPatience is how long a command waits for a run to act on it.

@@ -11,7 +11,7 @@ import (
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // SpendRequest groups and narrows spend, in the words of the command line. Its zero value is all of it, by day.

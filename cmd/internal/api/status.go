@@ -7,7 +7,7 @@ import (
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/stagnation"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // StatusRequest gives the caller's zone, which says when today began.

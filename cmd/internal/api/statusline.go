@@ -12,7 +12,7 @@ import (
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/stagnation"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // StatuslineRequest is what the client gave its status line.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/capsule"
+	"github.com/harness/harness/cmd/internal/capsule"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/trust"
 	"github.com/harness/harness/schema"

@@ -10,7 +10,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/budgets"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 func (a *app) budgetCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/capsule"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/capsule"
 )
 
 func (a *app) capsuleCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/harness/harness/ingest/capsule"
+	"github.com/harness/harness/cmd/internal/capsule"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/steer"
 	"github.com/harness/harness/projections/search"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
@@ -16,7 +16,7 @@ import (
 // addCompletions has the shell offer the values that flags and arguments take, and files only where a file is meant.
 func addCompletions(root *cobra.Command) {
 	var rules, runnable []string
-	for _, rule := range steer.Rules() {
+	for _, rule := range decide.Rules() {
 		rules = append(rules, rule.ID)
 	}
 	for _, name := range registry.Providers() {

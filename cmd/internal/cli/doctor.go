@@ -15,7 +15,7 @@ import (
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/projections/rejections"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // doctorPatience bounds the wait for a daemon that is alive but deaf.

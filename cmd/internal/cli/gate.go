@@ -12,8 +12,8 @@ import (
 	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest"
-	"github.com/harness/harness/ingest/observe/gate"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/gate"
 	"github.com/harness/harness/schema"
 )
 
@@ -38,7 +38,7 @@ type gateOutcome struct {
 
 func (a *app) gateCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "gate [NAME...]", GroupID: groupSteer, Args: cobra.ArbitraryArgs, ValidArgs: slices.Concat(steer.GateNames(), steer.CheckNames()),
+		Use: "gate [NAME...]", GroupID: groupSteer, Args: cobra.ArbitraryArgs, ValidArgs: slices.Concat(decide.GateNames(), decide.CheckNames()),
 		Short: "Run the project's gates now, as a stop would",
 		Long: "gate runs the lint, test and docs commands and the checkers that are switched on, or only those named.\n" +
 			"It reuses no earlier result, logs its own, and exits 1 unless all pass.",
@@ -68,7 +68,7 @@ func outcomesOf(plan *gate.Plan, result *gate.Result) gateOutcomes {
 		report := result.Reports[i]
 		all = append(all, gateOutcome{
 			Name: run.Name, Outcome: run.Outcome, Reason: run.Reason, Argv: report.Argv, Exit: run.Exit, DurationMs: run.DurationMs,
-			Count: run.Findings, Findings: append([]schema.Finding{}, report.Findings...), Output: report.Output, why: steer.WhyNoVerdict(&run),
+			Count: run.Findings, Findings: append([]schema.Finding{}, report.Findings...), Output: report.Output, why: decide.WhyNoVerdict(&run),
 		})
 	}
 	for _, name := range plan.Checks {
@@ -78,7 +78,7 @@ func outcomesOf(plan *gate.Plan, result *gate.Result) gateOutcomes {
 			if o.Outcome, o.Reason = schema.GateSkipped, result.Inspection.Unseen; o.Reason == "" {
 				o.Reason = schema.ReasonGitFailed
 			}
-			o.why = steer.WhyNoVerdict(&schema.GateRun{Reason: o.Reason})
+			o.why = decide.WhyNoVerdict(&schema.GateRun{Reason: o.Reason})
 		} else if o.Count = result.Inspection.Checks[i].Violations; o.Count > 0 {
 			o.Outcome = schema.GateFail
 			o.Findings = slices.DeleteFunc(slices.Clone(result.Violations), func(f schema.Finding) bool { return f.Check != name })
@@ -98,7 +98,7 @@ func drawGates(s *show.Screen, outcomes gateOutcomes) {
 		}
 		s.Linef("%-7s  %s", o.Outcome, strings.TrimSpace(o.Name+"  "+detail))
 		for _, f := range o.Findings {
-			s.Linef("%9s%s", "", show.Line(steer.DescribeFinding(f)))
+			s.Linef("%9s%s", "", show.Line(decide.DescribeFinding(f)))
 		}
 		if more := o.Count - len(o.Findings); more > 0 {
 			s.Linef("%9s…and %d more", "", more)

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/schema"
 )
 

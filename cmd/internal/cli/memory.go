@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/memory"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/remember"
-	"github.com/harness/harness/projections/memory"
+	memoryview "github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/schema"
 )
 
@@ -101,7 +101,7 @@ func expiryFlag(text string) (schema.Time, error) {
 	if span, ok := parseLifetime(text); ok {
 		return schema.At(time.Now().Add(span).Truncate(time.Second)), nil
 	}
-	if at, ok := remember.ParseTime(text, time.Local); ok {
+	if at, ok := memory.ParseTime(text, time.Local); ok {
 		return at, nil
 	} else if text != "" {
 		return 0, api.Usagef("--expires: %q is not a time: use 2026-03-01, 2026-03-01T14:30:00Z, or 30d from now", text)
@@ -149,8 +149,8 @@ func (a *app) memorySearchCommand() *cobra.Command {
 	return a.withAt(cmd)
 }
 
-func memoryState(entry *memory.Entry) string {
-	if entry.State == memory.Active && entry.Pinned {
+func memoryState(entry *memoryview.Entry) string {
+	if entry.State == memoryview.Active && entry.Pinned {
 		return "pinned"
 	}
 	return string(entry.State)
@@ -192,7 +192,7 @@ func (a *app) memoryShowCommand() *cobra.Command {
 	})
 }
 
-func drawMemory(s *show.Screen, entry memory.Entry) {
+func drawMemory(s *show.Screen, entry memoryview.Entry) {
 	var evidence []string
 	for _, ref := range entry.Evidence {
 		evidence = append(evidence, ref.String())
@@ -216,7 +216,7 @@ func (a *app) memoryEditCommand(verb, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " ID", Short: short, Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd, a, api.MemoryEdit, api.MemoryChange{ID: args[0], Verb: verb}, func(s *show.Screen, entry memory.Entry) {
+			return ask(cmd, a, api.MemoryEdit, api.MemoryChange{ID: args[0], Verb: verb}, func(s *show.Screen, entry memoryview.Entry) {
 				s.Linef("Memory %s is now %s.", show.ShortID(entry.ID), memoryState(&entry))
 			})
 		},

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/memory"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/remember"
 	"github.com/harness/harness/schema"
 )
 
@@ -30,9 +30,9 @@ func (a *app) memoryExportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var notes []remember.Note
+			var notes []memory.Note
 			for _, entry := range slices.Backward(list.Memories) {
-				notes = append(notes, remember.Note{Text: entry.Text, Type: entry.Type, Plane: entry.Plane, Pinned: entry.Pinned, Expires: entry.Expires})
+				notes = append(notes, memory.Note{Text: entry.Text, Type: entry.Type, Plane: entry.Plane, Pinned: entry.Pinned, Expires: entry.Expires})
 			}
 			type export struct {
 				Memories int    `json:"memories"`
@@ -40,11 +40,11 @@ func (a *app) memoryExportCommand() *cobra.Command {
 				Markdown string `json:"markdown,omitempty"`
 			}
 			if len(args) == 0 {
-				return present(a, export{Memories: len(notes), Markdown: remember.Markdown(notes)}, func(s *show.Screen, e export) {
+				return present(a, export{Memories: len(notes), Markdown: memory.Markdown(notes)}, func(s *show.Screen, e export) {
 					s.Linef("%s", strings.TrimSpace(e.Markdown))
 				})
 			}
-			path, err := writeNotes(args[0], remember.Markdown(notes), force)
+			path, err := writeNotes(args[0], memory.Markdown(notes), force)
 			if err != nil {
 				return err
 			}
@@ -66,7 +66,7 @@ func writeNotes(path, markdown string, force bool) (string, error) {
 		path = filepath.Join(path, "memory.md")
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !force {
-		if old, _ := readNotesFile(path); !remember.IsExport(old) {
+		if old, _ := readNotesFile(path); !memory.IsExport(old) {
 			return "", fmt.Errorf("%s holds something else: name another file, or pass --force", path)
 		}
 	}
@@ -107,7 +107,7 @@ func (a *app) memoryImportCommand() *cobra.Command {
 }
 
 // readNotes reads a file, or the Markdown files directly in a directory.
-func readNotes(name string) (notes []remember.Note, err error) {
+func readNotes(name string) (notes []memory.Note, err error) {
 	paths := []string{name}
 	if entries, err := os.ReadDir(name); err == nil {
 		paths = nil
@@ -125,7 +125,7 @@ func readNotes(name string) (notes []remember.Note, err error) {
 		if err != nil {
 			return nil, err
 		}
-		more, err := remember.Parse(path, data)
+		more, err := memory.Parse(path, data)
 		if notes = append(notes, more...); err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/harness/harness/ingest/steer/floor"
+	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/schema/shell"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/gate"
 	"github.com/harness/harness/ingest/observe"
-	"github.com/harness/harness/ingest/observe/gate"
 	"github.com/harness/harness/schema/policy"
 )
 

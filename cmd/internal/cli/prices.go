@@ -17,7 +17,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 func (a *app) pricesCommand() *cobra.Command {

@@ -17,13 +17,13 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy/prices"
+	"github.com/harness/harness/schema/prices"
 )
 
 // maxPromptBytes leaves room for a capsule within the limit on an event's input.

@@ -11,9 +11,9 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/schema"
 )
 

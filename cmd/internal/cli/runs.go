@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/run"
 	"github.com/harness/harness/schema"
 )
 

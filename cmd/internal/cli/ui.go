@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/web"
+	"github.com/harness/harness/cmd/internal/dashboard"
 )
 
 func (a *app) uiCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) uiCommand() *cobra.Command {
 			if _, err := api.BoardSessions.Call(ctx, a.client, api.BoardRequest{Limit: 1}); err != nil {
 				return err
 			}
-			server, err := web.Listen(ctx, a.client, uint16(port))
+			server, err := dashboard.Listen(ctx, a.client, uint16(port))
 			if err != nil {
 				return err
 			}

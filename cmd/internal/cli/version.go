@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/schema"
 )
 
@@ -28,7 +28,7 @@ func currentVersion() version {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		module = info.Main.Version
 	}
-	return version{cmp.Or(release, module, "dev"), schema.Format, steer.Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	return version{cmp.Or(release, module, "dev"), schema.Format, decide.Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
 func (a *app) versionCommand() *cobra.Command {

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/harness/harness/cmd/internal/board"
+	"github.com/harness/harness/cmd/internal/dashboard/pages"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/cmd/internal/timeline"
 )
 
 // Markdown writes a session as a document. Recorded text goes only into code spans and blocks, where no
 // renderer takes it for markup, a link or an image.
-func Markdown(out io.Writer, story *board.Story) error {
+func Markdown(out io.Writer, story *pages.Story) error {
 	var doc strings.Builder
 	card := &story.Card
 	cost := card.Usage.Cost.String()

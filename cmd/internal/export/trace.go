@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/cmd/internal/board"
+	"github.com/harness/harness/cmd/internal/dashboard/pages"
 	"github.com/harness/harness/cmd/internal/timeline"
 	"github.com/harness/harness/schema"
 )
@@ -15,7 +15,7 @@ import (
 type Turn []timeline.Entry
 
 // Turns splits a story at its prompts, and leaves out stretches in which the agent did nothing.
-func Turns(story *board.Story) []Turn {
+func Turns(story *pages.Story) []Turn {
 	var turns []Turn
 	for _, entry := range story.Entries {
 		if entry.Opens || len(turns) == 0 {
@@ -39,7 +39,7 @@ func (t Turn) ID() string { return schema.ID("trace", t[0].String()) + schema.ID
 
 // Trace gives turns as spans that follow OpenTelemetry's GenAI conventions. As those ask, prompts, commands
 // and results are left out unless withText is set.
-func Trace(card *board.Card, turns []Turn, withText bool) Traces {
+func Trace(card *pages.Card, turns []Turn, withText bool) Traces {
 	t := tracer{card: card, withText: withText}
 	for _, turn := range turns {
 		t.traceID = turn.ID()
@@ -54,7 +54,7 @@ func Trace(card *board.Card, turns []Turn, withText bool) Traces {
 }
 
 type tracer struct {
-	card     *board.Card
+	card     *pages.Card
 	withText bool
 	traceID  string
 	spans    []otlpSpan

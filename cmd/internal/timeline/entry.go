@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/harness/harness/ingest/steer"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
 )
@@ -77,7 +77,7 @@ func Decisions(e *schema.Event) []Why {
 
 // Purpose says what a built-in rule is for.
 func Purpose(id string) string {
-	for _, rule := range steer.Rules() {
+	for _, rule := range decide.Rules() {
 		if rule.ID == id {
 			return strings.ReplaceAll(rule.Summary, "`", "")
 		}

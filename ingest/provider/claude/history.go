@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -29,7 +29,7 @@ func (History) Roots(home string, env func(string) string) []string {
 
 // Recognises implements provider.History. A stream is no transcript: it spells the session's field differently.
 func (History) Recognises(text string) bool {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	kind, message := line.Get("type").Str(), line.Get("message")
 	if line.Get("sessionId") != "" {
 		return kind != "" || message.IsObject()
@@ -40,18 +40,18 @@ func (History) Recognises(text string) bool {
 
 // Companions implements provider.History.
 func (History) Companions(transcript string) []string {
-	return []string{filepath.Join(filepath.Dir(transcript), dialect.Stem(transcript), "subagents")}
+	return []string{filepath.Join(filepath.Dir(transcript), adapterkit.Stem(transcript), "subagents")}
 }
 
 // Locate implements provider.History.
 func (History) Locate(roots []string, session string) string {
-	return dialect.Locate(roots, session, "*/%s.jsonl")
+	return adapterkit.Locate(roots, session, "*/%s.jsonl")
 }
 
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
-	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: dialect.Strangers{}, sideModels: map[string]string{}}
-	t.session = dialect.Stem(path)
+	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: adapterkit.Strangers{}, sideModels: map[string]string{}}
+	t.session = adapterkit.Stem(path)
 	slashed := filepath.ToSlash(path)
 	if at := strings.LastIndex(slashed, "/subagents/"); at > 0 {
 		t.session, t.fileAgent = filepath.Base(slashed[:at]), strings.TrimPrefix(t.session, "agent-")

@@ -5,20 +5,20 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
 // record is the fields that matter of a transcript's or a stream's line.
 type record struct {
-	whole, message, result, attachment                              dialect.JSON
-	kind, subtype, uuid, parent, time, session, origin, cwd, branch dialect.JSON
-	turn, agent, agentType, request, failure                        dialect.JSON
+	whole, message, result, attachment                              adapterkit.JSON
+	kind, subtype, uuid, parent, time, session, origin, cwd, branch adapterkit.JSON
+	turn, agent, agentType, request, failure                        adapterkit.JSON
 	sidechain, machine, summary                                     bool
 }
 
 func parseRecord(text string) (line record) {
-	line.whole = dialect.JSON(text)
+	line.whole = adapterkit.JSON(text)
 	for name, value := range line.whole.Members() {
 		switch name {
 		case "type":
@@ -73,9 +73,9 @@ func parseRecord(text string) (line record) {
 }
 
 // modelMessage is the message of an assistant record.
-type modelMessage struct{ id, model, content, usage, stop dialect.JSON }
+type modelMessage struct{ id, model, content, usage, stop adapterkit.JSON }
 
-func parseMessage(value dialect.JSON) (m modelMessage) {
+func parseMessage(value adapterkit.JSON) (m modelMessage) {
 	for name, member := range value.Members() {
 		switch name {
 		case "id":
@@ -99,37 +99,37 @@ func (m *modelMessage) synthetic() bool { return m.model == `"<synthetic>"` }
 // conversation is the state that transcripts and streams both need.
 type conversation struct {
 	session, dir, model string
-	calls               dialect.Calls
+	calls               adapterkit.Calls
 	// lastUsage is the last request as it was written. Every block of a message repeats it.
 	lastRequest string
-	lastUsage   dialect.JSON
+	lastUsage   adapterkit.JSON
 }
 
-func newConversation() conversation { return conversation{calls: dialect.Calls{}} }
+func newConversation() conversation { return conversation{calls: adapterkit.Calls{}} }
 
 // keep updates a remembered string, without holding on to the line that it came from.
-func keep(kept *string, value dialect.JSON) {
+func keep(kept *string, value adapterkit.JSON) {
 	if text := value.Str(); text != "" && text != *kept {
 		*kept = strings.Clone(text)
 	}
 }
 
 // repeats reports whether a message's usage has just been seen.
-func (c *conversation) repeats(request string, usage dialect.JSON) bool {
+func (c *conversation) repeats(request string, usage adapterkit.JSON) bool {
 	same := request == c.lastRequest && usage == c.lastUsage
 	c.lastRequest, c.lastUsage = request, usage
 	return same
 }
 
 // readCalls reports the tool calls in a model's message, and returns its text.
-func (c *conversation) readCalls(reports []provider.Report, r *provider.Report, content dialect.JSON) (_ []provider.Report, text string, called bool) {
+func (c *conversation) readCalls(reports []provider.Report, r *provider.Report, content adapterkit.JSON) (_ []provider.Report, text string, called bool) {
 	text = content.Str()
 	for block := range content.Elements() {
 		switch block.Get("type").Str() {
 		case "text":
-			text = dialect.Lines(text, block.Get("text").Str())
+			text = adapterkit.Lines(text, block.Get("text").Str())
 		case "tool_use":
-			id, open := block.Get("id").Word(), dialect.Open{Name: block.Get("name").Word(), Input: block.Get("input"), Session: r.Session}
+			id, open := block.Get("id").Word(), adapterkit.Open{Name: block.Get("name").Word(), Input: block.Get("input"), Session: r.Session}
 			c.calls.Begin(id, open)
 			reports, called = append(reports, *r), true
 			toolCall(&reports[len(reports)-1], open.Name, id, open.Input.Result())
@@ -143,7 +143,7 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 	content, before := line.message.Get("content"), len(reports)
 	text = content.Str()
 	for block := range content.Elements() {
-		var kind, id, output, failed dialect.JSON
+		var kind, id, output, failed adapterkit.JSON
 		for name, value := range block.Members() {
 			switch name {
 			case "type":
@@ -157,7 +157,7 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 			}
 		}
 		if kind.Str() != "tool_result" {
-			text = dialect.Lines(text, output.Str())
+			text = adapterkit.Lines(text, output.Str())
 			continue
 		}
 		open, _ := c.calls.End(id.Word())
@@ -176,7 +176,7 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 }
 
 // qualified reports whether a command's structured result says what its text does not: that it did not simply exit with 0.
-func qualified(result dialect.JSON) bool {
+func qualified(result adapterkit.JSON) bool {
 	for name, value := range result.Members() {
 		if name == "interrupted" && value.True() || name == "backgroundTaskId" || name == "returnCodeInterpretation" {
 			return true
@@ -193,7 +193,7 @@ func readPrompt(reports []provider.Report, r provider.Report, line *record, text
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		r.Kind = schema.TurnInterrupted
 	default:
-		dialect.Prompt(&r, typedCommand(text), machineWritten(text))
+		adapterkit.Prompt(&r, typedCommand(text), machineWritten(text))
 	}
 	return append(reports, keyedBy(line, r))
 }

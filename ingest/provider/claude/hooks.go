@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -15,60 +15,60 @@ import (
 type Hooks struct{}
 
 // hookEvent is the table of hook events. A stop has no CanContext, because context there continues the turn.
-func hookEvent(name string) dialect.Event {
+func hookEvent(name string) adapterkit.Event {
 	switch name {
 	case "SessionStart":
-		return dialect.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
+		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
 	case "SessionEnd":
-		return dialect.Event{Kind: schema.SessionEnd, Read: dialect.Cause("reason")}
+		return adapterkit.Event{Kind: schema.SessionEnd, Read: adapterkit.Cause("reason")}
 	case "UserPromptSubmit":
-		return dialect.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
+		return adapterkit.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
 	case "PreToolUse":
-		return dialect.Event{Kind: schema.ToolBefore, Can: schema.CanDeny | schema.CanAsk | schema.CanContext, Read: hookCall}
+		return adapterkit.Event{Kind: schema.ToolBefore, Can: schema.CanDeny | schema.CanAsk | schema.CanContext, Read: hookCall}
 	case "PostToolUse":
-		return dialect.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
+		return adapterkit.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
 	case "PostToolUseFailure":
-		return dialect.Event{Kind: schema.ToolFailure, Can: schema.CanContext, Read: hookResult}
+		return adapterkit.Event{Kind: schema.ToolFailure, Can: schema.CanContext, Read: hookResult}
 	case "PostToolBatch":
-		return dialect.Event{Kind: schema.ClientNotice, Can: schema.CanContext}
+		return adapterkit.Event{Kind: schema.ClientNotice, Can: schema.CanContext}
 	case "PermissionRequest":
-		return dialect.Event{Kind: schema.PermissionWait, Read: hookPermission}
+		return adapterkit.Event{Kind: schema.PermissionWait, Read: hookPermission}
 	case "Notification":
-		return dialect.Event{Kind: schema.ClientNotice, Read: hookNotification}
+		return adapterkit.Event{Kind: schema.ClientNotice, Read: hookNotification}
 	case "Stop":
-		return dialect.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
+		return adapterkit.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
 	case "StopFailure":
-		return dialect.Event{Kind: schema.TurnFailed, Read: hookFailure}
+		return adapterkit.Event{Kind: schema.TurnFailed, Read: hookFailure}
 	case "Interrupt":
-		return dialect.Event{Kind: schema.TurnInterrupted, Read: dialect.Cause("source")}
+		return adapterkit.Event{Kind: schema.TurnInterrupted, Read: adapterkit.Cause("source")}
 	case "SubagentStart":
-		return dialect.Event{Kind: schema.SubagentStart, Can: schema.CanContext, Read: dialect.SubagentStart}
+		return adapterkit.Event{Kind: schema.SubagentStart, Can: schema.CanContext, Read: adapterkit.SubagentStart}
 	case "SubagentStop":
-		return dialect.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagentStop}
+		return adapterkit.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagentStop}
 	case "PreCompact":
-		return dialect.Event{Kind: schema.CompactBefore, Read: dialect.Cause("trigger")}
+		return adapterkit.Event{Kind: schema.CompactBefore, Read: adapterkit.Cause("trigger")}
 	case "PostCompact":
-		return dialect.Event{Kind: schema.CompactAfter, Read: hookCompacted}
+		return adapterkit.Event{Kind: schema.CompactAfter, Read: hookCompacted}
 	case "MessageDisplay":
-		return dialect.Event{Kind: schema.ResponseAfter, Read: hookMessage}
+		return adapterkit.Event{Kind: schema.ResponseAfter, Read: hookMessage}
 	case "TaskCreated", "TaskCompleted", "CwdChanged", "InstructionsLoaded", "ConfigChange", "Setup", "PermissionDenied",
 		"UserPromptExpansion", "PreModelSwitch", "PostModelSwitch", "FileChanged", "TeammateIdle":
-		return dialect.Event{Kind: schema.ClientNotice}
+		return adapterkit.Event{Kind: schema.ClientNotice}
 	}
-	return dialect.Event{}
+	return adapterkit.Event{}
 }
 
 // Parse implements provider.Hooks.
 func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
-	p, event, err := dialect.Read(payload)
+	p, event, err := adapterkit.Read(payload)
 	if err != nil {
 		return nil, err
 	}
-	r := dialect.Begin(schema.Claude, p, event)
+	r := adapterkit.Begin(schema.Claude, p, event)
 	r.Facts.Turn = p.Word("prompt_id")
-	r.Facts.Hook.Effort = dialect.Word(p.Take("effort").Get("level"))
+	r.Facts.Hook.Effort = adapterkit.Word(p.Take("effort").Get("level"))
 	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
-	dialect.Subagent(p, &r)
+	adapterkit.Subagent(p, &r)
 	var batch gjson.Result
 	if event == "PostToolBatch" {
 		batch = p.Take("tool_calls")
@@ -83,7 +83,7 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	for _, call := range batch.Array() {
 		if result := call.Get("tool_response"); strings.HasPrefix(result.Str, "<tool_use_error>") {
 			failure := r
-			toolResult(&failure, dialect.Word(call.Get("tool_name")), dialect.Word(call.Get("tool_use_id")), call.Get("tool_input"), result, true)
+			toolResult(&failure, adapterkit.Word(call.Get("tool_name")), adapterkit.Word(call.Get("tool_use_id")), call.Get("tool_input"), result, true)
 			reports = append(reports, failure)
 			r.Facts.Hook = nil
 		}
@@ -98,21 +98,21 @@ func nobodyToAsk(permissions string, env func(string) string) bool {
 	return permissions == "bypassPermissions" || permissions == "dontAsk" || env("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 }
 
-func hookStart(p *dialect.Payload, r *provider.Report) {
-	dialect.Start(p, r)
+func hookStart(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Start(p, r)
 	p.Skip("seconds_since_last_response", "context_tokens", "prompt_cache_likely_expired", "estimated_cache_write_usd")
 }
 
-func hookPrompt(p *dialect.Payload, r *provider.Report) {
+func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 	prompt := p.Text("prompt")
-	dialect.Prompt(r, prompt, machineWritten(prompt))
+	adapterkit.Prompt(r, prompt, machineWritten(prompt))
 }
 
-func hookCall(p *dialect.Payload, r *provider.Report) {
+func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
 }
 
-func hookResult(p *dialect.Payload, r *provider.Report) {
+func hookResult(p *adapterkit.Payload, r *provider.Report) {
 	result := p.Take("tool_response")
 	if problem := p.Take("error"); problem.Exists() {
 		result = problem
@@ -122,25 +122,25 @@ func hookResult(p *dialect.Payload, r *provider.Report) {
 	p.Skip("is_interrupt")
 }
 
-func hookPermission(p *dialect.Payload, r *provider.Report) {
+func hookPermission(p *adapterkit.Payload, r *provider.Report) {
 	hookCall(p, r)
-	dialect.Waiting(r)
+	adapterkit.Waiting(r)
 	p.Skip("permission_suggestions")
 }
 
 // hookNotification leaves a permission prompt a notice: PermissionRequest has told of it already.
-func hookNotification(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("notification_type")(p, r)
+func hookNotification(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("notification_type")(p, r)
 	r.Text.Message = p.Text("message")
 }
 
-func hookStop(p *dialect.Payload, r *provider.Report) {
-	dialect.Stop(p, r)
+func hookStop(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Stop(p, r)
 	r.Facts.Lifecycle.Background = p.Take("background_tasks").Get("#").Int() > 0
 	p.Skip("session_crons")
 }
 
-func hookSubagentStop(p *dialect.Payload, r *provider.Report) {
+func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
 	hookStop(p, r)
 	transcript := p.Text("agent_transcript_path")
 	switch {
@@ -152,17 +152,17 @@ func hookSubagentStop(p *dialect.Payload, r *provider.Report) {
 	}
 }
 
-func hookFailure(p *dialect.Payload, r *provider.Report) {
+func hookFailure(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Lifecycle = &schema.Lifecycle{Cause: failureCause(p.Word("error"))}
-	r.Text.Message = dialect.Lines(p.Text("last_assistant_message"), p.Text("error_details"))
+	r.Text.Message = adapterkit.Lines(p.Text("last_assistant_message"), p.Text("error_details"))
 }
 
-func hookCompacted(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("trigger")(p, r)
+func hookCompacted(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("trigger")(p, r)
 	r.Text.Message = p.Text("compact_summary")
 }
 
-func hookMessage(p *dialect.Payload, r *provider.Report) {
+func hookMessage(p *adapterkit.Payload, r *provider.Report) {
 	r.Text.Answer = p.Text("delta")
 	if id := p.Word("message_id"); id != "" {
 		r.Key = "message/" + id + "/" + p.Word("index")
@@ -172,17 +172,17 @@ func hookMessage(p *dialect.Payload, r *provider.Report) {
 
 // Render implements provider.Hooks.
 func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, event, err := dialect.Read(payload)
+	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return []byte(dialect.NoObjection)
+		return []byte(adapterkit.NoObjection)
 	}
-	switch reply = dialect.Allowed(reply, hookEvent(event).Can); {
+	switch reply = adapterkit.Allowed(reply, hookEvent(event).Can); {
 	case event == "PreToolUse" && reply.Verdict.Refuses():
-		return dialect.Encode(dialect.Permission(event, reply))
+		return adapterkit.Encode(adapterkit.Permission(event, reply))
 	case reply.Verdict == schema.RewriteOutput:
 		// The replacement is ignored unless it has the shape of the original.
-		output := dialect.MapStrings(p.Take("tool_response"), reply.Rewrite)
-		return dialect.Encode(dialect.Answer{Note: reply.Note, Specific: &dialect.Specific{Event: event, Context: reply.Text, Output: output}})
+		output := adapterkit.MapStrings(p.Take("tool_response"), reply.Rewrite)
+		return adapterkit.Encode(adapterkit.Answer{Note: reply.Note, Specific: &adapterkit.Specific{Event: event, Context: reply.Text, Output: output}})
 	}
-	return dialect.Encode(dialect.Common(event, reply))
+	return adapterkit.Encode(adapterkit.Common(event, reply))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // Launcher says how to run Claude Code headless.
@@ -22,7 +22,7 @@ func Launcher() provider.Launcher {
 		Commands:       []string{"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade"},
 		Mints:          true,
 		Message: func(text string) []byte {
-			return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", dialect.Encode(text))
+			return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", adapterkit.Encode(text))
 		},
 		ProjectTools: projectTools,
 	}
@@ -37,12 +37,12 @@ func launchArguments(turn provider.Turn) []string {
 		args = append(args, turn.Prompt)
 	}
 	return slices.Concat(args, []string{"--output-format", "stream-json", "--verbose"},
-		dialect.Option("--resume", turn.Resume), dialect.Option("--session-id", turn.Mint), turn.Args)
+		adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.Mint), turn.Args)
 }
 
 func projectTools(site provider.Site) ([]string, error) {
 	path := filepath.Join(site.Project, ".mcp.json")
-	if data, err := dialect.ReadSettings(path); err != nil || !gjson.ValidBytes(data) || !gjson.GetBytes(data, "mcpServers").IsObject() {
+	if data, err := adapterkit.ReadSettings(path); err != nil || !gjson.ValidBytes(data) || !gjson.GetBytes(data, "mcpServers").IsObject() {
 		return []string{"--strict-mcp-config"}, nil
 	}
 	return []string{"--mcp-config", path, "--strict-mcp-config"}, nil

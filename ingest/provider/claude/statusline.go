@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -17,7 +17,7 @@ import (
 // directory and its transcript. The report has a kind only if it tells of plan windows.
 func ParseStatus(payload []byte) (provider.Report, error) {
 	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
-	status := dialect.JSON(payload)
+	status := adapterkit.JSON(payload)
 	if provider.TooDeep(payload) || !gjson.ValidBytes(payload) || !status.IsObject() {
 		return provider.Report{}, errors.New("the input is not Claude Code's JSON")
 	}
@@ -37,7 +37,7 @@ func ParseStatus(payload []byte) (provider.Report, error) {
 		}
 	}
 	if windows != nil {
-		r = dialect.Paid(r, schema.BillingSubscription, windows...)
+		r = adapterkit.Paid(r, schema.BillingSubscription, windows...)
 	}
 	return r, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -46,7 +46,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 	case "stream_event", "tool_progress", "tool_use_summary", "control_request", "control_response", "keep_alive", "auth_status":
 		return reports, nil
 	}
-	return append(reports, dialect.Unknown(r, line.kind.Word(), line.whole)), nil
+	return append(reports, adapterkit.Unknown(r, line.kind.Word(), line.whole)), nil
 }
 
 func (s *stream) system(reports []provider.Report, r provider.Report, line *record) []provider.Report {
@@ -58,9 +58,9 @@ func (s *stream) system(reports []provider.Report, r provider.Report, line *reco
 			s.state.Billing = schema.BillingAPIKey
 		}
 		r.Facts.Model = s.state.Model
-		reports = append(reports, dialect.Started(r, ""))
+		reports = append(reports, adapterkit.Started(r, ""))
 		if s.state.Billing != "" {
-			reports = append(reports, keyedBy(line, dialect.Paid(r, s.state.Billing)))
+			reports = append(reports, keyedBy(line, adapterkit.Paid(r, s.state.Billing)))
 		}
 	case "compact_boundary":
 		r.Kind, r.Facts.Lifecycle = schema.CompactAfter, &schema.Lifecycle{Cause: line.whole.Get("compact_metadata", "trigger").Word()}
@@ -69,12 +69,12 @@ func (s *stream) system(reports []provider.Report, r provider.Report, line *reco
 		if kind := line.agentType.Word(); kind != "" {
 			r.Facts.Agent = &schema.Agent{ID: line.whole.Get("task_id").Word(), Type: kind}
 			s.agents[r.Facts.Agent.ID] = r.Facts.Agent
-			return append(reports, dialect.Started(r, ""))
+			return append(reports, adapterkit.Started(r, ""))
 		}
 	case "task_notification":
 		if r.Facts.Agent = s.agents[line.whole.Get("task_id").Str()]; r.Facts.Agent != nil {
 			delete(s.agents, r.Facts.Agent.ID)
-			return append(reports, keyedBy(line, dialect.Stopped(r, line.whole.Get("summary").Str())))
+			return append(reports, keyedBy(line, adapterkit.Stopped(r, line.whole.Get("summary").Str())))
 		}
 	}
 	return reports
@@ -105,7 +105,7 @@ func (s *stream) assistant(reports []provider.Report, r *provider.Report, line *
 	return reports, err
 }
 
-func (s *stream) limit(r provider.Report, info dialect.JSON) provider.Report {
+func (s *stream) limit(r provider.Report, info adapterkit.JSON) provider.Report {
 	window := planWindow(info.Get("rateLimitType").Word(), info.Get("resetsAt"))
 	if used := info.Get("utilization"); used != "" {
 		window.UsedPercent = percent(100 * used.Result().Num)
@@ -114,7 +114,7 @@ func (s *stream) limit(r provider.Report, info dialect.JSON) provider.Report {
 		s.cause = schema.CauseQuota
 	}
 	s.state.Billing = cmp.Or(s.state.Billing, schema.BillingSubscription)
-	return dialect.Paid(r, s.state.Billing, window)
+	return adapterkit.Paid(r, s.state.Billing, window)
 }
 
 func (s *stream) result(reports []provider.Report, r provider.Report, line *record) ([]provider.Report, error) {
@@ -125,19 +125,19 @@ func (s *stream) result(reports []provider.Report, r provider.Report, line *reco
 	text, subtype := line.whole.Get("result").Str(), line.subtype.Word()
 	// An API error has the subtype of a success.
 	if line.whole.Get("is_error").True() || subtype != "success" && subtype != "" {
-		message := cmp.Or(text, dialect.Join(line.whole.Get("errors").Result()), line.failure.Str(), subtype)
+		message := cmp.Or(text, adapterkit.Join(line.whole.Get("errors").Result()), line.failure.Str(), subtype)
 		s.state.Fail(message, s.cause == schema.CauseQuota)
-		r = dialect.Failed(r, cmp.Or(s.cause, "error"), message)
+		r = adapterkit.Failed(r, cmp.Or(s.cause, "error"), message)
 	} else {
 		s.state.Succeed(text)
-		r = dialect.Stopped(r, text)
+		r = adapterkit.Stopped(r, text)
 	}
 	s.cause = ""
 	return append(reports, keyedBy(line, r)), err
 }
 
 // resultTotals reads the running total, and what it stood at before this turn if the client tells.
-func resultTotals(result dialect.JSON) ([]schema.Total, error) {
+func resultTotals(result adapterkit.JSON) ([]schema.Total, error) {
 	totals, err := readTotals(result.Get("modelUsage"))
 	turn := result.Get("model_usage_since_last_result")
 	if err != nil || turn == "" {

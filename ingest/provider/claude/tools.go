@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -36,23 +36,23 @@ func toolClass(name string) schema.ToolClass {
 // toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
-	dialect.Call(r, class, name, id)
+	adapterkit.Call(r, class, name, id)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
 	case schema.ToolRead:
-		dialect.Name(r, dialect.First(input, "file_path", "notebook_path"))
+		adapterkit.Name(r, adapterkit.First(input, "file_path", "notebook_path"))
 	case schema.ToolWrite:
-		dialect.Name(r, dialect.First(input, "file_path", "notebook_path"))
-		r.Text.Input = dialect.Join(dialect.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
+		adapterkit.Name(r, adapterkit.First(input, "file_path", "notebook_path"))
+		r.Text.Input = adapterkit.Join(adapterkit.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
 	case schema.ToolSearch:
-		dialect.Name(r, input.Get("path"))
+		adapterkit.Name(r, input.Get("path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{
-			Type:   dialect.Word(input.Get("subagent_type")),
-			Model:  dialect.Word(input.Get("model")),
-			Effort: dialect.Word(input.Get("effort")),
+			Type:   adapterkit.Word(input.Get("subagent_type")),
+			Model:  adapterkit.Word(input.Get("model")),
+			Effort: adapterkit.Word(input.Get("effort")),
 		}
 		r.Text.Input = input.Get("prompt").Str
 	default:
@@ -70,20 +70,20 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 	if r.Facts.Tool.Class == schema.ToolShell {
 		exit = shellExit(input, result, output, failed)
 	}
-	dialect.Result(r, output, failed, exit)
+	adapterkit.Result(r, output, failed, exit)
 }
 
 func resultText(class schema.ToolClass, result gjson.Result) string {
 	if !result.IsObject() {
-		return dialect.Flatten(result)
+		return adapterkit.Flatten(result)
 	}
 	if problem := result.Get("error"); class != schema.ToolMCP && problem.Type == gjson.String {
-		return dialect.Lines(problem.Str, result.Get("output").Str)
+		return adapterkit.Lines(problem.Str, result.Get("output").Str)
 	}
 	switch class {
 	case schema.ToolShell:
 		if stdout := result.Get("stdout"); stdout.Exists() {
-			return dialect.Lines(stdout.Str, result.Get("stderr").Str)
+			return adapterkit.Lines(stdout.Str, result.Get("stderr").Str)
 		}
 	case schema.ToolRead:
 		if content := result.Get("file.content"); content.Exists() {
@@ -92,21 +92,21 @@ func resultText(class schema.ToolClass, result gjson.Result) string {
 	case schema.ToolWrite:
 		return "" // It repeats the input, and the whole file besides.
 	}
-	return dialect.Flatten(result)
+	return adapterkit.Flatten(result)
 }
 
 // shellExit is nil for a command that has not ended, or that failed without running.
 func shellExit(input, result gjson.Result, output string, failed bool) *int {
 	if failed {
 		text := strings.TrimPrefix(output, "Error: ")
-		if exit := dialect.ExitAfter(text, "Exit code "); exit != nil {
+		if exit := adapterkit.ExitAfter(text, "Exit code "); exit != nil {
 			return exit
 		}
-		return dialect.ExitAfter(text, "Command failed with exit code ")
+		return adapterkit.ExitAfter(text, "Command failed with exit code ")
 	}
 	// An interpretation accompanies a non-zero code that is no error, such as grep's "no matches".
 	if input.Get("run_in_background").Bool() || result.IsObject() &&
-		(result.Get("interrupted").Bool() || dialect.First(result, "backgroundTaskId", "returnCodeInterpretation").Exists()) {
+		(result.Get("interrupted").Bool() || adapterkit.First(result, "backgroundTaskId", "returnCodeInterpretation").Exists()) {
 		return nil
 	}
 	return new(int)
@@ -115,19 +115,19 @@ func shellExit(input, result gjson.Result, output string, failed bool) *int {
 func planChange(name string, input, result gjson.Result) *schema.Plan {
 	switch name {
 	case "TodoWrite":
-		return dialect.Plan(input.Get("todos"), "content")
+		return adapterkit.Plan(input.Get("todos"), "content")
 	case "TaskCreate":
-		id := dialect.Word(result.Get("task.id"))
-		if number, found := strings.CutPrefix(dialect.Flatten(result), "Task #"); found {
+		id := adapterkit.Word(result.Get("task.id"))
+		if number, found := strings.CutPrefix(adapterkit.Flatten(result), "Task #"); found {
 			id, _, _ = strings.Cut(number, " ")
 		}
 		return &schema.Plan{Items: []schema.PlanItem{{ID: id, Title: input.Get("subject").Str}}}
 	case "TaskUpdate":
-		if !dialect.First(input, "status", "subject").Exists() {
+		if !adapterkit.First(input, "status", "subject").Exists() {
 			return nil
 		}
 		return &schema.Plan{Items: []schema.PlanItem{{
-			ID: dialect.Word(input.Get("taskId")), Title: input.Get("subject").Str, Done: dialect.Finished(input.Get("status").Str),
+			ID: adapterkit.Word(input.Get("taskId")), Title: input.Get("subject").Str, Done: adapterkit.Finished(input.Get("status").Str),
 		}}}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,7 +25,7 @@ type transcript struct {
 	credential schema.Billing
 	// agents maps ids to subagents; in old files, which give none, it maps every line of a sidechain.
 	agents    map[string]*schema.Agent
-	strangers dialect.Strangers
+	strangers adapterkit.Strangers
 	// sideModels holds the model that was last asked for each purpose of the client's own.
 	sideModels map[string]string
 	// answer is the model's last text, where the file does not say that it ended the turn.
@@ -106,11 +106,11 @@ func (t *transcript) introduce(reports []provider.Report, r *provider.Report, li
 		}
 		t.agents[cmp.Or(id, line.uuid.Word())], r.Facts.Agent = agent, agent
 		if !known {
-			reports = append(reports, dialect.Started(*r, ""))
+			reports = append(reports, adapterkit.Started(*r, ""))
 		}
 	case !t.started:
 		t.started = true
-		reports = append(reports, dialect.Started(*r, ""))
+		reports = append(reports, adapterkit.Started(*r, ""))
 	}
 	return reports
 }
@@ -124,7 +124,7 @@ func (t *transcript) assistant(reports []provider.Report, r *provider.Report, li
 	if m.synthetic() {
 		if cause := line.failure.Word(); cause != "" || line.whole.Get("isApiErrorMessage").True() {
 			_, text, _ := t.readCalls(nil, r, m.content)
-			reports = append(reports, keyedBy(line, dialect.Failed(*r, failureCause(cmp.Or(cause, "error")), text)))
+			reports = append(reports, keyedBy(line, adapterkit.Failed(*r, failureCause(cmp.Or(cause, "error")), text)))
 		}
 		return reports, nil
 	}
@@ -132,7 +132,7 @@ func (t *transcript) assistant(reports []provider.Report, r *provider.Report, li
 	t.answered = true
 	if t.credential != t.billing && t.credential != "" {
 		t.billing = t.credential
-		reports = append(reports, keyedBy(line, dialect.Paid(*r, t.billing)))
+		reports = append(reports, keyedBy(line, adapterkit.Paid(*r, t.billing)))
 	}
 	reports, err = t.request(reports, r, requestID(line, &m), t.model, m.usage)
 
@@ -142,9 +142,9 @@ func (t *transcript) assistant(reports []provider.Report, r *provider.Report, li
 		t.answer = nil
 	case text == "":
 	case stop == "end_turn":
-		reports, t.answer = append(reports, keyedBy(line, dialect.Stopped(*r, text))), nil
+		reports, t.answer = append(reports, keyedBy(line, adapterkit.Stopped(*r, text))), nil
 	case stop == "" && r.Facts.Agent == nil:
-		t.answer = new(keyedBy(line, dialect.Stopped(*r, text)))
+		t.answer = new(keyedBy(line, adapterkit.Stopped(*r, text)))
 	}
 	return reports, err
 }
@@ -157,7 +157,7 @@ func requestID(line *record, m *modelMessage) string {
 	return schema.ID(cmp.Or(line.uuid.Str(), string(line.whole)))
 }
 
-func (t *transcript) request(reports []provider.Report, r *provider.Report, id, model string, value dialect.JSON) ([]provider.Report, error) {
+func (t *transcript) request(reports []provider.Report, r *provider.Report, id, model string, value adapterkit.JSON) ([]provider.Report, error) {
 	if !value.IsObject() || t.repeats(id, value) {
 		return reports, nil
 	}
@@ -182,7 +182,7 @@ func (t *transcript) user(reports []provider.Report, r *provider.Report, line *r
 
 // sideCall reads a request that the client made for itself. If its model cannot
 // be told, it is left to the running total, which does name it.
-func (t *transcript) sideCall(reports []provider.Report, r provider.Report, attachment dialect.JSON) ([]provider.Report, error) {
+func (t *transcript) sideCall(reports []provider.Report, r provider.Report, attachment adapterkit.JSON) ([]provider.Report, error) {
 	if attachment.Get("type").Str() != "model_call" {
 		return reports, nil
 	}
@@ -202,7 +202,7 @@ func (t *transcript) sideCall(reports []provider.Report, r provider.Report, atta
 
 // modelAt finds the model that a session was using at some time, or "".
 func modelAt(transcript string, at schema.Time) (model string) {
-	for text := range dialect.FileLines(transcript) {
+	for text := range adapterkit.FileLines(transcript) {
 		line := parseRecord(string(text))
 		if line.time.Time() > at && model != "" {
 			break
@@ -215,7 +215,7 @@ func modelAt(transcript string, at schema.Time) (model string) {
 }
 
 // progress reads the copy of a subagent's message that some versions put in its parent's file.
-func (t *transcript) progress(reports []provider.Report, r provider.Report, data dialect.JSON) ([]provider.Report, error) {
+func (t *transcript) progress(reports []provider.Report, r provider.Report, data adapterkit.JSON) ([]provider.Report, error) {
 	inner := parseRecord(string(data.Get("message")))
 	m := parseMessage(inner.message)
 	if m.id == "" || m.synthetic() {
@@ -227,7 +227,7 @@ func (t *transcript) progress(reports []provider.Report, r provider.Report, data
 
 // costState reads the running total. What a fork inherited is not written down,
 // so all of its first reading is taken for inherited.
-func (t *transcript) costState(reports []provider.Report, r provider.Report, byModel dialect.JSON) ([]provider.Report, error) {
+func (t *transcript) costState(reports []provider.Report, r provider.Report, byModel adapterkit.JSON) ([]provider.Report, error) {
 	totals, err := readTotals(byModel)
 	if err != nil || len(totals) == 0 {
 		return reports, err

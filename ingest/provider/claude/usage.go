@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
 // readUsage reads the usage of one request, whose input leaves out the cache.
-func readUsage(request string, usage dialect.JSON) (schema.Usage, error) {
-	var c dialect.Counter
+func readUsage(request string, usage adapterkit.JSON) (schema.Usage, error) {
+	var c adapterkit.Counter
 	var t schema.Tokens
 	var tier, speed string
 	var minutes int64
@@ -32,9 +32,9 @@ func readUsage(request string, usage dialect.JSON) (schema.Usage, error) {
 		case "server_tool_use":
 			t.Searches = c.Member(value, "web_search_requests")
 		case "service_tier":
-			tier = dialect.Service(value)
+			tier = adapterkit.Service(value)
 		case "speed":
-			speed = dialect.Service(value)
+			speed = adapterkit.Service(value)
 		}
 	}
 	t.CacheWrite = max(t.CacheWrite, minutes+t.CacheWriteHour)
@@ -42,8 +42,8 @@ func readUsage(request string, usage dialect.JSON) (schema.Usage, error) {
 }
 
 // readTotals reads the client's sums by model, which run on across resumes and forks.
-func readTotals(byModel dialect.JSON) ([]schema.Total, error) {
-	var c dialect.Counter
+func readTotals(byModel adapterkit.JSON) ([]schema.Total, error) {
+	var c adapterkit.Counter
 	var totals []schema.Total
 	for model, sums := range byModel.Members() {
 		tokens := schema.Tokens{
@@ -74,7 +74,7 @@ func totalOf(totals []schema.Total, model string) int {
 }
 
 // planWindow names one of a subscription's limits as all providers do.
-func planWindow(kind string, resets dialect.JSON) schema.PlanWindow {
+func planWindow(kind string, resets adapterkit.JSON) schema.PlanWindow {
 	name := strings.NewReplacer("five_hour", "5h", "seven_day", "7d", "_", " ").Replace(kind)
 	return schema.PlanWindow{Name: cmp.Or(name, "plan"), Resets: resets.Time()}
 }

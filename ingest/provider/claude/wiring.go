@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // Wiring says what Claude Code's settings must hold. Its timeouts are in seconds.
@@ -21,17 +21,17 @@ func Wiring(site provider.Site) provider.Wiring {
 	}
 	w := provider.Wiring{
 		Title: "Claude Code", UserDir: user, HooksFile: settings, Inspect: inspectWiring,
-		Settings: []provider.Setting{dialect.MCPServer(servers, site.Program)},
+		Settings: []provider.Setting{adapterkit.MCPServer(servers, site.Program)},
 	}
 	if site.Project != "" {
 		w.OtherHooksFiles = []string{filepath.Join(dir, "settings.local.json")}
 	} else {
 		// In a project's settings it would hide the user's own.
-		line := dialect.Encode(dialect.Handler{Type: "command", Command: site.ProgramCommand + " statusline"})
+		line := adapterkit.Encode(adapterkit.Handler{Type: "command", Command: site.ProgramCommand + " statusline"})
 		w.Settings = append(w.Settings, provider.Setting{What: "status line", File: settings, Key: []string{"statusLine"}, Value: line})
 	}
 	wire := func(event string) provider.WiredHook {
-		return dialect.Group(event, "", site.HookCommand+" claude", int64(dialect.Timeout(hookEvent(event).Kind)/time.Second))
+		return adapterkit.Group(event, "", site.HookCommand+" claude", int64(adapterkit.Timeout(hookEvent(event).Kind)/time.Second))
 	}
 	for _, event := range []string{
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // exitInRollout finds a command's exit code, which its hook leaves out. The
@@ -40,7 +40,7 @@ func exitInLines(lines []byte, call string) *int {
 			continue
 		}
 		if item := gjson.GetBytes(line, "payload.item"); item.Get("id").Str == call {
-			if exit := dialect.Exit(item.Get("exit_code")); exit != nil {
+			if exit := adapterkit.Exit(item.Get("exit_code")); exit != nil {
 				return exit
 			}
 		}

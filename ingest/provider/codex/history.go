@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -26,7 +26,7 @@ func rolloutDirs(codexHome string) []string {
 
 // Recognises implements provider.History.
 func (History) Recognises(text string) bool {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	switch line.Get("type").Str() {
 	case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
 		return line.Get("payload").IsObject()
@@ -42,17 +42,17 @@ func (History) Companions(string) []string { return nil }
 
 // Locate implements provider.History.
 func (History) Locate(roots []string, session string) string {
-	return dialect.Locate(roots, session, "*/*/*/rollout-*-%s.jsonl", "rollout-*-%s.jsonl")
+	return adapterkit.Locate(roots, session, "*/*/*/rollout-*-%s.jsonl", "rollout-*-%s.jsonl")
 }
 
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
 	const uuidBytes = 36
-	name := dialect.Stem(path)
+	name := adapterkit.Stem(path)
 	if matched, _ := filepath.Match("rollout-*-????????-????-????-????-????????????", name); matched {
 		name = name[len(name)-uuidBytes:]
 	}
-	return &rollout{path: path, session: name, thread: name, calls: dialect.Calls{}, strangers: dialect.Strangers{}}
+	return &rollout{path: path, session: name, thread: name, calls: adapterkit.Calls{}, strangers: adapterkit.Strangers{}}
 }
 
 // Stream implements provider.History.

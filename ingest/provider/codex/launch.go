@@ -13,7 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,7 +25,7 @@ func Launcher() provider.Launcher {
 		LoginVariables: []string{"CODEX_ACCESS_TOKEN"},
 		KeyVariable:    keyVariable,
 		Arguments: func(turn provider.Turn) []string {
-			return slices.Concat([]string{"exec", "--json"}, turn.Args, dialect.Option("resume", turn.Resume), []string{cmp.Or(turn.Prompt, "-")})
+			return slices.Concat([]string{"exec", "--json"}, turn.Args, adapterkit.Option("resume", turn.Resume), []string{cmp.Or(turn.Prompt, "-")})
 		},
 		SessionFlags:   []string{"resume", "fork"},
 		Commands:       []string{"resume", "fork", "review", "help"},
@@ -60,7 +60,7 @@ type config struct {
 func readConfig(dir string) (config, error) {
 	var c config
 	path := filepath.Join(dir, "config.toml")
-	data, err := dialect.ReadSettings(path)
+	data, err := adapterkit.ReadSettings(path)
 	if err == nil {
 		err = toml.Unmarshal(data, &c)
 	}

@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -29,13 +29,13 @@ func (s *stream) State() provider.StreamState { return s.state }
 
 // Read implements provider.Records.
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	s.state.Announce(line.Get("thread_id").Word())
 	r := provider.Report{Provider: schema.Codex, Session: cmp.Or(s.state.OtherSession, s.state.Session), Dir: s.dir}
 	switch kind := line.Get("type").Word(); kind {
 	case "thread.started":
 		s.state.Initialised = true
-		return append(reports, dialect.Started(r, "")), nil
+		return append(reports, adapterkit.Started(r, "")), nil
 	case "turn.started":
 		s.answer = ""
 		return reports, nil
@@ -47,30 +47,30 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		if err == nil && tokens != (schema.Tokens{}) {
 			reports = append(reports, r.WithTotals(schema.Total{Tokens: tokens}))
 		}
-		return append(reports, dialect.Stopped(r, s.answer)), err
+		return append(reports, adapterkit.Stopped(r, s.answer)), err
 	case "turn.failed":
 		message := line.Get("error", "message").Str()
 		s.state.Fail(message, failureCause(message) == schema.CauseQuota)
-		return append(reports, dialect.Failed(r, failureCause(message), message)), nil
+		return append(reports, adapterkit.Failed(r, failureCause(message), message)), nil
 	case "error":
 		return append(reports, notice(r, line)), nil
 	default:
-		return append(reports, dialect.Unknown(r, kind, line)), nil
+		return append(reports, adapterkit.Unknown(r, kind, line)), nil
 	}
 }
 
 // notice reports a warning, or an error that the client may yet recover from.
-func notice(r provider.Report, item dialect.JSON) provider.Report {
+func notice(r provider.Report, item adapterkit.JSON) provider.Report {
 	r.Facts.Native = "error"
-	return dialect.Said(r, schema.ClientNotice, item.Get("message").Str())
+	return adapterkit.Said(r, schema.ClientNotice, item.Get("message").Str())
 }
 
-func (s *stream) item(reports []provider.Report, r provider.Report, item dialect.JSON, completed bool) []provider.Report {
+func (s *stream) item(reports []provider.Report, r provider.Report, item adapterkit.JSON, completed bool) []provider.Report {
 	var output string
 	switch kind := item.Get("type").Word(); kind {
 	case "agent_message":
 		s.answer = item.Get("text").Str()
-		return append(reports, dialect.Said(r, schema.ResponseAfter, s.answer))
+		return append(reports, adapterkit.Said(r, schema.ResponseAfter, s.answer))
 	case "reasoning":
 		return reports
 	case "error":
@@ -81,16 +81,16 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item dialect
 			return reports
 		}
 		s.open[item.Get("id").Word()] = true
-		dialect.Call(&r, schema.ToolPlan, "update_plan", "")
-		r.Text.Plan = dialect.Plan(item.Get("items").Result(), "text")
-		dialect.Result(&r, "", false, nil)
+		adapterkit.Call(&r, schema.ToolPlan, "update_plan", "")
+		r.Text.Plan = adapterkit.Plan(item.Get("items").Result(), "text")
+		adapterkit.Result(&r, "", false, nil)
 		return append(reports, r)
 	case "command_execution":
 		toolCall(&r, shellTool, "", unquoted(item.Get("command")))
 		output = item.Get("aggregated_output").Str()
 	case "file_change":
-		dialect.Call(&r, schema.ToolWrite, "apply_patch", "")
-		dialect.Name(&r, item.Get("changes").Result().Get("#.path"))
+		adapterkit.Call(&r, schema.ToolWrite, "apply_patch", "")
+		adapterkit.Name(&r, item.Get("changes").Result().Get("#.path"))
 	case "mcp_tool_call":
 		toolCall(&r, mcpName(item), "", item.Get("arguments").Result())
 		output = mcpOutput(item)
@@ -101,12 +101,12 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item dialect
 			for thread := range item.Get("receiver_thread_ids").Elements() {
 				start := r
 				start.Facts.Agent = &schema.Agent{ID: thread.Word()}
-				reports = append(reports, dialect.Started(start, ""))
+				reports = append(reports, adapterkit.Started(start, ""))
 			}
 		}
 		toolCall(&r, item.Get("tool").Word(), "", item.Get("prompt").Result())
 	default:
-		return append(reports, dialect.Unknown(r, kind, item))
+		return append(reports, adapterkit.Unknown(r, kind, item))
 	}
 
 	id := item.Get("id").Word()
@@ -119,12 +119,12 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item dialect
 	}
 	delete(s.open, id)
 	status := item.Get("status").Str()
-	dialect.Result(&r, output, status == "failed" || status == "declined", dialect.Exit(item.Get("exit_code").Result()))
+	adapterkit.Result(&r, output, status == "failed" || status == "declined", adapterkit.Exit(item.Get("exit_code").Result()))
 	return append(reports, r)
 }
 
 // unquoted turns "bash -lc 'COMMAND'" back into the three words that the client quoted. Other commands stay as they are.
-func unquoted(command dialect.JSON) gjson.Result {
+func unquoted(command adapterkit.JSON) gjson.Result {
 	const longest = 64 << 10
 	line := command.Str()
 	if len(line) > longest || !strings.Contains(line, "sh -lc ") && !strings.Contains(line, "sh -c ") {

@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -41,26 +41,26 @@ func toolClass(name string) schema.ToolClass {
 // input is an object, a string that holds one, or a bare command or patch.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
-	dialect.Call(r, class, name, id)
-	input = dialect.Decoded(input)
+	adapterkit.Call(r, class, name, id)
+	input = adapterkit.Decoded(input)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = commandLine(argument(input, "command", "cmd"))
 		if input.IsObject() {
-			dialect.Enter(r, input.Get("workdir").Str)
+			adapterkit.Enter(r, input.Get("workdir").Str)
 		}
 	case schema.ToolWrite:
 		r.Paths, r.Text.Input = readPatch(argument(input, "command", "input", "patch").Str)
 	case schema.ToolRead:
-		dialect.Name(r, dialect.First(input, "path", "file_path"))
+		adapterkit.Name(r, adapterkit.First(input, "path", "file_path"))
 	case schema.ToolSearch:
-		dialect.Name(r, dialect.First(input, "path", "dir_path"))
+		adapterkit.Name(r, adapterkit.First(input, "path", "dir_path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{
-			Type:   dialect.Word(input.Get("agent_type")),
-			Model:  dialect.Word(input.Get("model")),
-			Effort: dialect.Word(input.Get("reasoning_effort")),
+			Type:   adapterkit.Word(input.Get("agent_type")),
+			Model:  adapterkit.Word(input.Get("model")),
+			Effort: adapterkit.Word(input.Get("reasoning_effort")),
 		}
 		r.Text.Input = input.Get("message").Str
 	default:
@@ -73,17 +73,17 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 	toolCall(r, name, id, input)
 	switch r.Facts.Tool.Class {
 	case schema.ToolPlan:
-		r.Text.Plan = dialect.Plan(dialect.Decoded(input).Get("plan"), "step")
+		r.Text.Plan = adapterkit.Plan(adapterkit.Decoded(input).Get("plan"), "step")
 	case schema.ToolWrite:
-		code := dialect.ExitAfter(output, "Exit code: ")
+		code := adapterkit.ExitAfter(output, "Exit code: ")
 		failed = failed || code != nil && *code != 0
 	}
-	dialect.Result(r, output, failed, exit)
+	adapterkit.Result(r, output, failed, exit)
 }
 
 func argument(input gjson.Result, names ...string) gjson.Result {
 	if input.IsObject() {
-		return dialect.First(input, names...)
+		return adapterkit.First(input, names...)
 	}
 	return input
 }

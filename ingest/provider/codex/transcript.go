@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -24,15 +24,15 @@ type rollout struct {
 	turns bool
 	// prompt is the last one, until the model answers. Old rollouts record each twice.
 	prompt    string
-	calls     dialect.Calls
-	strangers dialect.Strangers
+	calls     adapterkit.Calls
+	strangers adapterkit.Strangers
 	meter     meter
 }
 
 // Read implements provider.Records.
 func (t *rollout) Read(reports []provider.Report, text string) ([]provider.Report, error) {
-	var kind, payload dialect.JSON
-	line := dialect.JSON(text)
+	var kind, payload adapterkit.JSON
+	line := adapterkit.JSON(text)
 	for name, value := range line.Members() {
 		switch name {
 		case "type":
@@ -82,7 +82,7 @@ func (t *rollout) report() provider.Report {
 	return r
 }
 
-func (t *rollout) describe(reports []provider.Report, meta dialect.JSON) []provider.Report {
+func (t *rollout) describe(reports []provider.Report, meta adapterkit.JSON) []provider.Report {
 	id, forkedFrom := meta.Get("id").Word(), meta.Get("forked_from_id").Word()
 	if t.described {
 		t.meter.meetAncestor(id, forkedFrom)
@@ -104,11 +104,11 @@ func (t *rollout) describe(reports []provider.Report, meta dialect.JSON) []provi
 	if t.agent != nil && t.itemised {
 		return reports // Its start is known, as its hook knows it, by its first turn.
 	}
-	return append(reports, dialect.Started(t.report(), forkedFrom))
+	return append(reports, adapterkit.Started(t.report(), forkedFrom))
 }
 
 // configure reads the settings of a turn or a thread.
-func (t *rollout) configure(settings dialect.JSON) {
+func (t *rollout) configure(settings adapterkit.JSON) {
 	for name, value := range settings.Members() {
 		switch name {
 		case "turn_id":
@@ -118,12 +118,12 @@ func (t *rollout) configure(settings dialect.JSON) {
 		case "model":
 			t.model = cmp.Or(value.Word(), t.model)
 		case "service_tier":
-			t.service = dialect.Service(value)
+			t.service = adapterkit.Service(value)
 		}
 	}
 }
 
-func (t *rollout) event(reports []provider.Report, event dialect.JSON) ([]provider.Report, error) {
+func (t *rollout) event(reports []provider.Report, event adapterkit.JSON) ([]provider.Report, error) {
 	switch event.Get("type").Str() {
 	case "token_count":
 		return t.tokenCount(t.limits(reports, event.Get("rate_limits")), event.Get("info"))
@@ -133,7 +133,7 @@ func (t *rollout) event(reports []provider.Report, event dialect.JSON) ([]provid
 	case "task_started":
 		t.configure(event)
 		if t.agent != nil && t.itemised && !t.turns {
-			reports = append(reports, dialect.Started(t.report(), ""))
+			reports = append(reports, adapterkit.Started(t.report(), ""))
 		}
 		t.turns = true
 	case "user_message":
@@ -143,9 +143,9 @@ func (t *rollout) event(reports []provider.Report, event dialect.JSON) ([]provid
 	case "task_complete":
 		t.prompt = ""
 		if message := event.Get("error", "message").Str(); message != "" {
-			return append(reports, dialect.Failed(t.report(), failureCause(message), message)), nil
+			return append(reports, adapterkit.Failed(t.report(), failureCause(message), message)), nil
 		}
-		reports = append(reports, dialect.Stopped(t.report(), event.Get("last_agent_message").Str()))
+		reports = append(reports, adapterkit.Stopped(t.report(), event.Get("last_agent_message").Str()))
 	case "turn_aborted":
 		r := t.report()
 		r.Kind, r.Facts.Lifecycle, t.prompt = schema.TurnInterrupted, &schema.Lifecycle{Cause: event.Get("reason").Word()}, ""
@@ -160,12 +160,12 @@ func (t *rollout) prompted(reports []provider.Report, prompt string) []provider.
 	}
 	t.prompt = prompt
 	r := t.report()
-	dialect.Prompt(&r, prompt, t.agent != nil)
+	adapterkit.Prompt(&r, prompt, t.agent != nil)
 	return append(reports, r)
 }
 
 // message reads a message as the model saw it. Those in the user's role include the client's own context.
-func (t *rollout) message(reports []provider.Report, item dialect.JSON) []provider.Report {
+func (t *rollout) message(reports []provider.Report, item adapterkit.JSON) []provider.Report {
 	role := item.Get("role").Str()
 	if role == "assistant" {
 		t.modelSpoke()
@@ -176,7 +176,7 @@ func (t *rollout) message(reports []provider.Report, item dialect.JSON) []provid
 	text := textOf(cmp.Or(item.Get("content"), item.Get("message")))
 	switch {
 	case role == "assistant" && text != "":
-		return append(reports, dialect.Said(t.report(), schema.ResponseAfter, text))
+		return append(reports, adapterkit.Said(t.report(), schema.ResponseAfter, text))
 	case role == "user" && !strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "# AGENTS.md"):
 		return t.prompted(reports, text)
 	}
@@ -186,10 +186,10 @@ func (t *rollout) message(reports []provider.Report, item dialect.JSON) []provid
 func (t *rollout) modelSpoke() { t.prompt, t.meter.stale = "", false }
 
 // textOf joins the text of content blocks. A string is its own text.
-func textOf(content dialect.JSON) string {
+func textOf(content adapterkit.JSON) string {
 	text := cmp.Or(content.Str(), content.Get("text").Str(), content.Get("content").Str())
 	for block := range content.Elements() {
-		text = dialect.Lines(text, block.Get("text").Str())
+		text = adapterkit.Lines(text, block.Get("text").Str())
 	}
 	return text
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -17,7 +17,7 @@ import (
 const shellTool = "Bash"
 
 // item reads something that the model wrote or was shown.
-func (t *rollout) item(reports []provider.Report, item dialect.JSON) []provider.Report {
+func (t *rollout) item(reports []provider.Report, item adapterkit.JSON) []provider.Report {
 	switch item.Get("type").Str() {
 	case "message":
 		return t.message(reports, item)
@@ -39,11 +39,11 @@ func (t *rollout) item(reports []provider.Report, item dialect.JSON) []provider.
 	return reports
 }
 
-func (t *rollout) call(reports []provider.Report, name, id string, input dialect.JSON) []provider.Report {
+func (t *rollout) call(reports []provider.Report, name, id string, input adapterkit.JSON) []provider.Report {
 	if toolClass(name) == schema.ToolShell {
 		name = shellTool
 	}
-	t.calls.Begin(id, dialect.Open{Name: name, Input: input})
+	t.calls.Begin(id, adapterkit.Open{Name: name, Input: input})
 	r := t.report()
 	toolCall(&r, name, id, input.Result())
 	return append(reports, r)
@@ -71,21 +71,21 @@ func (t *rollout) output(reports []provider.Report, id, output string) []provide
 
 // commandOutput takes off what the client wraps round a command's output: JSON at first, and later a header.
 func commandOutput(wrapped string) (output string, exit *int, running bool) {
-	if fields := dialect.JSON(wrapped); fields.Get("metadata", "exit_code") != "" {
-		return fields.Get("output").Str(), dialect.Exit(fields.Get("metadata", "exit_code").Result()), false
+	if fields := adapterkit.JSON(wrapped); fields.Get("metadata", "exit_code") != "" {
+		return fields.Get("output").Str(), adapterkit.Exit(fields.Get("metadata", "exit_code").Result()), false
 	}
 	header, output, found := strings.Cut(wrapped, "\nOutput:\n")
 	if !found {
 		return wrapped, nil, false
 	}
 	for line := range strings.Lines(header) {
-		exit = cmp.Or(exit, dialect.ExitAfter(line, "Process exited with code "), dialect.ExitAfter(line, "Exit code: "))
+		exit = cmp.Or(exit, adapterkit.ExitAfter(line, "Process exited with code "), adapterkit.ExitAfter(line, "Exit code: "))
 	}
 	return output, exit, strings.Contains(header, "Process running")
 }
 
 // completed reads the client's own account of a prompt or a finished call.
-func (t *rollout) completed(reports []provider.Report, item dialect.JSON) []provider.Report {
+func (t *rollout) completed(reports []provider.Report, item adapterkit.JSON) []provider.Report {
 	id, status := item.Get("id").Word(), item.Get("status").Str()
 	failed := status == "failed" || status == "declined"
 	r := t.report()
@@ -96,17 +96,17 @@ func (t *rollout) completed(reports []provider.Report, item dialect.JSON) []prov
 		return t.prompted(reports, textOf(item.Get("content")))
 	case "CommandExecution":
 		toolCall(&r, shellTool, id, gjson.Parse(`{"command":`+string(cmp.Or(item.Get("command"), `""`))+`}`))
-		dialect.Enter(&r, localPath(item.Get("cwd").Str()))
-		output, exit = item.Get("aggregated_output").Str(), dialect.Exit(item.Get("exit_code").Result())
+		adapterkit.Enter(&r, localPath(item.Get("cwd").Str()))
+		output, exit = item.Get("aggregated_output").Str(), adapterkit.Exit(item.Get("exit_code").Result())
 	case "FileChange":
 		if _, announced := t.calls[id]; announced {
 			return reports
 		}
-		dialect.Call(&r, schema.ToolWrite, "apply_patch", id)
+		adapterkit.Call(&r, schema.ToolWrite, "apply_patch", id)
 		for path, change := range item.Get("changes").Members() {
-			r.Paths, r.Text.Input = append(r.Paths, path), dialect.Lines(r.Text.Input, change.Get("content").Str())
+			r.Paths, r.Text.Input = append(r.Paths, path), adapterkit.Lines(r.Text.Input, change.Get("content").Str())
 		}
-		output = dialect.Lines(item.Get("stdout").Str(), item.Get("stderr").Str())
+		output = adapterkit.Lines(item.Get("stdout").Str(), item.Get("stderr").Str())
 	case "McpToolCall":
 		toolCall(&r, mcpName(item), id, item.Get("arguments").Result())
 		output = mcpOutput(item)
@@ -117,15 +117,15 @@ func (t *rollout) completed(reports []provider.Report, item dialect.JSON) []prov
 		reports = append(reports, r)
 		r.Facts.Tool = new(*r.Facts.Tool)
 	}
-	dialect.Result(&r, output, failed, exit)
+	adapterkit.Result(&r, output, failed, exit)
 	return append(reports, r)
 }
 
-func mcpName(item dialect.JSON) string {
+func mcpName(item adapterkit.JSON) string {
 	return "mcp__" + item.Get("server").Word() + "__" + item.Get("tool").Word()
 }
 
-func mcpOutput(item dialect.JSON) string {
+func mcpOutput(item adapterkit.JSON) string {
 	return cmp.Or(item.Get("error", "message").Str(), textOf(item.Get("result", "content")))
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -30,8 +30,8 @@ type meter struct {
 }
 
 // readTokens reads usage whose input includes the cache, and whose output includes reasoning.
-func readTokens(usage dialect.JSON) (schema.Tokens, error) {
-	var c dialect.Counter
+func readTokens(usage adapterkit.JSON) (schema.Tokens, error) {
+	var c adapterkit.Counter
 	var t schema.Tokens
 	for name, value := range usage.Members() {
 		switch name {
@@ -51,7 +51,7 @@ func readTokens(usage dialect.JSON) (schema.Tokens, error) {
 	return t, c.Err
 }
 
-func (t *rollout) usageRecord(reports []provider.Report, record dialect.JSON) ([]provider.Report, error) {
+func (t *rollout) usageRecord(reports []provider.Report, record adapterkit.JSON) ([]provider.Report, error) {
 	tokens, err := readTokens(record.Get("usage"))
 	total, totalErr := readTokens(record.Get("thread_token_usage"))
 	if err = cmp.Or(err, totalErr); err != nil {
@@ -65,7 +65,7 @@ func (t *rollout) usageRecord(reports []provider.Report, record dialect.JSON) ([
 	t.meter.recorded = true
 	usage := schema.Usage{
 		Request: cmp.Or(record.Get("response_id").Word(), schema.ID(t.thread, string(record))),
-		Service: cmp.Or(dialect.Service(record.Get("service_tier")), t.service),
+		Service: cmp.Or(adapterkit.Service(record.Get("service_tier")), t.service),
 		Tokens:  tokens,
 	}
 	return append(reports, r.WithUsage(cmp.Or(record.Get("model").Word(), t.model), usage)), nil
@@ -74,7 +74,7 @@ func (t *rollout) usageRecord(reports []provider.Report, record dialect.JSON) ([
 // tokenCount reads the counters of a rollout that has no records of requests. The
 // client repeats them, and a fork copies them with new times, so a request is
 // known by where it left the counter of its family of threads.
-func (t *rollout) tokenCount(reports []provider.Report, info dialect.JSON) ([]provider.Report, error) {
+func (t *rollout) tokenCount(reports []provider.Report, info adapterkit.JSON) ([]provider.Report, error) {
 	if t.meter.recorded || t.meter.stale || !info.IsObject() {
 		return reports, nil
 	}
@@ -118,7 +118,7 @@ func firstAncestor(path, thread string) string {
 }
 
 // descriptionOf finds a thread's session_meta in the Codex home that holds path, or else beside path.
-func descriptionOf(path, thread string) dialect.JSON {
+func descriptionOf(path, thread string) adapterkit.JSON {
 	var candidates []string
 	for _, dir := range rolloutDirs(string(filepath.Separator)) {
 		if at := strings.LastIndex(path, dir+string(filepath.Separator)); at >= 0 {
@@ -128,13 +128,13 @@ func descriptionOf(path, thread string) dialect.JSON {
 	if !strings.HasPrefix(filepath.Base(path), "rollout-") {
 		// The files have been renamed, so their names say nothing.
 		const mostNeighbours = 100
-		neighbours := dialect.Under(filepath.Dir(path), "*.jsonl")
+		neighbours := adapterkit.Under(filepath.Dir(path), "*.jsonl")
 		candidates = append(candidates, neighbours[:min(len(neighbours), mostNeighbours)]...)
 	} else {
 		candidates = append(candidates, History{}.Locate([]string{filepath.Dir(path)}, thread))
 	}
 	for _, candidate := range candidates {
-		for line := range dialect.FileLines(candidate) {
+		for line := range adapterkit.FileLines(candidate) {
 			if meta := line.Get("payload"); meta.Get("id").Str() == thread {
 				return meta
 			}
@@ -145,7 +145,7 @@ func descriptionOf(path, thread string) dialect.JSON {
 }
 
 // limits reports the plan's windows when they have changed. Only a subscription has any.
-func (t *rollout) limits(reports []provider.Report, limits dialect.JSON) []provider.Report {
+func (t *rollout) limits(reports []provider.Report, limits adapterkit.JSON) []provider.Report {
 	var windows []schema.PlanWindow
 	var state string
 	for _, rank := range [...]string{"primary", "secondary"} {
@@ -169,7 +169,7 @@ func (t *rollout) limits(reports []provider.Report, limits dialect.JSON) []provi
 		return reports
 	}
 	t.meter.limits = state
-	return append(reports, dialect.Paid(t.report(), schema.BillingSubscription, windows...))
+	return append(reports, adapterkit.Paid(t.report(), schema.BillingSubscription, windows...))
 }
 
 // windowName rounds, because some versions give five hours as 299 minutes.

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 const approvalCure = "start codex and approve harness's hooks when it asks, or under /hooks"
@@ -21,7 +21,7 @@ func Wiring(site provider.Site) provider.Wiring {
 	user, dir := site.Dirs(".codex", "CODEX_HOME")
 	hooks := filepath.Join(dir, "hooks.json")
 	// The client gives a server only the variables that it is told to.
-	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_MEMORY_PERSIST\", \"HARNESS_RUN\"]\n", dialect.Encode(site.Program))
+	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_MEMORY_PERSIST\", \"HARNESS_RUN\"]\n", adapterkit.Encode(site.Program))
 	w := provider.Wiring{
 		Title: "Codex", UserDir: user, HooksFile: hooks,
 		Settings:   []provider.Setting{{What: "MCP server", File: filepath.Join(dir, "config.toml"), Key: []string{"mcp_servers", "harness"}, Value: server}},
@@ -34,11 +34,11 @@ func Wiring(site provider.Site) provider.Wiring {
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
 		"SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Stop", "Interrupt", "SessionEnd",
 	} {
-		timeout := int64(dialect.Timeout(hookEvent(event).Kind) / time.Second)
+		timeout := int64(adapterkit.Timeout(hookEvent(event).Kind) / time.Second)
 		if hurried(event) {
 			timeout = hurriedTimeout
 		}
-		w.Hooks = append(w.Hooks, dialect.Group(event, "", site.HookCommand+" codex", timeout))
+		w.Hooks = append(w.Hooks, adapterkit.Group(event, "", site.HookCommand+" codex", timeout))
 	}
 	return w
 }
@@ -86,7 +86,7 @@ func approvalHash(event string, handler gjson.Result) string {
 		timeout = set.Int()
 	}
 	identity := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":%t,"command":%s,"timeout":%d,"type":"command"}]}`,
-		snakeCase(event), handler.Get("async").Bool(), dialect.Encode(handler.Get("command").Str), timeout)
+		snakeCase(event), handler.Get("async").Bool(), adapterkit.Encode(handler.Get("command").Str), timeout)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(identity))
 }
 

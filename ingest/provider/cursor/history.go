@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -19,12 +19,12 @@ func (History) Provider() schema.Provider { return schema.Cursor }
 
 // Roots implements provider.History.
 func (History) Roots(home string, _ func(string) string) []string {
-	return dialect.Under(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
+	return adapterkit.Under(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
 }
 
 // Recognises implements provider.History.
 func (History) Recognises(text string) bool {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	return line.Get("type") == "" && line.Get("role") != "" && line.Get("message", "content").IsArray()
 }
 
@@ -33,12 +33,12 @@ func (History) Companions(string) []string { return nil }
 
 // Locate implements provider.History.
 func (History) Locate(roots []string, session string) string {
-	return dialect.Locate(roots, session, "*/%s.jsonl", "%s.jsonl")
+	return adapterkit.Locate(roots, session, "*/%s.jsonl", "%s.jsonl")
 }
 
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
-	t := &transcript{base: provider.Report{Provider: schema.Cursor, Session: dialect.Stem(path)}}
+	t := &transcript{base: provider.Report{Provider: schema.Cursor, Session: adapterkit.Stem(path)}}
 	slashed := filepath.ToSlash(path)
 	if parent, _, found := strings.Cut(slashed, "/subagents/"); found {
 		t.base.Session, t.base.Facts.Agent = filepath.Base(parent), &schema.Agent{ID: t.base.Session}
@@ -78,20 +78,20 @@ type transcript struct {
 // Read implements provider.Records.
 func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Report, error) {
 	if !t.started {
-		t.started, reports = true, append(reports, dialect.Started(t.base, ""))
+		t.started, reports = true, append(reports, adapterkit.Started(t.base, ""))
 	}
-	line, r := dialect.JSON(text), t.base
+	line, r := adapterkit.JSON(text), t.base
 	said := messageText(line)
 	switch line.Get("role").Str() {
 	case "user":
 		if _, query, found := strings.Cut(said, "<user_query>"); found {
 			said, _, _ = strings.Cut(query, "</user_query>")
 		}
-		dialect.Prompt(&r, strings.TrimSpace(said), r.Facts.Agent != nil)
+		adapterkit.Prompt(&r, strings.TrimSpace(said), r.Facts.Agent != nil)
 		return append(reports, r), nil
 	case "assistant":
 		if said = strings.TrimSpace(strings.TrimSuffix(said, "[REDACTED]")); said != "" {
-			reports = append(reports, dialect.Said(r, schema.ResponseAfter, said))
+			reports = append(reports, adapterkit.Said(r, schema.ResponseAfter, said))
 		}
 		for block := range line.Get("message", "content").Elements() {
 			if call := r; block.Get("type").Str() == "tool_use" {
@@ -101,15 +101,17 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		}
 		return reports, nil
 	}
-	return append(reports, dialect.Unknown(r, cmp.Or(line.Get("type"), line.Get("role")).Word(), line)), nil
+	return append(reports, adapterkit.Unknown(r, cmp.Or(line.Get("type"), line.Get("role")).Word(), line)), nil
 }
 
-func messageText(line dialect.JSON) (text string) {
+func messageText(line adapterkit.JSON) (text string) {
 	for block := range line.Get("message", "content").Elements() {
-		text = dialect.Lines(text, block.Get("text").Str())
+		text = adapterkit.Lines(text, block.Get("text").Str())
 	}
 	return text
 }
 
 // Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, calls: dialect.Calls{}} }
+func (History) Stream(dir string) provider.Stream {
+	return &stream{dir: dir, calls: adapterkit.Calls{}}
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,58 +25,58 @@ func Sent(payload []byte) bool {
 }
 
 // hookEvent is the table of hook events.
-func hookEvent(name string) dialect.Event {
+func hookEvent(name string) adapterkit.Event {
 	// Under Claude Code's settings an event may keep that client's name.
 	switch strings.ToLower(name[:1]) + name[1:] {
 	case "sessionStart":
-		return dialect.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
+		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
 	case "sessionEnd":
-		return dialect.Event{Kind: schema.SessionEnd, Read: hookEnd}
+		return adapterkit.Event{Kind: schema.SessionEnd, Read: hookEnd}
 	case "beforeSubmitPrompt", "userPromptSubmit":
-		return dialect.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny, Read: hookPrompt}
+		return adapterkit.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny, Read: hookPrompt}
 	case "preToolUse":
-		return dialect.Event{Kind: schema.ToolBefore, Can: schema.CanDeny, Read: hookCall}
+		return adapterkit.Event{Kind: schema.ToolBefore, Can: schema.CanDeny, Read: hookCall}
 	case "postToolUse":
-		return dialect.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
+		return adapterkit.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
 	case "postToolUseFailure":
-		return dialect.Event{Kind: schema.ToolFailure, Read: hookResult}
+		return adapterkit.Event{Kind: schema.ToolFailure, Read: hookResult}
 	case "beforeShellExecution":
-		return dialect.Event{Kind: schema.ShellBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.ShellBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
 	case "beforeMCPExecution":
-		return dialect.Event{Kind: schema.MCPBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.MCPBefore, Can: schema.CanDeny | schema.CanAsk, Read: hookNarrow}
 	case "beforeReadFile":
-		return dialect.Event{Kind: schema.ReadBefore, Can: schema.CanDeny, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.ReadBefore, Can: schema.CanDeny, Read: hookNarrow}
 	case "afterShellExecution":
-		return dialect.Event{Kind: schema.ShellAfter, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.ShellAfter, Read: hookNarrow}
 	case "afterMCPExecution":
-		return dialect.Event{Kind: schema.MCPAfter, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.MCPAfter, Read: hookNarrow}
 	case "afterFileEdit":
-		return dialect.Event{Kind: schema.EditAfter, Read: hookNarrow}
+		return adapterkit.Event{Kind: schema.EditAfter, Read: hookNarrow}
 	case "subagentStart":
-		return dialect.Event{Kind: schema.SubagentStart, Can: schema.CanDeny, Read: hookSubagent}
+		return adapterkit.Event{Kind: schema.SubagentStart, Can: schema.CanDeny, Read: hookSubagent}
 	case "subagentStop":
-		return dialect.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagent}
+		return adapterkit.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagent}
 	case "stop":
-		return dialect.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
+		return adapterkit.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
 	case "preCompact":
-		return dialect.Event{Kind: schema.CompactBefore, Read: hookCompact}
+		return adapterkit.Event{Kind: schema.CompactBefore, Read: hookCompact}
 	case "afterAgentResponse":
-		return dialect.Event{Kind: schema.ResponseAfter, Read: hookAnswer}
+		return adapterkit.Event{Kind: schema.ResponseAfter, Read: hookAnswer}
 	case "afterAgentThought":
-		return dialect.Event{Kind: schema.ThoughtAfter, Read: hookAnswer}
+		return adapterkit.Event{Kind: schema.ThoughtAfter, Read: hookAnswer}
 	case "beforeTabFileRead", "afterTabFileEdit", "workspaceOpen":
-		return dialect.Event{Kind: schema.ClientNotice, Read: func(p *dialect.Payload, _ *provider.Report) { p.Skip("content") }}
+		return adapterkit.Event{Kind: schema.ClientNotice, Read: func(p *adapterkit.Payload, _ *provider.Report) { p.Skip("content") }}
 	}
-	return dialect.Event{}
+	return adapterkit.Event{}
 }
 
 // Parse implements provider.Hooks.
 func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
-	p, event, err := dialect.Read(payload)
+	p, event, err := adapterkit.Read(payload)
 	if err != nil {
 		return nil, err
 	}
-	r := dialect.Begin(schema.Cursor, p, event)
+	r := adapterkit.Begin(schema.Cursor, p, event)
 	r.Session = cmp.Or(p.Word("conversation_id"), r.Session)
 	r.Facts.Turn = p.Word("generation_id")
 	root := p.Take("workspace_roots").Get("0").Str
@@ -114,26 +114,28 @@ func nativePath(path string) string {
 	return path
 }
 
-func hookStart(p *dialect.Payload, r *provider.Report) {
+func hookStart(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Lifecycle = &schema.Lifecycle{Cause: schema.StartFresh}
 	r.Key = "start/" + r.Facts.Turn
 	p.Skip("is_background_agent", "composer_mode")
 }
 
-func hookEnd(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("reason")(p, r)
+func hookEnd(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("reason")(p, r)
 	r.Key = "end/" + r.Facts.Turn + "/" + p.Word("duration_ms")
 	p.Skip("is_background_agent")
 }
 
-func hookPrompt(p *dialect.Payload, r *provider.Report) { dialect.Prompt(r, p.Text("prompt"), false) }
+func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Prompt(r, p.Text("prompt"), false)
+}
 
-func hookCall(p *dialect.Payload, r *provider.Report) {
+func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
 	announced.add(r)
 }
 
-func hookResult(p *dialect.Payload, r *provider.Report) {
+func hookResult(p *adapterkit.Payload, r *provider.Report) {
 	result := p.Take("tool_output")
 	if problem := p.Take("error_message"); problem.Exists() {
 		result = problem
@@ -146,7 +148,7 @@ func hookResult(p *dialect.Payload, r *provider.Report) {
 	p.Skip("failure_type", "is_interrupt")
 }
 
-func hookSubagent(p *dialect.Payload, r *provider.Report) {
+func hookSubagent(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Agent = &schema.Agent{ID: p.Word("subagent_id"), Type: p.Word("subagent_type")}
 	r.Text.Input, r.Text.Answer = p.Text("task"), p.Text("summary")
 	if r.Facts.Agent.ID != "" {
@@ -154,11 +156,11 @@ func hookSubagent(p *dialect.Payload, r *provider.Report) {
 	}
 }
 
-func hookStop(p *dialect.Payload, r *provider.Report) {
+func hookStop(p *adapterkit.Payload, r *provider.Report) {
 	status, loops := p.Word("status"), p.Take("loop_count")
 	r.Facts.Lifecycle = &schema.Lifecycle{Cause: status, Continued: loops.Int() > 0}
 	if r.Facts.Turn != "" && loops.Exists() {
-		r.Key = "stop/" + r.Facts.Turn + "/" + dialect.Word(loops)
+		r.Key = "stop/" + r.Facts.Turn + "/" + adapterkit.Word(loops)
 	}
 	switch status {
 	case "aborted":
@@ -168,12 +170,12 @@ func hookStop(p *dialect.Payload, r *provider.Report) {
 	}
 }
 
-func hookCompact(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("trigger")(p, r)
+func hookCompact(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("trigger")(p, r)
 	r.Facts.Hook.ContextPercent = int(p.Take("context_usage_percent").Int())
 }
 
-func hookAnswer(p *dialect.Payload, r *provider.Report) { r.Text.Answer = p.Text("text") }
+func hookAnswer(p *adapterkit.Payload, r *provider.Report) { r.Text.Answer = p.Text("text") }
 
 type hookReply struct {
 	Permission string          `json:"permission,omitempty"`
@@ -187,21 +189,21 @@ type hookReply struct {
 
 // Render implements provider.Hooks.
 func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, name, err := dialect.Read(payload)
+	p, name, err := adapterkit.Read(payload)
 	if err != nil {
-		return []byte(dialect.NoObjection)
+		return []byte(adapterkit.NoObjection)
 	}
 	event := hookEvent(name)
 	var out hookReply
-	switch reply = dialect.Allowed(reply, event.Can); {
+	switch reply = adapterkit.Allowed(reply, event.Can); {
 	case reply.Verdict == schema.Context:
 		out.Context = reply.Text
 	case reply.Verdict == schema.RewriteOutput:
 		result := p.Take("tool_output")
 		if gjson.Valid(result.Str) {
-			result = dialect.Decoded(result)
+			result = adapterkit.Decoded(result)
 		}
-		out.Context, out.Output = reply.Text, dialect.MapStrings(result, reply.Rewrite)
+		out.Context, out.Output = reply.Text, adapterkit.MapStrings(result, reply.Rewrite)
 	case reply.Verdict == schema.Continue:
 		out.FollowUp = reply.Text
 	case reply.Verdict == schema.Deny && event.Kind == schema.PromptSubmit:
@@ -209,5 +211,5 @@ func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
 	case reply.Verdict.Refuses():
 		out.Permission, out.ForAgent, out.ForUser = string(reply.Verdict), reply.Text, cmp.Or(reply.Note, reply.Text)
 	}
-	return dialect.Encode(out)
+	return adapterkit.Encode(out)
 }

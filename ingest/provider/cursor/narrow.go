@@ -7,13 +7,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
 // hookNarrow reads the events for one kind of tool, such as beforeShellExecution.
 // They have no call id, and fire beside preToolUse and postToolUse when both are wired.
-func hookNarrow(p *dialect.Payload, r *provider.Report) {
+func hookNarrow(p *adapterkit.Payload, r *provider.Report) {
 	var name string
 	kind, input, result := r.Kind, gjson.Parse(p.Whole()), gjson.Result{}
 	switch kind {

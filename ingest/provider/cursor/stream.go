@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -13,7 +13,7 @@ import (
 type stream struct {
 	dir, session string
 	state        provider.StreamState
-	calls        dialect.Calls
+	calls        adapterkit.Calls
 }
 
 // State implements provider.Stream.
@@ -21,7 +21,7 @@ func (s *stream) State() provider.StreamState { return s.state }
 
 // Read implements provider.Records.
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	s.session, s.dir = cmp.Or(line.Get("session_id").Word(), s.session), cmp.Or(line.Get("cwd").Str(), s.dir)
 	s.state.Announce(s.session)
 	r := provider.Report{Provider: schema.Cursor, Session: s.session, Time: line.Get("timestamp_ms").Time(), Dir: s.dir}
@@ -32,9 +32,9 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		}
 		s.state.Initialised, s.state.Model = true, line.Get("model").Word()
 		r.Facts.Model = s.state.Model
-		r = dialect.Started(r, "")
+		r = adapterkit.Started(r, "")
 	case "user":
-		dialect.Prompt(&r, messageText(line), false)
+		adapterkit.Prompt(&r, messageText(line), false)
 	case "assistant", "thinking":
 		// The result repeats the text.
 		return reports, nil
@@ -43,16 +43,16 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 	case "result":
 		return s.result(reports, r, line)
 	default:
-		r = dialect.Unknown(r, kind, line)
+		r = adapterkit.Unknown(r, kind, line)
 	}
 	return append(reports, r), nil
 }
 
 // call reads an object whose one member that matters is named after the tool.
-func (s *stream) call(r *provider.Report, line dialect.JSON) {
+func (s *stream) call(r *provider.Report, line adapterkit.JSON) {
 	id := line.Get("call_id").Word()
 	open, _ := s.calls.End(id)
-	var result dialect.JSON
+	var result adapterkit.JSON
 	for name, call := range line.Get("tool_call").Members() {
 		if strings.HasSuffix(name, "ToolCall") || name == "function" {
 			open.Name, result = cmp.Or(call.Get("name").Word(), strings.Clone(name)), call.Get("result")
@@ -69,8 +69,8 @@ func (s *stream) call(r *provider.Report, line dialect.JSON) {
 	toolResult(r, open.Name, id, open.Input.Result(), cmp.Or(failure, result.Get("success"), result).Result(), failure != "")
 }
 
-func (s *stream) result(reports []provider.Report, r provider.Report, line dialect.JSON) ([]provider.Report, error) {
-	var n dialect.Counter
+func (s *stream) result(reports []provider.Report, r provider.Report, line adapterkit.JSON) ([]provider.Report, error) {
+	var n adapterkit.Counter
 	usage := line.Get("usage")
 	tokens := schema.Tokens{
 		Input: n.Member(usage, "inputTokens"), Output: n.Member(usage, "outputTokens"),
@@ -84,8 +84,8 @@ func (s *stream) result(reports []provider.Report, r provider.Report, line diale
 	text := line.Get("result").Str()
 	if line.Get("is_error").True() {
 		s.state.Fail(text, false)
-		return append(reports, dialect.Failed(r, "error", text)), n.Err
+		return append(reports, adapterkit.Failed(r, "error", text)), n.Err
 	}
 	s.state.Succeed(text)
-	return append(reports, dialect.Stopped(r, text)), n.Err
+	return append(reports, adapterkit.Stopped(r, text)), n.Err
 }

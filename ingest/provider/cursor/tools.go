@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -39,22 +39,22 @@ func toolClass(name string) schema.ToolClass {
 // toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
-	dialect.Call(r, class, name, id)
-	input = dialect.Decoded(input)
+	adapterkit.Call(r, class, name, id)
+	input = adapterkit.Decoded(input)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
-		dialect.Enter(r, dialect.First(input, "cwd", "working_directory", "workingDirectory").Str)
+		adapterkit.Enter(r, adapterkit.First(input, "cwd", "working_directory", "workingDirectory").Str)
 	case schema.ToolRead:
-		dialect.Name(r, dialect.First(input, "file_path", "path", "target_file"))
+		adapterkit.Name(r, adapterkit.First(input, "file_path", "path", "target_file"))
 	case schema.ToolWrite:
-		dialect.Name(r, dialect.First(input, "file_path", "path", "target_notebook"))
-		r.Text.Input = dialect.Join(dialect.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string"))
+		adapterkit.Name(r, adapterkit.First(input, "file_path", "path", "target_notebook"))
+		r.Text.Input = adapterkit.Join(adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string"))
 	case schema.ToolSearch:
-		dialect.Name(r, dialect.First(input, "path", "file_path", "target_directory"))
+		adapterkit.Name(r, adapterkit.First(input, "path", "file_path", "target_directory"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
-		r.Facts.Tool.Spawn = &schema.Spawn{Type: dialect.Word(input.Get("subagent_type")), Model: dialect.Word(input.Get("model"))}
+		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("subagent_type")), Model: adapterkit.Word(input.Get("model"))}
 		r.Text.Input = input.Get("prompt").Str
 	default:
 		r.Text.Input = input.String()
@@ -64,20 +64,20 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 // toolResult makes r the result of a tool call. result is text, an object, or a string that holds one.
 func toolResult(r *provider.Report, name, id string, input, result gjson.Result, failed bool) {
 	toolCall(r, name, id, input)
-	output := dialect.Flatten(result)
+	output := adapterkit.Flatten(result)
 	var exit *int
 	switch r.Facts.Tool.Class {
 	case schema.ToolShell:
-		if fields := dialect.Decoded(result); fields.IsObject() && fields.Get("exitCode").Exists() {
-			exit = dialect.Exit(fields.Get("exitCode"))
-			output = dialect.Lines(dialect.First(fields, "stdout", "output").Str, fields.Get("stderr").Str)
+		if fields := adapterkit.Decoded(result); fields.IsObject() && fields.Get("exitCode").Exists() {
+			exit = adapterkit.Exit(fields.Get("exitCode"))
+			output = adapterkit.Lines(adapterkit.First(fields, "stdout", "output").Str, fields.Get("stderr").Str)
 		} else if failed {
-			exit = dialect.ExitAfter(output, "Command failed with exit code ")
+			exit = adapterkit.ExitAfter(output, "Command failed with exit code ")
 		}
 	case schema.ToolPlan:
-		input = dialect.Decoded(input)
-		r.Text.Plan = dialect.Plan(input.Get("todos"), "content")
+		input = adapterkit.Decoded(input)
+		r.Text.Plan = adapterkit.Plan(input.Get("todos"), "content")
 		r.Text.Plan.Whole = !input.Get("merge").Bool()
 	}
-	dialect.Result(r, output, failed, exit)
+	adapterkit.Result(r, output, failed, exit)
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // Wiring says what Cursor's settings must hold. Its timeouts are in seconds.
@@ -17,12 +17,12 @@ func Wiring(site provider.Site) provider.Wiring {
 		Title: "Cursor", UserDir: user, HooksFile: hooks,
 		Settings: []provider.Setting{
 			{File: hooks, Key: []string{"version"}, Value: []byte("1")},
-			dialect.MCPServer(filepath.Join(dir, "mcp.json"), site.Program),
+			adapterkit.MCPServer(filepath.Join(dir, "mcp.json"), site.Program),
 		},
 	}
 	wire := func(event string, optional bool) {
-		timeout := int64(dialect.Timeout(hookEvent(event).Kind) / time.Second)
-		item := dialect.Encode(dialect.Handler{Command: site.HookCommand + " cursor", Timeout: timeout})
+		timeout := int64(adapterkit.Timeout(hookEvent(event).Kind) / time.Second)
+		item := adapterkit.Encode(adapterkit.Handler{Command: site.HookCommand + " cursor", Timeout: timeout})
 		w.Hooks = append(w.Hooks, provider.WiredHook{Event: event, Item: item, Optional: optional})
 	}
 	for _, event := range []string{

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -18,12 +18,12 @@ func (History) Provider() schema.Provider { return schema.Gemini }
 
 // Roots implements provider.History.
 func (History) Roots(home string, env func(string) string) []string {
-	return dialect.Under(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
+	return adapterkit.Under(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
 }
 
 // Recognises implements provider.History.
 func (History) Recognises(text string) bool {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	switch line.Get("type").Str() {
 	case "gemini":
 		return true
@@ -37,7 +37,7 @@ func (History) Recognises(text string) bool {
 // Companions implements provider.History. Subagents' files are in a directory
 // named after the session, of which the chat file's name has only the start.
 func (History) Companions(transcript string) []string {
-	for line := range dialect.FileLines(transcript) {
+	for line := range adapterkit.FileLines(transcript) {
 		if session := line.Get("sessionId").Str(); filepath.IsLocal(session) {
 			return []string{filepath.Join(filepath.Dir(transcript), session)}
 		}
@@ -49,12 +49,12 @@ func (History) Companions(transcript string) []string {
 // Locate implements provider.History.
 func (History) Locate(roots []string, session string) string {
 	const namedBytes = 8
-	return dialect.Locate(roots, session[:min(len(session), namedBytes)], "session-*-%s.jsonl", "session-*-%s.json")
+	return adapterkit.Locate(roots, session[:min(len(session), namedBytes)], "session-*-%s.jsonl", "session-*-%s.json")
 }
 
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
-	return &chat{path: path, session: dialect.Stem(path), dir: projectRoot(path), told: map[string]bool{}, strangers: dialect.Strangers{}}
+	return &chat{path: path, session: adapterkit.Stem(path), dir: projectRoot(path), told: map[string]bool{}, strangers: adapterkit.Strangers{}}
 }
 
 // projectRoot finds the directory that a chat ran in, which the file itself gives only as a hash.
@@ -63,14 +63,14 @@ func projectRoot(path string) string {
 	if at < 0 {
 		return ""
 	}
-	for line := range dialect.FileLines(filepath.Join(path[:at], ".project_root")) {
+	for line := range adapterkit.FileLines(filepath.Join(path[:at], ".project_root")) {
 		return string(line)
 	}
 	var registry strings.Builder
-	for line := range dialect.FileLines(filepath.Join(path[:at], "..", "..", "projects.json")) {
+	for line := range adapterkit.FileLines(filepath.Join(path[:at], "..", "..", "projects.json")) {
 		registry.WriteString(string(line))
 	}
-	for root, name := range dialect.JSON(registry.String()).Get("projects").Members() {
+	for root, name := range adapterkit.JSON(registry.String()).Get("projects").Members() {
 		if name.Str() == filepath.Base(path[:at]) {
 			return root
 		}
@@ -79,4 +79,6 @@ func projectRoot(path string) string {
 }
 
 // Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, calls: dialect.Calls{}} }
+func (History) Stream(dir string) provider.Stream {
+	return &stream{dir: dir, calls: adapterkit.Calls{}}
+}

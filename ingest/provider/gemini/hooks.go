@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -17,37 +17,37 @@ type Hooks struct{}
 
 // hookEvent is the table of hook events. None has CanAsk: a headless client
 // would wait for ever, and a payload does not say whether it is one.
-func hookEvent(name string) dialect.Event {
+func hookEvent(name string) adapterkit.Event {
 	switch name {
 	case "SessionStart":
-		return dialect.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
+		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
 	case "SessionEnd":
-		return dialect.Event{Kind: schema.SessionEnd, Read: hookEnd}
+		return adapterkit.Event{Kind: schema.SessionEnd, Read: hookEnd}
 	case "BeforeAgent":
-		return dialect.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
+		return adapterkit.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
 	case "AfterAgent":
-		return dialect.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
+		return adapterkit.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: hookStop}
 	case "BeforeTool":
-		return dialect.Event{Kind: schema.ToolBefore, Can: schema.CanDeny, Read: hookCall}
+		return adapterkit.Event{Kind: schema.ToolBefore, Can: schema.CanDeny, Read: hookCall}
 	case "AfterTool":
-		return dialect.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
+		return adapterkit.Event{Kind: schema.ToolAfter, Can: schema.CanContext | schema.CanRewriteOutput, Read: hookResult}
 	case "Notification":
-		return dialect.Event{Kind: schema.ClientNotice, Read: hookNotification}
+		return adapterkit.Event{Kind: schema.ClientNotice, Read: hookNotification}
 	case "PreCompress":
-		return dialect.Event{Kind: schema.ClientNotice, Read: hookCompress}
+		return adapterkit.Event{Kind: schema.ClientNotice, Read: hookCompress}
 	case "BeforeModel", "BeforeToolSelection", "AfterModel":
-		return dialect.Event{Kind: schema.ClientNotice, Read: hookModel}
+		return adapterkit.Event{Kind: schema.ClientNotice, Read: hookModel}
 	}
-	return dialect.Event{}
+	return adapterkit.Event{}
 }
 
 // Parse implements provider.Hooks.
 func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, error) {
-	p, event, err := dialect.Read(payload)
+	p, event, err := adapterkit.Read(payload)
 	if err != nil {
 		return nil, err
 	}
-	r := dialect.Begin(schema.Gemini, p, event)
+	r := adapterkit.Begin(schema.Gemini, p, event)
 	stamp := p.Word("timestamp")
 	hookEvent(event).Finish(p, &r)
 	// Calls have no ids. Every hook of one event gets the same stamped payload, so that is its identity.
@@ -74,43 +74,43 @@ func hookTokens(usage gjson.Result) schema.Tokens {
 	}
 }
 
-func hookStart(p *dialect.Payload, r *provider.Report) {
-	dialect.Start(p, r)
+func hookStart(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Start(p, r)
 	if r.Facts.Lifecycle.Cause == schema.StartResume {
 		r.Transcript = "" // It names a file that is gone a moment later.
 	}
 }
 
 // hookEnd knows an end by the state of the transcript, because quitting reports it twice with different stamps.
-func hookEnd(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("reason")(p, r)
+func hookEnd(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("reason")(p, r)
 	if info, err := os.Stat(r.Transcript); err == nil {
 		r.Key = "end/" + strconv.FormatInt(info.Size(), 36) + "/" + strconv.FormatInt(info.ModTime().UnixNano(), 36)
 	}
 }
 
-func hookPrompt(p *dialect.Payload, r *provider.Report) {
-	dialect.Prompt(r, operatorPrompt(p.Text("prompt")), false)
+func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Prompt(r, operatorPrompt(p.Text("prompt")), false)
 }
 
-func hookStop(p *dialect.Payload, r *provider.Report) {
-	dialect.Stop(p, r)
+func hookStop(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Stop(p, r)
 	r.Text.Answer = p.Text("prompt_response")
 	p.Skip("prompt")
 }
 
-func hookCall(p *dialect.Payload, r *provider.Report) {
+func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, hookToolName(p), "", p.Take("tool_input"))
 }
 
-func hookResult(p *dialect.Payload, r *provider.Report) {
+func hookResult(p *adapterkit.Payload, r *provider.Report) {
 	result := p.Take("tool_response")
-	toolResult(r, hookToolName(p), "", p.Take("tool_input"), hookOutput(result), dialect.First(result, "error").Exists())
+	toolResult(r, hookToolName(p), "", p.Take("tool_input"), hookOutput(result), adapterkit.First(result, "error").Exists())
 }
 
 // hookToolName gives an MCP tool the name that says so, which older clients do not.
-func hookToolName(p *dialect.Payload) string {
-	name, server := p.Word("tool_name"), dialect.Word(p.Take("mcp_context").Get("server_name"))
+func hookToolName(p *adapterkit.Payload) string {
+	name, server := p.Word("tool_name"), adapterkit.Word(p.Take("mcp_context").Get("server_name"))
 	if server != "" && toolClass(name) != schema.ToolMCP {
 		return "mcp_" + server + "_" + name
 	}
@@ -119,15 +119,15 @@ func hookToolName(p *dialect.Payload) string {
 
 func hookOutput(result gjson.Result) string {
 	if content := result.Get("llmContent"); content.Exists() {
-		return dialect.Flatten(content)
+		return adapterkit.Flatten(content)
 	}
-	if problem := dialect.First(result, "error.message", "error"); problem.Exists() {
-		return dialect.Lines(problem.String(), result.Get("output").Str)
+	if problem := adapterkit.First(result, "error.message", "error"); problem.Exists() {
+		return adapterkit.Lines(problem.String(), result.Get("output").Str)
 	}
-	return dialect.Flatten(result)
+	return adapterkit.Flatten(result)
 }
 
-func hookNotification(p *dialect.Payload, r *provider.Report) {
+func hookNotification(p *adapterkit.Payload, r *provider.Report) {
 	r.Text.Message = p.Text("message")
 	if p.Word("notification_type") == "ToolPermission" {
 		r.Kind, r.Text.Command = schema.PermissionWait, p.Take("details").Get("command").Str
@@ -135,16 +135,16 @@ func hookNotification(p *dialect.Payload, r *provider.Report) {
 }
 
 // hookCompress believes only a manual compression: the automatic one is announced before every request.
-func hookCompress(p *dialect.Payload, r *provider.Report) {
-	dialect.Cause("trigger")(p, r)
+func hookCompress(p *adapterkit.Payload, r *provider.Report) {
+	adapterkit.Cause("trigger")(p, r)
 	if r.Facts.Lifecycle.Cause == "manual" {
 		r.Kind = schema.CompactBefore
 	}
 }
 
 // hookModel keeps a chunk of the answer and not the request, which repeats the conversation.
-func hookModel(p *dialect.Payload, r *provider.Report) {
-	r.Facts.Model = dialect.Word(p.Take("llm_request").Get("model"))
+func hookModel(p *adapterkit.Payload, r *provider.Report) {
+	r.Facts.Model = adapterkit.Word(p.Take("llm_request").Get("model"))
 	if r.Text.Answer = p.Take("llm_response").Get("text").Str; r.Text.Answer != "" {
 		r.Kind = schema.ResponseAfter
 	}
@@ -152,17 +152,17 @@ func hookModel(p *dialect.Payload, r *provider.Report) {
 
 // Render implements provider.Hooks.
 func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, event, err := dialect.Read(payload)
+	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return []byte(dialect.NoObjection)
+		return []byte(adapterkit.NoObjection)
 	}
-	reply = dialect.Allowed(reply, hookEvent(event).Can)
-	answer := dialect.Common(event, reply)
+	reply = adapterkit.Allowed(reply, hookEvent(event).Can)
+	answer := adapterkit.Common(event, reply)
 	switch {
 	case event == "BeforeTool" && reply.Verdict == schema.Deny:
 		answer.Decision = "deny"
 	case reply.Verdict == schema.RewriteOutput:
-		answer = dialect.Withhold(hookOutput(p.Take("tool_response")), reply)
+		answer = adapterkit.Withhold(hookOutput(p.Take("tool_response")), reply)
 	}
-	return dialect.Encode(answer)
+	return adapterkit.Encode(answer)
 }

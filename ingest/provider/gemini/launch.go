@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // Launcher says how to run Gemini CLI headless.
@@ -17,8 +17,8 @@ func Launcher() provider.Launcher {
 		Program:      "gemini",
 		KeyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		Arguments: func(turn provider.Turn) []string {
-			return slices.Concat(dialect.Option("-p", turn.Prompt), []string{"-o", "stream-json"},
-				dialect.Option("--resume", turn.Resume), dialect.Option("--session-id", turn.Mint), turn.Args)
+			return slices.Concat(adapterkit.Option("-p", turn.Prompt), []string{"-o", "stream-json"},
+				adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.Mint), turn.Args)
 		},
 		SessionFlags: []string{"--resume", "-r", "--session-id"},
 		Mints:        true,
@@ -31,7 +31,7 @@ func Launcher() provider.Launcher {
 func projectTools(site provider.Site) ([]string, error) {
 	const allow = "--allowed-mcp-server-names="
 	args := []string{allow + "no-such-server"}
-	data, err := dialect.ReadSettings(filepath.Join(site.Project, ".gemini", "settings.json"))
+	data, err := adapterkit.ReadSettings(filepath.Join(site.Project, ".gemini", "settings.json"))
 	if err == nil {
 		data, err = hujson.Standardize(append(data, '\n'))
 	}

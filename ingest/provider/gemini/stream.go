@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -15,7 +15,7 @@ type stream struct {
 	// process tells this process from others of the session, whose sums add to its own.
 	process string
 	state   provider.StreamState
-	calls   dialect.Calls
+	calls   adapterkit.Calls
 	// answer is what the model has said since its last tool call.
 	answer strings.Builder
 	// problem is the last error that the client went on from.
@@ -27,7 +27,7 @@ func (s *stream) State() provider.StreamState { return s.state }
 
 // Read implements provider.Records.
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	s.session = cmp.Or(line.Get("session_id").Word(), s.session)
 	s.state.Announce(s.session)
 	r := provider.Report{Provider: schema.Gemini, Session: s.session, Time: line.Get("timestamp").Time(), Dir: s.dir}
@@ -35,16 +35,16 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 	case "init":
 		s.state.Initialised, s.state.Model, s.process = true, line.Get("model").Word(), line.Get("timestamp").Word()
 		r.Facts.Model = s.state.Model
-		r = dialect.Started(r, "")
+		r = adapterkit.Started(r, "")
 	case "message":
 		if line.Get("role").Str() != "user" {
 			s.answer.WriteString(line.Get("content").Str())
 			return reports, nil
 		}
-		dialect.Prompt(&r, operatorPrompt(line.Get("content").Str()), false)
+		adapterkit.Prompt(&r, operatorPrompt(line.Get("content").Str()), false)
 	case "tool_use":
 		s.answer.Reset()
-		id, open := line.Get("tool_id").Word(), dialect.Open{Name: line.Get("tool_name").Word(), Input: line.Get("parameters")}
+		id, open := line.Get("tool_id").Word(), adapterkit.Open{Name: line.Get("tool_name").Word(), Input: line.Get("parameters")}
 		s.calls.Begin(id, open)
 		toolCall(&r, open.Name, id, open.Input.Result())
 	case "tool_result":
@@ -54,19 +54,19 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		toolResult(&r, cmp.Or(open.Name, "unknown"), id, open.Input.Result(), output, line.Get("status").Str() == "error")
 	case "error":
 		s.problem, r.Facts.Native = line.Get("message").Str(), kind
-		r = dialect.Said(r, schema.ClientNotice, s.problem)
+		r = adapterkit.Said(r, schema.ClientNotice, s.problem)
 	case "result":
 		return s.result(reports, r, line)
 	default:
-		r = dialect.Unknown(r, kind, line)
+		r = adapterkit.Unknown(r, kind, line)
 	}
 	return append(reports, r), nil
 }
 
-func (s *stream) result(reports []provider.Report, r provider.Report, line dialect.JSON) ([]provider.Report, error) {
-	var n dialect.Counter
+func (s *stream) result(reports []provider.Report, r provider.Report, line adapterkit.JSON) ([]provider.Report, error) {
+	var n adapterkit.Counter
 	var totals []schema.Total
-	add := func(model string, stats dialect.JSON) {
+	add := func(model string, stats adapterkit.JSON) {
 		input, output := n.Member(stats, "input_tokens"), n.Member(stats, "output_tokens")
 		// Thoughts have no count of their own: they are what the total leaves over.
 		t := schema.Tokens{CacheRead: n.Member(stats, "cached"), Reasoning: max(n.Member(stats, "total_tokens")-input-output, 0)}
@@ -86,9 +86,9 @@ func (s *stream) result(reports []provider.Report, r provider.Report, line diale
 
 	if line.Get("status").Str() == "success" {
 		s.state.Succeed(s.answer.String())
-		return append(reports, dialect.Stopped(r, s.state.Answer)), n.Err
+		return append(reports, adapterkit.Stopped(r, s.state.Answer)), n.Err
 	}
 	message := cmp.Or(line.Get("error", "message").Str(), s.problem, "the client reported an error")
 	s.state.Fail(message, failureCause(message) == schema.CauseQuota)
-	return append(reports, dialect.Failed(r, failureCause(message), message)), n.Err
+	return append(reports, adapterkit.Failed(r, failureCause(message), message)), n.Err
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -36,21 +36,21 @@ func toolClass(name string) schema.ToolClass {
 // toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
-	dialect.Call(r, class, name, id)
+	adapterkit.Call(r, class, name, id)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
-		dialect.Enter(r, dialect.First(input, "dir_path", "directory").Str)
+		adapterkit.Enter(r, adapterkit.First(input, "dir_path", "directory").Str)
 	case schema.ToolRead:
-		dialect.Name(r, dialect.First(input, "file_path", "absolute_path", "include", "paths"))
+		adapterkit.Name(r, adapterkit.First(input, "file_path", "absolute_path", "include", "paths"))
 	case schema.ToolWrite:
-		dialect.Name(r, input.Get("file_path"))
-		r.Text.Input = dialect.First(input, "content", "new_string").Str
+		adapterkit.Name(r, input.Get("file_path"))
+		r.Text.Input = adapterkit.First(input, "content", "new_string").Str
 	case schema.ToolSearch:
-		dialect.Name(r, dialect.First(input, "dir_path", "path"))
+		adapterkit.Name(r, adapterkit.First(input, "dir_path", "path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
-		r.Facts.Tool.Spawn = &schema.Spawn{Type: dialect.Word(input.Get("agent_name"))}
+		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("agent_name"))}
 		r.Text.Input = input.Get("prompt").Str
 	default:
 		r.Text.Input = input.Raw
@@ -70,9 +70,9 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 			exit = nil
 		}
 	case schema.ToolPlan:
-		r.Text.Plan = dialect.Plan(input.Get("todos"), "description")
+		r.Text.Plan = adapterkit.Plan(input.Get("todos"), "description")
 	}
-	dialect.Result(r, output, failed, exit)
+	adapterkit.Result(r, output, failed, exit)
 }
 
 // shellResult takes the client's wrapping off a command's output. The trailer names a process
@@ -86,7 +86,7 @@ func shellResult(content string) (output string, exit *int, signalled bool) {
 			continue
 		}
 		output = output[:start-1]
-		if exit = dialect.ExitAfter(last, "Exit Code: "); exit == nil {
+		if exit = adapterkit.ExitAfter(last, "Exit Code: "); exit == nil {
 			exit = new(int)
 		}
 		signalled = signalled || label == "Signal: " && last != "Signal: (none)"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -22,7 +22,7 @@ type chat struct {
 	replayed schema.Time
 	// told holds the keys of what has been reported.
 	told      map[string]bool
-	strangers dialect.Strangers
+	strangers adapterkit.Strangers
 }
 
 // replayTime is longer than writing out a history takes, and shorter than a person takes to answer.
@@ -30,13 +30,13 @@ const replayTime = 100 * time.Millisecond
 
 // Read implements provider.Records.
 func (c *chat) Read(reports []provider.Report, text string) (_ []provider.Report, err error) {
-	line := dialect.JSON(text)
+	line := adapterkit.JSON(text)
 	if line.Get("type") != "" {
 		return c.message(reports, line)
 	}
 	if session := line.Get("sessionId").Word(); session != "" || line.Get("history") != "" {
 		c.describe(cmp.Or(session, c.session), line)
-		reports = c.tell(reports, dialect.Started(c.report(), ""))
+		reports = c.tell(reports, adapterkit.Started(c.report(), ""))
 	}
 	for message := range cmp.Or(line.Get("messages"), line.Get("$set", "messages"), line.Get("history")).Elements() {
 		var failure error
@@ -46,7 +46,7 @@ func (c *chat) Read(reports []provider.Report, text string) (_ []provider.Report
 	return reports, err
 }
 
-func (c *chat) describe(session string, header dialect.JSON) {
+func (c *chat) describe(session string, header adapterkit.JSON) {
 	c.session, c.time = session, cmp.Or(header.Get("startTime"), header.Get("lastUpdated")).Time()
 	for dir := range header.Get("directories").Elements() {
 		c.dir = cmp.Or(c.dir, strings.Clone(dir.Str()))
@@ -73,7 +73,7 @@ func (c *chat) tell(reports []provider.Report, r provider.Report) []provider.Rep
 	return append(reports, r)
 }
 
-func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []provider.Report, err error) {
+func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []provider.Report, err error) {
 	c.time = cmp.Or(cmp.Or(message.Get("timestamp"), message.Get("ts")).Time(), c.time)
 	r, id := c.report(), message.Get("id").Word()
 	if id == "" {
@@ -88,9 +88,9 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 		}
 		if strings.Contains(text, "<state_snapshot>") {
 			r.Key = "compact/" + id
-			return c.tell(reports, dialect.Said(r, schema.CompactAfter, text)), nil
+			return c.tell(reports, adapterkit.Said(r, schema.CompactAfter, text)), nil
 		}
-		dialect.Prompt(&r, text, false)
+		adapterkit.Prompt(&r, text, false)
 		r.Key = "prompt/" + id
 		return c.tell(reports, r), nil
 	case "gemini", "model":
@@ -101,7 +101,7 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 		c.model = cmp.Or(message.Get("model").Word(), c.model)
 		reports, err = c.usage(reports, r, id, message.Get("tokens"))
 		if text != "" {
-			answer := dialect.Said(r, schema.ResponseAfter, text)
+			answer := adapterkit.Said(r, schema.ResponseAfter, text)
 			answer.Key = "message/" + id
 			reports = c.tell(reports, answer)
 		}
@@ -111,7 +111,7 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 		return reports, err
 	case "error":
 		r.Key = "error/" + id
-		return c.tell(reports, dialect.Failed(r, failureCause(text), text)), nil
+		return c.tell(reports, adapterkit.Failed(r, failureCause(text), text)), nil
 	case "info", "warning":
 		if text == "Request cancelled." {
 			r.Kind, r.Key = schema.TurnInterrupted, "cancel/"+id
@@ -124,8 +124,8 @@ func (c *chat) message(reports []provider.Report, message dialect.JSON) (_ []pro
 }
 
 // usage reads counts whose input includes the cache, and whose output leaves out thoughts.
-func (c *chat) usage(reports []provider.Report, r provider.Report, id string, counts dialect.JSON) ([]provider.Report, error) {
-	var n dialect.Counter
+func (c *chat) usage(reports []provider.Report, r provider.Report, id string, counts adapterkit.JSON) ([]provider.Report, error) {
+	var n adapterkit.Counter
 	t := schema.Tokens{CacheRead: n.Member(counts, "cached"), Reasoning: n.Member(counts, "thoughts")}
 	t.Input = max(n.Member(counts, "input")-t.CacheRead, 0) + n.Member(counts, "tool")
 	t.Output = n.Member(counts, "output") + t.Reasoning
@@ -139,7 +139,7 @@ func (c *chat) usage(reports []provider.Report, r provider.Report, id string, co
 	return c.tell(reports, r.WithUsage(c.model, schema.Usage{Request: id, Tokens: t})), nil
 }
 
-func (c *chat) call(reports []provider.Report, r provider.Report, call dialect.JSON) []provider.Report {
+func (c *chat) call(reports []provider.Report, r provider.Report, call adapterkit.JSON) []provider.Report {
 	name, id, input := call.Get("name").Word(), call.Get("id").Word(), call.Get("args").Result()
 	announcement := r
 	toolCall(&announcement, name, id, input)
@@ -152,7 +152,7 @@ func (c *chat) call(reports []provider.Report, r provider.Report, call dialect.J
 	var output string
 	for part := range call.Get("result").Elements() {
 		response := part.Get("functionResponse", "response")
-		output = dialect.Lines(output, response.Get("error").Str(), response.Get("output").Str())
+		output = adapterkit.Lines(output, response.Get("error").Str(), response.Get("output").Str())
 	}
 	r.Time = cmp.Or(call.Get("timestamp").Time(), r.Time)
 	result := r
@@ -160,17 +160,17 @@ func (c *chat) call(reports []provider.Report, r provider.Report, call dialect.J
 	reports = c.tell(reports, result)
 	if name == "complete_task" && status == "success" && c.agent != nil {
 		r.Key = "complete/" + id
-		reports = c.tell(reports, dialect.Stopped(r, input.Get("result.response").Str))
+		reports = c.tell(reports, adapterkit.Stopped(r, input.Get("result.response").Str))
 	}
 	return reports
 }
 
 // partsText joins the parts that are text and no thought. A string is its own text.
-func partsText(content dialect.JSON) string {
+func partsText(content adapterkit.JSON) string {
 	text := content.Str()
 	for part := range content.Elements() {
 		if !part.Get("thought").True() {
-			text = dialect.Lines(text, part.Get("text").Str())
+			text = adapterkit.Lines(text, part.Get("text").Str())
 		}
 	}
 	return text

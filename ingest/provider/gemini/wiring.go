@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/dialect"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
 // Wiring says what Gemini CLI's settings must hold. Its timeouts are in milliseconds.
@@ -17,10 +17,10 @@ func Wiring(site provider.Site) provider.Wiring {
 	settings := filepath.Join(cmp.Or(site.Project, home), ".gemini", "settings.json")
 	w := provider.Wiring{
 		Title: "Gemini CLI", UserDir: filepath.Join(home, ".gemini"), HooksFile: settings, Inspect: inspectWiring,
-		Settings: []provider.Setting{dialect.MCPServer(settings, site.Program)},
+		Settings: []provider.Setting{adapterkit.MCPServer(settings, site.Program)},
 	}
 	wire := func(event, matcher string) provider.WiredHook {
-		return dialect.Group(event, matcher, site.HookCommand+" gemini", dialect.Timeout(hookEvent(event).Kind).Milliseconds())
+		return adapterkit.Group(event, matcher, site.HookCommand+" gemini", adapterkit.Timeout(hookEvent(event).Kind).Milliseconds())
 	}
 	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"} {
 		w.Hooks = append(w.Hooks, wire(event, ""))

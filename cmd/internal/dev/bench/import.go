@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/harness/harness/cmd/internal/dev/rig"
+)
+
+func measureImport(b *bench) error {
+	peers, err := rig.Install("peers")
+	if err != nil {
+		return err
+	}
+	size := b.scaled(1000*megabyte, 10*megabyte)
+	tenth, err := b.importHistory(size/10, peers)
+	if err != nil {
+		return err
+	}
+	if err := tenth.home.StopDaemon(); err != nil {
+		return err
+	}
+	all, err := b.importHistory(size, peers)
+	if err != nil {
+		return err
+	}
+
+	output := strconv.FormatInt(all.Totals.Output, 10) // both tools must get it right
+	ccusage := command(all.home, output, "ccusage", "claude", "daily", "--offline", "--json")
+	slow, err := interleave(3, ccusage, command(all.home, "", "harness", "import"))
+	if err != nil {
+		return err
+	}
+	spend, err := interleave(21, command(all.home, output, "harness", "spend", "--by", "day", "--json"))
+	if err != nil {
+		return err
+	}
+	peer, data := slow[0].median(), fmt.Sprintf("%d MB", all.Bytes/megabyte)
+	b.faster("`harness spend` on "+data+", against ccusage", spend[0].median(), peer, 100)
+	b.atMost("First import of "+data+", against one ccusage run", all.took, peer, 12)
+	b.under("First import, peak memory of command and daemon", all.peakMB, 400, "MB")
+	b.atMost("First import, against ten times that of a tenth of the data", all.took, 10*tenth.took, 1.5)
+	b.atMost("Import with nothing new, against one ccusage run", slow[1].median(), peer, 0.2)
+	return nil
+}
+
+// imported is a home after its first import.
+type imported struct {
+	history
+	home   *rig.Sandbox
+	took   time.Duration
+	peakMB float64
+}
+
+func (b *bench) importHistory(bytes int, peers string) (result imported, err error) {
+	if result.history, err = b.history(bytes); err != nil {
+		return result, err
+	}
+	if result.home, err = b.home(peers); err != nil {
+		return result, err
+	}
+	result.home.Env = append(result.home.Env, "CLAUDE_CONFIG_DIR="+result.Dir)
+	if result.took, result.peakMB, err = heavyCommand(result.home, "import"); err != nil {
+		return result, err
+	}
+	spent, err := result.home.Spend()
+	if err == nil && spent != result.Totals {
+		err = fmt.Errorf("spend is %+v, and the history holds %+v", spent, result.Totals)
+	}
+	return result, err
+}
+
+// heavyCommand runs harness, and returns its time and the peak memory of it and its daemon together.
+func heavyCommand(home *rig.Sandbox, args ...string) (took time.Duration, megabytes float64, err error) {
+	took, err = timed(func() (err error) {
+		megabytes, err = runWatched(home.Command("harness", args...))
+		return err
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	pid, err := daemonPID(home)
+	if err != nil {
+		return 0, 0, err
+	}
+	daemon, err := peakMB(pid)
+	return took, megabytes + daemon, err
+}

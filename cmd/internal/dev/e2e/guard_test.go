@@ -1,0 +1,104 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/harness/harness/cmd/internal/dev/rig"
+)
+
+func TestEnvNeverReachesTheModel(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
+		w.Setup()
+		w.Put(".env", "FLAVOUR=marzipan\n")
+		w.Put(".env.example", "FLAVOUR=vanilla\n")
+		w.Sh("ln -s .env notes.txt")
+		w.Put("server.pem", "marzipan\n")
+		s := w.Run(client, "Look around",
+			rig.Read(".env"), rig.Shell("cat .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"), rig.Shell("cat .env.example"), rig.Say("Done."))
+
+		if s.Requests().Mention("marzipan") {
+			t.Error("the secret reached the model")
+		}
+		if !s.Requests().Mention("rule=secret-access") || !s.Requests().Mention("vanilla") {
+			t.Error("the model was not told of the refusal, or could not read the template")
+		}
+		want := 4
+		if client == rig.Gemini {
+			want-- // Its read tool refuses .env by itself, before any hook.
+		}
+		var why struct{ Decisions []struct{ Action string } }
+		if w.Query(&why, "why", "--rule", "secret-access"); len(why.Decisions) != want {
+			t.Errorf("want %d refusals, got %+v", want, why.Decisions)
+		}
+		w.CheckReplay()
+	})
+}
+
+func TestTheSecondClientToEditAFileIsStopped(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, w *rig.World, second rig.Client) {
+		w.Setup()
+		first := rig.Claude
+		if second == rig.Claude {
+			first = rig.Codex
+		}
+		holder := w.Start(first, "Write the cart", rig.Write("cart.txt", "first\n"), rig.Hang(), rig.Say("Done.")).Hung()
+		s := w.Run(second, "Change the cart", rig.Read("cart.txt"), rig.Edit("cart.txt", "first", "second"), rig.Say("Done."))
+
+		if got := w.File("cart.txt"); got != "first\n" {
+			t.Errorf("the second client wrote %q", got)
+		}
+		if !s.Requests().Mention("rule=edit-collision") {
+			t.Error("the second client was not told why")
+		}
+		holder.Release()
+		holder.Must()
+		w.CheckReplay()
+	})
+}
+
+func TestATokenInOutputIsMasked(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
+		w.Setup()
+		token := "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+		w.Put("ci.yml", "name: nightly\ngithub: "+token+"\n")
+		s := w.Run(client, "Look around", rig.Shell("cat ci.yml"), rig.Read("ci.yml"), rig.Say("Done."))
+
+		if s.Requests().Mention(token) {
+			t.Error("the token reached the model")
+		}
+		if !s.Requests().Mention("github: [REDACTED:github-token:") || !s.Requests().Mention("nightly") {
+			t.Error("the model did not get the masked result")
+		}
+		w.CheckReplay()
+	})
+}
+
+func TestAnAskNeverRunsOrHangsWithoutAnOperator(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
+		w.Setup()
+		w.Harness("mode", "paired")
+		w.Put("notes.txt", "kept\n")
+		w.Run(client, "Tidy up", rig.Shell("echo gone > notes.txt"), rig.Say("Done."))
+		if got := w.File("notes.txt"); got != "kept\n" {
+			t.Fatalf("the command ran, and left %q", got)
+		}
+
+		var why struct{ Decisions []struct{ ID string } }
+		if w.Query(&why, "why", "--rule", "paired-ask"); len(why.Decisions) != 1 {
+			t.Fatalf("want one refusal, got %+v", why.Decisions)
+		}
+		w.Harness("allow", "--yes", why.Decisions[0].ID)
+		w.Run(client, "Try again", rig.Shell("echo gone > notes.txt"), rig.Say("Done."))
+		if got := w.File("notes.txt"); strings.TrimSpace(got) != "gone" {
+			t.Errorf("the allowed command left %q", got)
+		}
+		w.CheckReplay()
+	})
+}

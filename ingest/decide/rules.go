@@ -1,0 +1,230 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/harness/harness/ingest/floor"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
+)
+
+// table holds every rule. Its order is part of every decision: see Rules.
+var table = slices.Concat(
+	// The floor, the always-on checks and the rails that judge an action.
+	[]Rule{
+		floorRule(floor.OutsideDestruction, "Denies deleting or wiping files outside the project and the temporary directory."),
+		floorRule(floor.UnprovableDestruction, "Denies deleting or wiping a path that is not known until the command runs."),
+		floorRule(floor.SecretAccess, "Denies printing a file of secrets, and calling a cloud metadata service."),
+		floorRule(floor.HistoryRewrite, "Denies a forced `git push`."),
+		floorRule(floor.MachineControl, "Denies shutting down or restarting the machine."),
+		floorRule(floor.UnprovableExecution, "Denies running a download that was never saved."),
+		floorRule(floor.PolicyWrite, "Denies changes to harness's home and policy, and the operator's own commands."),
+		floorRule(floor.WiringTamper, "Denies changes to the files that register a client's hooks."),
+		{
+			ID: "policy-baseline-divergence", On: withinTurn, Judge: divergence,
+			Summary: "Tells a session once that policy files changed under it, or refuses its actions until the change is accepted.",
+		},
+		{
+			ID: "placeholder-write", On: schema.Kind.BeforeAction, Judge: placeholderWrite,
+			Summary: "Denies writing a redaction placeholder into a file.",
+		},
+		{
+			ID: "subagent-read-only", Switch: "subagents.readOnlyTypes", On: schema.Kind.BeforeAction, Judge: readOnlySubagent,
+			Summary: "Denies write tools to a read-only type of subagent.",
+		},
+		{
+			ID: "subagent-model", Switch: "subagents.enforceAllowlist", On: spawning, Judge: subagentModel,
+			Summary: "Refuses a subagent whose model or effort the policy rules out.",
+		},
+		{
+			ID: "subagent-parent-fast", Switch: "subagents.blockParentFast", On: spawning, Judge: fastParent,
+			Summary: "Refuses subagents while their parent runs on a blocked model.",
+		},
+		{
+			ID: "shell-stall", Switch: "shell.stallDetection", On: kinds(schema.ShellBefore), Judge: stall,
+			Summary: "Denies a command that is repeated with nothing changed in between.",
+		},
+		{
+			ID: "shell-catastrophic", Switch: "shell.catastrophicAsk", On: kinds(schema.ShellBefore), Judge: catastrophic,
+			Summary: "Asks before a disk is erased or repartitioned.",
+		},
+		{
+			ID: "untrusted-command", Switch: "untrustedContent.mode", On: kinds(schema.ShellBefore), Judge: untrustedCommand,
+			Summary: "Asks before a command that stands word for word in content from outside.",
+		},
+		{
+			ID: "paired-ask", Switch: "mode", On: kinds(schema.ShellBefore), Judge: pairedAsk,
+			Summary: "In the paired posture, asks before a command overwrites, deletes, changes permissions or uses the network.",
+		},
+		{
+			ID: editCollision, On: kinds(schema.ToolBefore), Judge: collision,
+			Summary: "Asks before a write to a file that another live session has just written.",
+		},
+		{
+			ID: "edit-overwritten", On: withinTurn, Judge: overwritten,
+			Summary: "Tells a session that another wrote to a file that it had claimed.",
+		},
+		{
+			ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput,
+			Summary: "Masks secrets in a tool's result before the model sees it.",
+		},
+		{
+			ID: "untrusted-content", Switch: "untrustedContent.enabled", On: schema.Kind.AfterAction, Judge: untrustedContent,
+			Summary: "Says once a turn that content from outside is data.",
+		},
+		{
+			ID: "posture", On: kinds(schema.SessionStart), Judge: posture,
+			Summary: "Tells a new session its posture and the policy's extra lines.",
+		},
+		{
+			ID: "project-trust", On: kinds(schema.SessionStart), Judge: projectTrust,
+			Summary: "Says at session start that a project's policy is not accepted, or that a policy file is faulty.",
+		},
+	},
+	// Spend.
+	[]Rule{
+		{
+			ID: "budget", Switch: "budget.dayUsd", On: spendsOn, Judge: judgeBudget,
+			Summary: "Warns at 80% of a session, day or project budget, and denies further actions once it is spent.",
+		},
+		{
+			ID: "budget-alert", Switch: "budget.sessionAlertUsd", On: spendsOn, Judge: judgeCostAlert,
+			Summary: "Says once that a session has cost more than the alert amount.",
+		},
+	},
+	// The end of a turn, in the order in which they may refuse it, and lessons.
+	[]Rule{
+		{
+			ID: idleTurn, Switch: "intelligence.idleTurnGate", On: kinds(schema.Stop), Judge: idle,
+			Summary: "Refuses a stop, once, when work is open and the turn called no tool and changed nothing.",
+		},
+		{
+			ID: budgetContinue, Switch: "intelligence.budgetContinue", On: kinds(schema.Stop), Judge: keepGoing,
+			Summary: "Refuses a stop with open work when attempts or context are running out.",
+		},
+	},
+	railRules(),
+	[]Rule{
+		{
+			ID: "stop-cap", On: kinds(schema.Stop), Judge: concludeStop,
+			Summary: "Lets a turn go after `grind.maxLoops` refusals, and tells the operator of whatever is left unverified.",
+		},
+		{
+			ID: "observe", Switch: "observe.enabled", On: kinds(schema.Stop), Judge: observeOnly,
+			Summary: "Records what rails that are switched off would have found.",
+		},
+		{
+			ID: "stop-advice", On: kinds(schema.PromptSubmit), Judge: passOnAdvice,
+			Summary: "Tells the agent, at the next prompt, of the warnings at its last stop.",
+		},
+		{
+			ID: "stop-rails", On: kinds(schema.SessionStart), Judge: announceRails,
+			Summary: "Tells a new session what will be checked when it stops.",
+		},
+		{
+			ID: "lessons", Switch: "intelligence.lessons.enabled", On: kinds(schema.SessionStart), Judge: openingLessons,
+			Summary: "Shows a new session the best active lessons.",
+		},
+	},
+	// What other sessions did.
+	[]Rule{
+		{
+			ID: handoffRule, On: promptOrResult, Judge: tellHandoff,
+			Summary: "Tells a session its branch and the work it takes over, and again after compaction or a resume.",
+		},
+		{
+			ID: "neighbours", On: kinds(schema.SessionStart), Judge: tellNeighbours,
+			Summary: "Tells a new session who else is at work in the project, and on which files.",
+		},
+		{
+			ID: "memory", On: promptOrResult, Judge: tellMemory,
+			Summary: "Gives a session the best memories within memory.maxChars, and says whether it may add its own.",
+		},
+		{
+			ID: stagnationRule, On: promptOrResult, Judge: tellStagnation,
+			Summary: "Tells a session once that it is repeating a failure, undoing its own edits, or making no progress.",
+		},
+		{
+			ID: remoteEditRule, On: kinds(schema.ToolBefore, schema.EditAfter), Judge: tellRemoteEdit,
+			Summary: "Tells a session once that a live session on another machine is editing the same file.",
+		},
+		{
+			ID: offloadRule, Switch: "results.offload", On: schema.Kind.AfterAction, Judge: offload,
+			Summary: "Replaces a large result with its two ends and a reference to the whole.",
+		},
+	},
+)
+
+// rails are the checks that a stop must pass, in order.
+var rails = []rail{
+	gateRail(schema.GateLint, "grind.enabled", "Refuses a stop while the lint command fails."),
+	gateRail(schema.GateTest, "grind.enabled", "Refuses a stop while the test command fails."),
+	{
+		id: schema.CheckComments, key: "comments.enabled", judge: judgeChecker(schema.CheckComments), alsoOn: []schema.Kind{schema.SubagentStop, schema.ShellBefore},
+		enabled: func(p *policy.Policy) bool { return p.Comments.Enabled && p.Comments.OnViolation != "off" },
+		summary: "Refuses a stop, a push or a pull request that adds comments which the policy rules out.",
+	},
+	{
+		id: schema.CheckSupplyChain, key: "supplyChain.enabled", judge: judgeChecker(schema.CheckSupplyChain), alsoOn: []schema.Kind{schema.SubagentStop},
+		enabled: func(p *policy.Policy) bool { return p.SupplyChain.Enabled },
+		summary: "Refuses a stop when an added dependency is unpinned or leaves its lockfile unchanged.",
+	},
+	{
+		id: schema.CheckDuplication, key: "duplication.enabled", judge: judgeChecker(schema.CheckDuplication), alsoOn: []schema.Kind{schema.SubagentStop},
+		enabled: func(p *policy.Policy) bool { return p.Duplication.Enabled },
+		summary: "Refuses a stop when a run of added lines already exists elsewhere.",
+	},
+	gateRail(schema.GateDocs, "docs.command", "Warns, or refuses a stop, while the documentation check fails."),
+	{
+		id: schema.RailPlan, key: "planGate.enabled", judge: judgePlan,
+		enabled: func(p *policy.Policy) bool { return p.PlanGate.Enabled },
+		summary: "Refuses a stop when files outside the declared plan changed and no reason was given.",
+	},
+	{
+		id: schema.RailEmptyDiff, key: "shipGate.emptyDiffAntiShip", judge: judgeEmptyDiff,
+		enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled && p.ShipGate.EmptyDiffAntiShip },
+		summary: "Refuses a ship claim when nothing changed.",
+	},
+	{
+		id: schema.RailShip, key: "shipGate.enabled", judge: judgeShip, alsoOn: []schema.Kind{schema.ShellBefore},
+		enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled },
+		summary: "Refuses a ship claim, a push or a pull request that changes runtime files without fresh evidence.",
+	},
+	{
+		id: operatorRule, key: "rules.enabled", judge: judgeOperatorRules,
+		alsoOn:  []schema.Kind{schema.ShellBefore, schema.ToolBefore, schema.MCPBefore, schema.ReadBefore},
+		enabled: func(p *policy.Policy) bool { return p.Rules.Enabled && len(p.OperatorRules) > 0 },
+		summary: "Enforces the operator's own rules. A refusal's id is `operator-rule:NAME`.",
+	},
+}
+
+// floorRule makes the row of one of the floor's rules, which are judged together.
+func floorRule(id, summary string) Rule {
+	return Rule{ID: id, Summary: summary, Floor: true, On: schema.Kind.BeforeAction, Judge: func(c *Case) Opinion {
+		if c.ruling == nil {
+			c.ruling = new(floor.Judge(c.Event.Text.Shell, c.Event.Text.Site))
+		}
+		if c.ruling.Rule != id {
+			return Opinion{}
+		}
+		return Opinion{Verdict: c.ruling.Verdict, Text: c.ruling.Evidence + " " + c.ruling.Route}
+	}}
+}
+
+// withinTurn holds for the events at which an agent can be told something without prolonging its turn.
+func withinTurn(kind schema.Kind) bool {
+	return kind == schema.SessionStart || kind == schema.PromptSubmit || kind.BeforeAction() || kind.AfterAction()
+}
+
+func spawning(kind schema.Kind) bool {
+	return kind == schema.ToolBefore || kind == schema.SubagentStart
+}
+
+func promptOrResult(kind schema.Kind) bool {
+	return kind == schema.SessionStart || kind == schema.PromptSubmit || kind.AfterAction()
+}
+
+// kinds makes a Rule.On.
+func kinds(wanted ...schema.Kind) func(schema.Kind) bool {
+	return func(kind schema.Kind) bool { return slices.Contains(wanted, kind) }
+}

@@ -1,0 +1,36 @@
+package decide
+
+import (
+	"strconv"
+
+	"github.com/harness/harness/ingest/floor"
+	"github.com/harness/harness/projections/guards"
+	"github.com/harness/harness/schema"
+)
+
+func stall(c *Case) Opinion {
+	if !c.Policy.Shell.StallDetection {
+		return Opinion{}
+	}
+	runs := guards.Repeats(c.Views, c.Event)
+	if runs+1 < c.Policy.Shell.StallRepeatThreshold {
+		return Opinion{}
+	}
+	return Opinion{
+		Verdict: schema.Deny,
+		Text: "This would be run " + strconv.Itoa(runs+1) + " in a row of the same command, with nothing edited in between. " +
+			"Change something first, try another approach, or say what blocks you.",
+	}
+}
+
+func catastrophic(c *Case) Opinion {
+	if !c.Policy.Shell.CatastrophicAsk {
+		return Opinion{}
+	}
+	for _, command := range c.commands() {
+		if floor.ErasesDisk(&command) {
+			return Opinion{Verdict: schema.Ask, Text: floor.Quote(command.String()) + " would erase or repartition a disk, which cannot be undone."}
+		}
+	}
+	return Opinion{}
+}

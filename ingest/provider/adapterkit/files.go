@@ -1,0 +1,69 @@
+package adapterkit
+
+import (
+	"bufio"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/harness/harness/schema"
+)
+
+// Stem is a file's name without its directory and extensions.
+func Stem(path string) string {
+	name := filepath.Base(path)
+	if at := strings.LastIndex(strings.ToLower(name), ".json"); at > 0 {
+		return name[:at]
+	}
+	return name
+}
+
+// Under lists what matches a pattern under a directory, whose own name is taken
+// literally. The pattern has forward slashes.
+func Under(dir, pattern string) []string {
+	matches, _ := fs.Glob(os.DirFS(dir), pattern) // Only a malformed pattern fails, and it matches nothing.
+	for i, match := range matches {
+		matches[i] = filepath.Join(dir, filepath.FromSlash(match))
+	}
+	return matches
+}
+
+// Locate returns the first file under the roots that matches one of the
+// patterns, in which "%s" stands for the session, or "" if there is none.
+func Locate(roots []string, session string, patterns ...string) string {
+	if session == "" || strings.ContainsAny(session, `*?[]\/`) {
+		return ""
+	}
+	for _, root := range roots {
+		for _, pattern := range patterns {
+			if matches := Under(root, strings.Replace(pattern, "%s", session, 1)); len(matches) > 0 {
+				return matches[0]
+			}
+		}
+	}
+	return ""
+}
+
+// FileLines yields the lines of a file that a reader consults beside its own. They
+// are not checked to be valid, and a file that cannot be read has none.
+func FileLines(path string) iter.Seq[JSON] {
+	return func(yield func(JSON) bool) {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer func() { _ = file.Close() }()
+		lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		lines.Buffer(nil, schema.MaxInputBytes)
+		for lines.Scan() && yield(JSON(strings.TrimSpace(lines.Text()))) {
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package adapterkit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/schema"
+)
+
+// Counter reads counts of tokens, and remembers the first that makes no sense.
+type Counter struct{ Err error }
+
+// Count reads one count. A missing one is zero, and a number in quotes is a number.
+func (c *Counter) Count(name string, value JSON) int64 {
+	if value == "" || value == "null" {
+		return 0
+	}
+	digits := JSON(strings.Trim(string(value), `"`))
+	if digits != "" && digits[0] >= '0' && digits[0] <= '9' && strings.Trim(string(digits), "0123456789.eE+") == "" {
+		if n := digits.Int(); n <= schema.MaxTokens {
+			return n
+		}
+	}
+	if c.Err == nil {
+		c.Err = fmt.Errorf("%s is not a count of tokens", name)
+	}
+	return 0
+}
+
+// Member reads the count with the given name in an object.
+func (c *Counter) Member(object JSON, name string) int64 { return c.Count(name, object.Get(name)) }
+
+// Service gives a service tier as Usage.Service has it.
+func Service(tier JSON) string {
+	switch word := tier.Str(); word {
+	case "", "standard", "default", "auto":
+		return ""
+	default:
+		return tier.Word()
+	}
+}
+
+// Open is a tool call whose result has not been read yet.
+type Open struct {
+	Name  string
+	Input JSON
+	// Session is the one that the call was reported under.
+	Session string
+}
+
+// Calls holds the open calls of one transcript or stream, by id.
+type Calls map[string]Open
+
+// maxOpenCalls bounds what calls that never end can keep in memory.
+const maxOpenCalls = 512
+
+// Begin remembers a call.
+func (c Calls) Begin(id string, call Open) {
+	if len(c) >= maxOpenCalls {
+		clear(c)
+	}
+	c[id] = call
+}
+
+// End returns a call and forgets it.
+func (c Calls) End(id string) (Open, bool) {
+	call, found := c[id]
+	delete(c, id)
+	return call, found
+}
+
+// Started makes r the start of a session, or of the subagent that it names.
+// parent is the session that it was forked from, if any.
+func Started(r provider.Report, parent string) provider.Report {
+	if r.Facts.Agent != nil {
+		r.Kind = schema.SubagentStart
+		SubagentStart(nil, &r)
+		return r
+	}
+	r.Kind, r.Key, r.Facts.Lifecycle = schema.SessionStart, "start", &schema.Lifecycle{Cause: schema.StartFresh}
+	if parent != "" {
+		r.Facts.Lifecycle = &schema.Lifecycle{Cause: schema.StartFork, Parent: parent}
+	}
+	return r
+}
+
+// Stopped makes r the end of a turn, with the key that its hook would have had.
+func Stopped(r provider.Report, answer string) provider.Report {
+	r.Kind, r.Text.Answer, r.Facts.Lifecycle = schema.Stop, answer, &schema.Lifecycle{}
+	agent := ""
+	if r.Facts.Agent != nil {
+		r.Kind, agent = schema.SubagentStop, "/"+r.Facts.Agent.ID
+	}
+	if r.Facts.Turn != "" {
+		r.Key = string(r.Kind) + "/" + r.Facts.Turn + "/" + schema.ID(answer) + agent
+	}
+	return r
+}
+
+// Failed makes r a turn that ended in an error.
+func Failed(r provider.Report, cause, message string) provider.Report {
+	r.Kind, r.Text.Message, r.Facts.Lifecycle = schema.TurnFailed, message, &schema.Lifecycle{Cause: cause}
+	return r
+}
+
+// Said makes r a report of some kind that has only a text: an answer, or else a message.
+func Said(r provider.Report, kind schema.Kind, text string) provider.Report {
+	if r.Kind = kind; kind == schema.ResponseAfter {
+		r.Text.Answer = text
+	} else {
+		r.Text.Message = text
+	}
+	return r
+}
+
+// Paid makes r the evidence of how a session is paid for.
+func Paid(r provider.Report, billing schema.Billing, windows ...schema.PlanWindow) provider.Report {
+	r.Kind, r.Facts.Billing, r.Facts.Windows = schema.UsagePlan, billing, windows
+	return r
+}
+
+// Strangers are the types of record that a reader has met and does not know.
+type Strangers map[string]bool
+
+// Keep appends a record whole if it is the first of its type: enough to learn the
+// type from, without copying a file that may have thousands of them.
+func (s Strangers) Keep(reports []provider.Report, r provider.Report, kind string, record JSON) []provider.Report {
+	const maxTypes = 64
+	if s[kind] || len(s) >= maxTypes {
+		return reports
+	}
+	s[kind] = true
+	return append(reports, Unknown(r, kind, record))
+}
+
+// Unknown makes r the report of a record that the adapter does not know.
+func Unknown(r provider.Report, kind string, record JSON) provider.Report {
+	r.Kind, r.Facts.Native, r.Text.Raw = schema.ClientUnknown, kind, string(record)
+	return r
+}

@@ -1,0 +1,52 @@
+package adapterkit
+
+import (
+	"time"
+
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/schema"
+)
+
+// How long a client should wait for a hook. Each writes it in its own unit.
+const (
+	// HookTimeout is ample: a hook gives the daemon a second, then decides by itself.
+	HookTimeout = 30 * time.Second
+	// GateTimeout is for the events that may run gates, which get two minutes.
+	GateTimeout = 180 * time.Second
+	// EndTimeout is short because the user is waiting to leave.
+	EndTimeout = 5 * time.Second
+)
+
+// Timeout chooses by the kind of event. An operator rule can run a gate before an action too.
+func Timeout(kind schema.Kind) time.Duration {
+	switch kind {
+	case schema.Stop, schema.SubagentStop, schema.ToolBefore:
+		return GateTimeout
+	case schema.SessionEnd:
+		return EndTimeout
+	}
+	return HookTimeout
+}
+
+// Handler is one command that a client runs for an event.
+type Handler struct {
+	Type    string `json:"type,omitempty"`
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout,omitempty"`
+}
+
+// Group wires a command in the nested form. An empty matcher matches everything, and a zero timeout leaves the client's own.
+func Group(event, matcher, command string, timeout int64) provider.WiredHook {
+	return provider.WiredHook{Event: event, Item: Encode(struct {
+		Matcher string    `json:"matcher,omitempty"`
+		Hooks   []Handler `json:"hooks"`
+	}{matcher, []Handler{{Type: "command", Command: command, Timeout: timeout}}})}
+}
+
+// MCPServer registers `harness mcp` in a JSON file.
+func MCPServer(file, program string) provider.Setting {
+	return provider.Setting{What: "MCP server", File: file, Key: []string{"mcpServers", "harness"}, Value: Encode(struct {
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+	}{program, []string{"mcp"}})}
+}

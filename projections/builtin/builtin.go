@@ -1,0 +1,37 @@
+// Package builtin lists the views that every home keeps.
+package builtin
+
+import (
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/budgets"
+	"github.com/harness/harness/projections/deliveries"
+	"github.com/harness/harness/projections/guards"
+	"github.com/harness/harness/projections/handoff"
+	"github.com/harness/harness/projections/imports"
+	"github.com/harness/harness/projections/memory"
+	"github.com/harness/harness/projections/policies"
+	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/projects"
+	"github.com/harness/harness/projections/refusals"
+	"github.com/harness/harness/projections/rejections"
+	"github.com/harness/harness/projections/results"
+	"github.com/harness/harness/projections/runs"
+	"github.com/harness/harness/projections/search"
+	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections/spend"
+	"github.com/harness/harness/projections/stagnation"
+	"github.com/harness/harness/projections/trust"
+	"github.com/harness/harness/projections/turns"
+)
+
+// Views lists every view that a home keeps.
+func Views() []projections.View {
+	return []projections.View{
+		deliveries.View, projects.View, guards.View, policies.View,
+		spend.View, imports.View,
+		turns.View, memory.View,
+		sessions.View, presence.View, stagnation.View, handoff.View, trust.View, results.View,
+		rejections.View, runs.View, budgets.View,
+		search.View, refusals.View,
+	}
+}
