@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever a rule may decide a recorded event differently.
-const Version = 1
+const Version = 2
 
 // Case is all that a rule may read. Its clock is Event.Recorded.
 type Case struct {
