@@ -9,51 +9,25 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/harness/harness/ingest/git"
 	"github.com/harness/harness/schema/policy"
 )
 
 const (
 	maxHashedFiles = 400
 	maxHashedBytes = 12 << 20
-	maxGitBytes    = 64 << 20
 )
 
 // worktree runs git in one checkout.
 type worktree string
 
-// git runs nothing that the repository's own configuration names as a monitor, and takes no lock that the agent's git could meet.
 func (w worktree) git(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false"}, args...)...)
-	cmd.Dir, cmd.WaitDelay = string(w), time.Second
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_COMMON_DIR"
-	})
-	var stdout bounded
-	var stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return stdout.data, nil
-}
-
-// bounded is a buffer that refuses to grow without end.
-type bounded struct{ data []byte }
-
-func (b *bounded) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > maxGitBytes {
-		return 0, errors.New("its output is too large")
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
+	return git.Run(ctx, string(w), args...)
 }
 
 // word runs a command that prints one word; it is empty if the command fails.

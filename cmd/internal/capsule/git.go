@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/ingest/floor"
-	"github.com/harness/harness/ingest/gate"
+	"github.com/harness/harness/ingest/git"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/schema"
 )
@@ -59,7 +59,7 @@ func differing(ctx context.Context, root, commit string) ([]string, error) {
 	}
 	var paths []string
 	for _, args := range lists {
-		out, err := gate.Git(ctx, root, args...)
+		out, err := git.Run(ctx, root, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func commitsApart(ctx context.Context, root, commit, head string) (ahead, behind
 	if commit == "" {
 		span = head
 	}
-	out, err := gate.Git(ctx, root, "rev-list", "--left-right", "--count", span, "--")
+	out, err := git.Run(ctx, root, "rev-list", "--left-right", "--count", span, "--")
 	if err != nil {
 		return 0, 0, err
 	}
