@@ -48,6 +48,7 @@ func tellHandoff(c *Case) Opinion {
 	// The first prompt is a second chance: the predecessor may have stopped since this session was opened.
 	first := e.Kind == schema.PromptSubmit || e.Kind == schema.SessionStart && (e.Facts.Lifecycle == nil || e.Facts.Lifecycle.Cause != schema.StartFork)
 	switch {
+	case !c.Policy.Handoff.Enabled:
 	case first && e.Facts.Agent == nil && handoff.MayInherit(c.Views, e):
 		if slice, ok := handoff.Inheritable(c.Views, handoff.PlaceOf(e), e.Session, e.Recorded); ok {
 			tell("handoff from "+c.predecessor(&slice), &slice)

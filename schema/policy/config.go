@@ -35,6 +35,7 @@ type Config struct {
 	Record           Record           `json:"record"`
 	Store            Store            `json:"store"`
 	Budget           Budget           `json:"budget"`
+	Handoff          Handoff          `json:"handoff"`
 	Memory           Memory           `json:"memory"`
 	Results          Results          `json:"results"`
 	Capsule          Capsule          `json:"capsule"`
@@ -106,6 +107,11 @@ type Budget struct {
 	SessionUSD      MicroUSD `json:"sessionUsd" trust:"cap" doc:"Hard limit for a session, in dollars."`
 	DayUSD          MicroUSD `json:"dayUsd" trust:"cap" doc:"Hard limit for a day over all projects, in dollars."`
 	ProjectDayUSD   MicroUSD `json:"projectDayUsd" trust:"cap" doc:"Hard limit for a day in one project, in dollars."`
+}
+
+// Handoff governs what a session is told of earlier work.
+type Handoff struct {
+	Enabled bool `json:"enabled" trust:"off" doc:"Tell a session of unfinished work. When false, only harness handoff, MCP and capsules show it."`
 }
 
 // Memory governs what sessions remember.

@@ -55,6 +55,7 @@ func defaultConfig() Config {
 		Secrets: Secrets{RedactOutput: true},
 		Record:  Record{Content: true, RetentionDays: 30},
 		Budget:  Budget{SessionAlertUSD: 5 * Million},
+		Handoff: Handoff{Enabled: true},
 		Memory:  Memory{Persist: true, WriteScope: "project", MaxChars: 1500},
 		Results: Results{MaxChars: 50_000, MaxTurnChars: 200_000},
 		Capsule: Capsule{Drift: Drift{MaxMemoriesAdded: 20, MaxJaccardPPM: 150_000}},
