@@ -123,7 +123,7 @@ func tellNeighbours(c *Case) Opinion {
 			continue
 		}
 		slice, _ := handoff.GetFor(c.Views, e.Origin, other.Origin, other.ID)
-		if slice.Status == handoff.Failed && other.State == presence.Idle {
+		if slice.Status == handoff.Failed && other.State.BetweenTurns() {
 			// Its work is up for taking over, not a neighbour's.
 			continue
 		}

@@ -185,7 +185,7 @@ func first(r projections.Reader, origin, place string, now schema.Time, wanted f
 // free reports whether nobody is at work on the slice.
 func (rec *record) free(r projections.Reader, now schema.Time) bool {
 	if session, live := presence.Get(r, rec.Origin, rec.ID, now); live {
-		return rec.Status == Failed && session.State == presence.Idle
+		return rec.Status == Failed && session.State.BetweenTurns()
 	}
 	// A session that only its transcript reports has no heartbeat, yet may be running.
 	return rec.Hooked || rec.Ended || rec.Status == Failed || rec.Provider == "" || now.Sub(rec.Updated) >= presence.Silence

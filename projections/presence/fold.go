@@ -16,7 +16,7 @@ import (
 const name = "presence"
 
 // View folds heartbeats and claims.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 const (
 	// Silence is how long a session that has not ended stays live without an event.
@@ -76,7 +76,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 func turnCutShort(w *projections.Writer, e *schema.Event) {
 	key := projections.Key(e.Origin, e.Session)
 	if rec, ok := records.Get(w, key); ok && e.Facts.Agent == nil && e.Time >= rec.Seen && rec.State != Ended {
-		rec.enter(Idle, e.Time)
+		rec.enter(stateAfterTurn(e), e.Time)
 		records.Put(w, key, rec)
 	}
 }
@@ -171,11 +171,19 @@ func (rec *record) stateAfter(e *schema.Event) State {
 	case e.Kind == schema.SessionStart && life.Cause != schema.StartCompact && e.Source == schema.SourceHook,
 		e.Kind == schema.Stop && verdict != schema.Continue && !life.Background,
 		e.Kind == schema.TurnFailed, e.Kind == schema.TurnInterrupted:
-		return Idle
+		return stateAfterTurn(e)
 	case e.Kind == schema.Stop, e.Kind == schema.PromptSubmit, e.Kind.BeforeAction(), e.Kind.AfterAction():
 		return Working
 	}
 	return unchanged
+}
+
+// stateAfterTurn is the state in which an event that ends a turn leaves its session.
+func stateAfterTurn(e *schema.Event) State {
+	if e.Kind == schema.TurnFailed && e.Facts.Lifecycle != nil && e.Facts.Lifecycle.Cause == schema.CauseQuota {
+		return OutOfQuota
+	}
+	return Idle
 }
 
 // claim puts a file last among the session's claims.

@@ -19,8 +19,13 @@ const (
 	Idle State = "idle"
 	// Waiting is held up until the operator answers a question.
 	Waiting State = "waiting"
-	Ended   State = "ended"
+	// OutOfQuota is between turns, after one that failed because the account had nothing left.
+	OutOfQuota State = "out-of-quota"
+	Ended      State = "ended"
 )
+
+// BetweenTurns reports whether the session is open and will do nothing until it is prompted.
+func (s State) BetweenTurns() bool { return s == Idle || s == OutOfQuota }
 
 // Session is what was last heard of a session.
 type Session struct {

@@ -1,6 +1,6 @@
 // What the dashboard's API answers, as declared by the Go types of package board. Times are RFC 3339.
 
-type State = "stuck" | "waiting" | "working" | "idle" | "ended";
+type State = "stuck" | "waiting" | "out-of-quota" | "working" | "idle" | "ended";
 
 interface Usage {
   requests: number;

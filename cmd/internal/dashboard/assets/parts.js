@@ -6,7 +6,7 @@ import { cost, moment, money, short, span } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
-const stateNames = { stuck: "Stuck", waiting: "Waiting for you", working: "Working", idle: "Idle", ended: "Ended" };
+const stateNames = { stuck: "Stuck", waiting: "Waiting for you", "out-of-quota": "Out of quota", working: "Working", idle: "Idle", ended: "Ended" };
 
 /** @param {State} state */
 export const stateBadge = (state) => h(`span.state.${state}`, {}, stateNames[state]);

@@ -29,7 +29,7 @@ type Board struct {
 const stuck presence.State = "stuck"
 
 // byUrgency lists the states, those that most need a person first.
-var byUrgency = []presence.State{stuck, presence.Waiting, presence.Working, presence.Idle}
+var byUrgency = []presence.State{stuck, presence.Waiting, presence.OutOfQuota, presence.Working, presence.Idle}
 
 // A Card sums up one session.
 type Card struct {
