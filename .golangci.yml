@@ -109,21 +109,30 @@ linters:
             - { pkg: github.com/harness/harness/events/content, desc: views and decisions never read bulk text }
             - { pkg: github.com/harness/harness/ingest/observe, desc: "observe first, then decide" }
 
-    # Applies to views and decisions alone; see the exclusions.
+    # All of these bind views and decisions, and the last two bind commands as well; see the exclusions.
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Local|LoadLocation)$
-          msg: the only clock is the time recorded in an event, or one that the caller gives
+        - pattern: ^time\.(Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation)$
+          msg: views and decisions do not wait, and load no zone
         - pattern: ^filepath\.(Abs|EvalSymlinks|Glob|Walk|WalkDir)$
           msg: paths are resolved before the event is recorded
         - pattern: ^(float32|float64|strconv\.ParseFloat)$
           msg: money and ranks are integers, so that every machine gets the same result
+        - pattern: ^(os\.(Stdin|Stdout|Stderr|Getenv|LookupEnv|Environ|Getwd|UserHomeDir)|fmt\.Print(f|ln)?|api\.LocalZone|wire\.FindHome)$
+          msg: streams and the environment are given by the caller, as in cli/process.go
+        - pattern: ^time\.(Now|Since|Until|Local|Time\.Local)$
+          msg: the only clock is the time recorded in an event, or one that the caller gives
 
   exclusions:
     warn-unused: false
     rules:
       - linters: [forbidigo]
-        path-except: ^(projections/[^/]+/|ingest/decide/|ingest/floor/)
+        path-except: ^(projections/[^/]+/|ingest/decide/|ingest/floor/|cmd/internal/cli/)
+      - linters: [forbidigo]
+        path: ^cmd/internal/cli/
+        text: because "(views and decisions|paths are|money and)
+      - linters: [forbidigo]
+        path: ^cmd/internal/cli/process\.go$
       - linters: [forbidigo]
         path: (_test\.go$|test/[^/]+\.go$)

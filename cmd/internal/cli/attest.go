@@ -25,7 +25,7 @@ func (a *app) attestCommand() *cobra.Command {
 			if len(args) > 0 {
 				request.Session = args[0]
 			}
-			if request.Since, _, err = timeRange(since, ""); err != nil {
+			if request.Since, _, err = a.timeRange(since, ""); err != nil {
 				return err
 			}
 			if a.json && !cmd.Flags().Changed("limit") {
@@ -82,7 +82,7 @@ func drawAttestedSession(s *show.Screen, session api.AttestedSession) {
 	}
 	list := func(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
 	s.Heading(fmt.Sprintf("%s %s in %s", session.Provider, session.Session, cmp.Or(session.Project, "no project")))
-	s.Linef("  time      %s to %s", show.When(session.Started.Std()), show.When(session.Last.Std()))
+	s.Linef("  time      %s to %s", s.When(session.Started.Std()), s.When(session.Last.Std()))
 	s.Linef("  policy    %s", list(under))
 	s.Linef("  diverged  %s", diverged)
 	s.Linef("  rails     %s", list(rails))

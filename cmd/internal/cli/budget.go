@@ -61,7 +61,7 @@ func drawBudgets(s *show.Screen, report api.BudgetReport) {
 	}
 	s.Table([]string{"BUDGET", ">SPENT", ">LIMIT", ">UNPRICED TOKENS", "USED"}, rows)
 	if limited {
-		s.Linef("\nThe day ends at %s. `harness budget raise` lifts a limit until then.", report.Resets.Std().Local().Format("15:04 MST, "+time.DateOnly))
+		s.Linef("\nThe day ends at %s. `harness budget raise` lifts a limit until then.", report.Resets.Std().In(s.Zone).Format("15:04 MST, "+time.DateOnly))
 	} else {
 		s.Linef("\nNo limit is set. To set one, put {\"budget\": {\"dayUsd\": 50}} in the machine's or the project's config.json.")
 	}

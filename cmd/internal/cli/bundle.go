@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Use: "audit", GroupID: groupAudit, Short: "Export a signed record of sessions, or read one",
 		Long: "A bundle is one file that anyone can check with `harness replay --bundle FILE`, with no daemon or repository.",
 	}
-	cmd.AddCommand(a.auditExportCommand(), auditShowCommand())
+	cmd.AddCommand(a.auditExportCommand(), a.auditShowCommand())
 	return cmd
 }
 
@@ -48,14 +47,14 @@ func (a *app) auditExportCommand() *cobra.Command {
 			if cmd.Flags().Changed("session") && selection.SessionName == "" {
 				return api.Usagef("--session is empty")
 			}
-			if selection.Since, selection.Until, err = timeRange(since, until); err != nil {
+			if selection.Since, selection.Until, err = a.timeRange(since, until); err != nil {
 				return err
 			}
 			if selection.Until > 1 {
 				selection.Until-- // A selection includes its end.
 			}
 			if path == "" {
-				path = "harness-audit-" + time.Now().Format("20060102-150405") + ".jsonl"
+				path = "harness-audit-" + a.now().Format("20060102-150405") + ".jsonl"
 			}
 			exported, err := a.exportBundle(cmd.Context(), selection, path)
 			if err != nil {
@@ -163,25 +162,25 @@ func describeSelection(selection replay.Selection) string {
 	return text
 }
 
-func auditShowCommand() *cobra.Command {
+func (a *app) auditShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show FILE", Short: "Print a bundle's events as JSON Lines, once its signature has been checked",
 		Example: "  harness audit show audit.jsonl | jq 'select(.decision.verdict == \"deny\")'",
 		Args:    exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withBundle(args[0], func(file *os.File) error { return printBundle(cmd.Context(), file) })
+			return withBundle(args[0], func(file *os.File) error { return a.printBundle(cmd.Context(), file) })
 		},
 	}
 }
 
-func printBundle(ctx context.Context, file *os.File) error {
+func (a *app) printBundle(ctx context.Context, file *os.File) error {
 	if _, err := replay.ReadBundle(ctx, file, func(*schema.Event) error { return nil }); err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriter(a.stdout)
 	_, err := replay.ReadBundle(ctx, file, func(e *schema.Event) error {
 		if e.Missing&schema.FactsWithheld != 0 {
 			return nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -42,12 +41,12 @@ type capsulePlan struct {
 
 // capsuleMakeCommand is `create`, or `preview`, which is its dry run.
 func (a *app) capsuleMakeCommand(preview bool) *cobra.Command {
-	request := api.CapsuleRequest{Asked: askedAs("capsule"), DryRun: preview}
+	request := api.CapsuleRequest{Asked: a.askedAs("capsule"), DryRun: preview}
 	var since string
 	cmd := &cobra.Command{
 		Use: "preview", Short: "Show what a capsule would hold, and write nothing",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if request.Since, _, err = timeRange(since, ""); err != nil {
+			if request.Since, _, err = a.timeRange(since, ""); err != nil {
 				return err
 			}
 			return a.makeCapsule(cmd, request)
@@ -69,7 +68,7 @@ func (a *app) capsuleMakeCommand(preview bool) *cobra.Command {
 
 func (a *app) makeCapsule(cmd *cobra.Command, request api.CapsuleRequest) (err error) {
 	request.Version = currentVersion().Version
-	request.UserHome, _ = os.UserHomeDir()
+	request.UserHome, _ = a.userHome()
 	if request.Out != "" {
 		if request.Out, err = filepath.Abs(request.Out); err != nil {
 			return err
@@ -142,7 +141,7 @@ func (a *app) readCapsule(cmd *cobra.Command, name string) (file api.CapsuleFile
 // refuseCapsule prints the fault, and nothing of the capsule.
 func (a *app) refuseCapsule(opened api.OpenedCapsule) error {
 	if a.json {
-		if err := show.JSON(os.Stdout, opened); err != nil {
+		if err := show.JSON(a.stdout, opened); err != nil {
 			return err
 		}
 	}
@@ -160,7 +159,7 @@ func (a *app) capsuleInspectCommand() *cobra.Command {
 			}
 			var opened api.OpenedCapsule
 			if !offline {
-				opened, err = api.CapsuleOpen.Call(cmd.Context(), a.client, api.OpenRequest{Asked: askedAs("capsule"), CapsuleFile: file})
+				opened, err = api.CapsuleOpen.Call(cmd.Context(), a.client, api.OpenRequest{Asked: a.askedAs("capsule"), CapsuleFile: file})
 			}
 			if offline || err != nil {
 				return a.inspectOffline(file, err)
@@ -178,7 +177,7 @@ func (a *app) capsuleInspectCommand() *cobra.Command {
 
 func (a *app) reportInvalid(opened api.OpenedCapsule) error {
 	if !a.json {
-		fmt.Println(api.CapsuleInvalid)
+		fmt.Fprintln(a.stdout, api.CapsuleInvalid)
 	}
 	return a.refuseCapsule(opened)
 }
@@ -229,7 +228,7 @@ func drawInspection(s *show.Screen, opened api.OpenedCapsule) {
 }
 
 func (a *app) capsuleResumeCommand() *cobra.Command {
-	request := api.OpenRequest{Asked: askedAs("capsule"), Resume: true}
+	request := api.OpenRequest{Asked: a.askedAs("capsule"), Resume: true}
 	cmd := &cobra.Command{
 		Use: "resume FILE|latest", Short: "Verify a capsule and print it as Markdown for a prompt", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,7 +26,7 @@ func (a *app) checkCommand() *cobra.Command {
 			request := api.CheckRequest{Command: args[0], Env: wire.NewHookRequest("", nil).Env}
 			if request.Command == "-" {
 				var err error
-				if request.Command, err = readCommand(os.Stdin); err != nil {
+				if request.Command, err = readCommand(a.stdin); err != nil {
 					return err
 				}
 			}

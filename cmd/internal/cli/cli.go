@@ -19,6 +19,7 @@ import (
 
 // app is what every command shares. Its fields are set by the time a command's RunE is called.
 type app struct {
+	process
 	home wire.Home
 	// client calls the daemon as the operator, from the working directory.
 	client api.Client
@@ -35,12 +36,16 @@ func Main(args []string) int {
 	defer stop()
 	// A second signal ends a command that does not heed the first.
 	context.AfterFunc(ctx, stop)
+	return execute(ctx, currentProcess(), args)
+}
 
-	a := new(app)
+// execute runs the command that args name, and returns its exit code.
+func execute(ctx context.Context, p process, args []string) int {
+	a := &app{process: p}
 	root := a.rootCommand()
 	began := false
 	a.prepare(root, &began)
-	addHelp(root)
+	a.addHelp(root)
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		addCompletions(root)
 	}
@@ -56,10 +61,10 @@ func Main(args []string) int {
 		failure.Message = "interrupted"
 	}
 	if failure.Message != "" {
-		fmt.Fprintln(os.Stderr, "harness:", show.Text(strings.TrimSpace(failure.Message)))
+		fmt.Fprintln(a.stderr, "harness:", show.Text(strings.TrimSpace(failure.Message)))
 	}
 	if failure.Exit == api.ExitUsage {
-		fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
 	}
 	return failure.Exit
 }
@@ -78,6 +83,9 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.AddGroup(groups...)
 	root.SetHelpCommandGroupID(groupStart)
@@ -115,14 +123,12 @@ func (a *app) prepare(cmd *cobra.Command, began *bool) {
 }
 
 func (a *app) locate() (err error) {
-	if a.home, err = wire.FindHome(); err != nil {
+	if a.home, err = a.findHome(); err != nil {
 		return err
 	}
-	a.client = api.Client{Home: a.home, Socket: wire.OperatorSocket}
-	// A deleted working directory is simply no project.
-	a.client.Dir, _ = os.Getwd()
+	a.client = api.Client{Home: a.home, Socket: wire.OperatorSocket, Caller: api.Caller{Dir: a.dir}}
 	if a.at != "" {
-		a.client.At, err = parseMoment(a.at)
+		a.client.At, err = a.parseMoment(a.at)
 	}
 	return err
 }
@@ -136,9 +142,9 @@ func (a *app) withAt(cmd *cobra.Command) *cobra.Command {
 // present prints a value as JSON under --json, and otherwise draws it.
 func present[T any](a *app, value T, draw func(*show.Screen, T)) error {
 	if a.json {
-		return show.JSON(os.Stdout, value)
+		return show.JSON(a.stdout, value)
 	}
-	screen := show.NewScreen(os.Stdout)
+	screen := a.screen(a.stdout)
 	draw(screen, value)
 	return screen.Flush()
 }

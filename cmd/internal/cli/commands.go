@@ -45,6 +45,6 @@ func (a *app) commands() []*cobra.Command {
 		a.backupCommand(), a.restoreCommand(), a.repairCommand(), a.forgetCommand(), a.contentCommand(),
 		a.daemonCommand(), a.uninstallCommand(), a.versionCommand(),
 
-		keeperCommand(),
+		a.keeperCommand(),
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +63,7 @@ func (a *app) daemonRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "run", Short: "Run the daemon in the foreground, as under a service manager",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			err := daemon.Run(cmd.Context(), a.home, time.Now)
+			err := daemon.Run(cmd.Context(), a.home, a.now)
 			if detached && errors.Is(err, daemon.ErrRunning) {
 				return nil
 			}

@@ -121,7 +121,7 @@ func (a *app) checkPriceTable() setup.Finding {
 	switch {
 	case err != nil:
 		return setup.Fail("prices", err.Error(), "mend or delete the file; until then its prices are not used")
-	case table.Stale(time.Now()):
+	case table.Stale(a.now()):
 		return setup.Warn("prices", "the table is stale: it dates from "+table.Published, "run `harness prices refresh FILE|URL`, or upgrade harness")
 	}
 	return setup.OK("prices", show.Plural(len(table.Models), "model")+" as of "+table.Published)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,8 +26,8 @@ func (a *app) emitCommand() *cobra.Command {
 			}
 			if len(args) == 2 && args[1] != "-" {
 				custom.Data = args[1]
-			} else if len(args) == 2 || !show.IsTerminal(os.Stdin) {
-				if custom.Data, err = readStdinText(cmd.Context(), ingest.MaxCustomBytes); err != nil {
+			} else if len(args) == 2 || !show.IsTerminal(a.stdin) {
+				if custom.Data, err = a.readStdinText(cmd.Context(), ingest.MaxCustomBytes); err != nil {
 					return fmt.Errorf("read the data: %w", err)
 				}
 			}

@@ -26,12 +26,12 @@ func (a *app) eventsCommand() *cobra.Command {
 		Use: "events", GroupID: groupShare, Short: "Print the log, one JSON object a line",
 		Example: "  harness events --kind shell.before --provider codex\n  harness events --follow --cursor alerts --kind turn.failed",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := scope.parse(); err != nil {
+			if err := scope.parse(a); err != nil {
 				return err
 			}
 			request.Session, request.Project, request.Provider = scope.session, scope.project, scope.provider
 			request.Since, request.Until, request.Marks = scope.since, scope.until, true
-			p := eventPrinter{cursor: new(events.Cursor)}
+			p := eventPrinter{out: a.stdout, cursor: new(events.Cursor)}
 			if cmd.Flags().Changed("cursor") {
 				if err := events.CheckName(cursorName); err != nil {
 					return api.Usagef("--cursor: %v", err)
@@ -43,7 +43,7 @@ func (a *app) eventsCommand() *cobra.Command {
 			err = p.print(cmd.Context(), a.client, request)
 			// It is no error, since a script may ask about a session before its first event.
 			if named := request.Session != "" || request.Origin != ""; err == nil && named && !p.found && !request.Follow && cursorName == "" {
-				fmt.Fprintln(os.Stderr, "harness: no event matches; `harness sessions` lists the sessions, and `harness sync status` the origins")
+				fmt.Fprintln(a.stderr, "harness: no event matches; `harness sessions` lists the sessions, and `harness sync status` the origins")
 			}
 			return errors.Join(err, p.cursor.Close())
 		},
@@ -58,6 +58,7 @@ func (a *app) eventsCommand() *cobra.Command {
 
 // eventPrinter moves its cursor only past lines that have been written out.
 type eventPrinter struct {
+	out    io.Writer
 	cursor *events.Cursor
 	// held are the lines since the last mark. They wait for the next, so that none is printed twice after a restart.
 	held []byte
@@ -76,7 +77,7 @@ func (p *eventPrinter) print(ctx context.Context, client api.Client, request api
 			return nil
 		case !request.Follow || !daemonGone:
 			// The events before any damage are still worth having.
-			_, writeErr := os.Stdout.Write(p.held)
+			_, writeErr := p.out.Write(p.held)
 			return errors.Join(err, writeErr)
 		}
 		if err := awaitDaemon(ctx, client); err != nil {
@@ -109,7 +110,7 @@ func (p *eventPrinter) receive(line json.RawMessage) error {
 		return nil
 	}
 	var marks []schema.Mark
-	_, err := os.Stdout.Write(p.held)
+	_, err := p.out.Write(p.held)
 	p.held = p.held[:0]
 	if err := errors.Join(err, json.Unmarshal(line, &marks)); err != nil {
 		return err

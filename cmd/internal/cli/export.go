@@ -21,7 +21,7 @@ import (
 
 // An exporter is one run of `harness export`.
 type exporter struct {
-	client api.Client
+	*app
 	scopeFlags
 	kinds            []string
 	endpoint         string
@@ -40,7 +40,7 @@ var exportFormats = map[string]struct {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var x exporter
+	x := exporter{app: a}
 	var path string
 	cmd := &cobra.Command{
 		Use: "export [jsonl|csv|markdown|otlp]", GroupID: groupShare, Short: "Write the record as JSON Lines, CSV, Markdown or OTLP traces",
@@ -63,15 +63,14 @@ func (a *app) exportCommand() *cobra.Command {
 			if path != "" && (x.follow || x.endpoint != "") {
 				return api.Usagef("--out writes a finished file, so it goes with neither --follow nor --endpoint")
 			}
-			if err := x.parse(); err != nil {
+			if err := x.parse(a); err != nil {
 				return err
 			}
-			x.client = a.client
 			write := func(out io.Writer) error { return format.write(&x, cmd.Context(), out) }
 			if x.follow {
-				return write(os.Stdout)
+				return write(a.stdout)
 			}
-			return writeWhole(path, write)
+			return a.writeWhole(path, write)
 		},
 	}
 	x.addTo(cmd)
@@ -84,13 +83,13 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 // writeWhole writes to standard output if path is empty. Otherwise the file changes only if all goes well.
-func writeWhole(path string, write func(io.Writer) error) error {
+func (a *app) writeWhole(path string, write func(io.Writer) error) error {
 	buffered := func(file io.Writer) error {
 		out := bufio.NewWriter(file)
 		return errors.Join(write(out), out.Flush())
 	}
 	if path == "" {
-		return buffered(os.Stdout)
+		return buffered(a.stdout)
 	}
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		// A link, a pipe or a device is written through, never replaced.

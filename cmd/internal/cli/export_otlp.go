@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/export"
@@ -27,7 +25,7 @@ func (x *exporter) otlp(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	if x.endpoint != "" {
-		collector, err := export.NewCollector(x.endpoint, os.Getenv("OTEL_EXPORTER_OTLP_HEADERS"))
+		collector, err := export.NewCollector(x.endpoint, x.getenv("OTEL_EXPORTER_OTLP_HEADERS"))
 		if err != nil {
 			return api.Usagef("%v", err)
 		}
@@ -51,9 +49,9 @@ func (x *exporter) otlp(ctx context.Context, out io.Writer) error {
 // followTurns subscribes to the ends of turns. Several sources may report one, so it remembers how far each session has been sent.
 func (x *exporter) followTurns(ctx context.Context, sink traceSink) error {
 	if x.since == 0 {
-		x.since = schema.At(time.Now())
+		x.since = schema.At(x.now())
 	}
-	fmt.Fprintf(os.Stderr, "Sending the turns that end after %s. Press Ctrl-C to stop.\n", x.since)
+	fmt.Fprintf(x.stderr, "Sending the turns that end after %s. Press Ctrl-C to stop.\n", x.since)
 	sentUpTo := map[string]schema.Time{}
 	ends := []string{string(schema.Stop), string(schema.TurnFailed), string(schema.TurnInterrupted)}
 	err := x.subscribe(ctx, ends, func(_ json.RawMessage, e *schema.JSONEvent) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -14,14 +13,14 @@ import (
 )
 
 // askedAs lets the daemon tell whether a session is running this command of harness.
-func askedAs(command string) api.Asked {
-	marked := slices.ContainsFunc(agentMarkers, func(name string) bool { return os.Getenv(name) != "" })
+func (a *app) askedAs(command string) api.Asked {
+	marked := slices.ContainsFunc(agentMarkers, func(name string) bool { return a.getenv(name) != "" })
 	return api.Asked{Request: schema.CommandRequest(command), InSession: marked}
 }
 
 func (a *app) handoffCommand() *cobra.Command {
 	const slicesShown = 5
-	request := api.HandoffRequest{Asked: askedAs("handoff")}
+	request := api.HandoffRequest{Asked: a.askedAs("handoff")}
 	cmd := &cobra.Command{
 		Use: "handoff", GroupID: groupContinue, Short: "Show where the work in this project stands",
 		Long: "Each session has a slice that fills itself: its goal, the files it changed, the checks that pass or fail,\n" +
@@ -82,7 +81,7 @@ func drawSliceLines(s *show.Screen, slice *handoff.Slice) {
 }
 
 func (a *app) handoffSetCommand() *cobra.Command {
-	request := api.HandoffSetRequest{Asked: askedAs("handoff")}
+	request := api.HandoffSetRequest{Asked: a.askedAs("handoff")}
 	cmd := &cobra.Command{
 		Use: "set", Short: "Add to or correct a handoff",
 		Long: "Changes the slice of the session that runs the command, else the latest one in this worktree.",

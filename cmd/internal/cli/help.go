@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 const narrowestHelp, usualHelp, widestHelp = 60, 80, 100
 
 // addHelp adds the commands help and completion, and has every command's help fit the terminal.
-func addHelp(root *cobra.Command) {
+func (a *app) addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
@@ -28,7 +27,7 @@ func addHelp(root *cobra.Command) {
 		}
 	}
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
-		s := show.NewScreen(os.Stdout)
+		s := a.screen(a.stdout)
 		drawHelp(s, cmd)
 		_ = s.Flush() // There is nobody left to tell.
 	})

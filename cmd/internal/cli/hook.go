@@ -17,32 +17,33 @@ import (
 // a plan as frames, and writes the reply as one. With a plan it runs gates and
 // asks the daemon again; without, or if that fails, it judges and spools.
 func Hook() int {
-	if err := answerHook(); err != nil {
-		fmt.Fprintln(os.Stderr, "harness:", err)
+	p := currentProcess()
+	if err := p.answerHook(); err != nil {
+		fmt.Fprintln(p.stderr, "harness:", err)
 		return 1
 	}
 	return 0
 }
 
-func answerHook() error {
-	first, err := wire.ReadFrame(os.Stdin)
+func (p process) answerHook() error {
+	first, err := wire.ReadFrame(p.stdin)
 	if err != nil {
 		return errors.New("`harness hook` is for harness-hook to run; agents are wired by `harness setup`")
 	}
-	second, err := wire.ReadFrame(os.Stdin)
+	second, err := wire.ReadFrame(p.stdin)
 	if err != nil {
 		return err
 	}
 	request, plan := wire.ParseHookRequest(first), second.Field(0)
 	// Without a home the floor still holds, and the spool says what is wrong.
-	home, homeErr := wire.FindHome()
+	home, homeErr := p.findHome()
 	if homeErr != nil {
 		home = wire.Home(os.DevNull)
 	}
-	reply := func(body []byte) error { return wire.Frame{[]byte(wire.OpReply), body}.Write(os.Stdout) }
+	reply := func(body []byte) error { return wire.Frame{[]byte(wire.OpReply), body}.Write(p.stdout) }
 
 	if len(plan) > 0 {
-		ctx, stop := untilHookEnds()
+		ctx, stop := untilHookEnds(p.stdin)
 		defer stop()
 		inspection, release := ingest.RunInspection(ctx, home, request, plan)
 		defer release()
@@ -54,16 +55,16 @@ func answerHook() error {
 	body, err := ingest.Offline(context.Background(), home, &request)
 	if err != nil {
 		// Said before the reply, after which nobody listens.
-		fmt.Fprintln(os.Stderr, "harness:", errors.Join(homeErr, err))
+		fmt.Fprintln(p.stderr, "harness:", errors.Join(homeErr, err))
 	}
 	return reply(body)
 }
 
 // untilHookEnds ends with a signal or with the hook, which holds stdin open while it lives.
-func untilHookEnds() (context.Context, context.CancelFunc) {
+func untilHookEnds(stdin io.Reader) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		_, _ = io.Copy(io.Discard, stdin)
 		stop()
 	}()
 	return ctx, stop

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -80,9 +79,9 @@ func (h *hubCommands) invite() *cobra.Command {
 				return err
 			}
 			if h.json {
-				return show.JSON(os.Stdout, map[string]string{"name": args[0], "token": token})
+				return show.JSON(h.stdout, map[string]string{"name": args[0], "token": token})
 			}
-			_, err = fmt.Println(token)
+			_, err = fmt.Fprintln(h.stdout, token)
 			return err
 		},
 	}
@@ -92,14 +91,16 @@ func (h *hubCommands) invite() *cobra.Command {
 
 // inviteOnceServing allows for a script that has only just started the hub.
 func (h *hubCommands) inviteOnceServing(name string, lifetime time.Duration) (token string, err error) {
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+	const attempts, pause = 40, 50 * time.Millisecond
+	for attempt := 0; ; attempt++ {
 		var opened *hub.Hub
 		if opened, err = h.open(); err == nil {
 			token, err = opened.Invite(name, lifetime)
 		}
-		if !errors.Is(err, hub.ErrNoHub) || time.Now().After(deadline) {
+		if !errors.Is(err, hub.ErrNoHub) || attempt == attempts {
 			return token, err
 		}
+		time.Sleep(pause)
 	}
 }
 
@@ -131,14 +132,14 @@ func (h *hubCommands) list() *cobra.Command {
 func drawHubList(s *show.Screen, list hubList) {
 	var rows [][]string
 	for _, m := range list.Machines {
-		state := "joined " + show.When(m.Joined.Std())
+		state := "joined " + s.When(m.Joined.Std())
 		if m.Revoked != 0 {
-			state = "revoked " + show.When(m.Revoked.Std())
+			state = "revoked " + s.When(m.Revoked.Std())
 		}
 		rows = append(rows, []string{m.Name, m.Origin, state})
 	}
 	for _, invitation := range list.Invitations {
-		rows = append(rows, []string{invitation.Name, "-", "invited until " + show.When(invitation.Expires.Std())})
+		rows = append(rows, []string{invitation.Name, "-", "invited until " + s.When(invitation.Expires.Std())})
 	}
 	if len(rows) == 0 {
 		s.Linef("No machine has joined. `harness hub invite NAME` prints a token for one.")

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,18 +25,18 @@ func (a *app) importCommand() *cobra.Command {
 			"Only what is new is added, so it is safe to interrupt and to repeat.",
 		Example: "  harness import\n  harness import ~/backup/.claude/projects",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			request, err := importRequest(paths)
+			request, err := a.importRequest(paths)
 			if err != nil {
 				return err
 			}
 			request.Again = again
-			var bar importBar
+			bar := importBar{out: a.stderr}
 			result, err := api.Import.Follow(cmd.Context(), a.client, request, bar.show)
 			bar.clear()
 			if err != nil {
 				return err
 			}
-			printImportProblems(result)
+			a.printImportProblems(result)
 			if err := present(a, result, drawImport); err != nil || result.Failed == 0 {
 				return err
 			}
@@ -47,16 +47,16 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func importRequest(paths []string) (request history.Request, err error) {
+func (a *app) importRequest(paths []string) (request history.Request, err error) {
 	if len(paths) > 0 {
 		request.Paths, err = absolutePaths(paths)
 		return request, err
 	}
-	home, err := os.UserHomeDir()
+	home, err := a.userHome()
 	if err != nil {
 		return request, fmt.Errorf("cannot find the agents' files: %w; name a directory", err)
 	}
-	request.Roots, err = absolutePaths(history.Roots(home, os.Getenv))
+	request.Roots, err = absolutePaths(history.Roots(home, a.getenv))
 	return request, err
 }
 
@@ -71,14 +71,17 @@ func absolutePaths(paths []string) (absolute []string, err error) {
 }
 
 // importBar shows progress where a person watches. That it cannot be drawn is no reason to stop.
-type importBar struct{ bar *progressbar.ProgressBar }
+type importBar struct {
+	out io.Writer
+	bar *progressbar.ProgressBar
+}
 
 func (b *importBar) show(progress history.Progress) error {
-	if !show.IsTerminal(os.Stderr) || progress.Done >= progress.Total {
+	if !show.IsTerminal(b.out) || progress.Done >= progress.Total {
 		return nil
 	}
 	if b.bar == nil {
-		b.bar = progressbar.NewOptions64(progress.Total, progressbar.OptionSetWriter(os.Stderr),
+		b.bar = progressbar.NewOptions64(progress.Total, progressbar.OptionSetWriter(b.out),
 			progressbar.OptionSetDescription("Importing"), progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionFullWidth())
 	}
 	_ = b.bar.Set64(progress.Done)
@@ -91,18 +94,18 @@ func (b *importBar) clear() {
 	}
 }
 
-func printImportProblems(result history.Result) {
+func (a *app) printImportProblems(result history.Result) {
 	const listed = 20
 	for i, problem := range result.Problems {
 		if i == listed {
-			fmt.Fprintf(os.Stderr, "harness: and %s more, which `harness events --kind input.rejected` lists\n", show.Count(len(result.Problems)-listed))
+			fmt.Fprintf(a.stderr, "harness: and %s more, which `harness events --kind input.rejected` lists\n", show.Count(len(result.Problems)-listed))
 			break
 		}
 		place := problem.File
 		if problem.Line > 0 {
 			place += fmt.Sprintf(":%d", problem.Line)
 		}
-		fmt.Fprintln(os.Stderr, "harness:", show.Line(place+": "+problem.Cause))
+		fmt.Fprintln(a.stderr, "harness:", show.Line(place+": "+problem.Cause))
 	}
 }
 

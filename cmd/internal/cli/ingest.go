@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/signal"
 	"syscall"
 	"time"
@@ -36,7 +35,7 @@ func (a *app) ingestCommand() *cobra.Command {
 			"  codex exec --json 'Fix the tests' | harness ingest codex | jq .",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dialect, _ := registry.History(schema.Provider(args[0]))
-			if show.IsTerminal(os.Stdin) {
+			if show.IsTerminal(a.stdin) {
 				return api.Usagef("pipe the client's stream into this command")
 			}
 			return a.ingest(cmd.Context(), dialect)
@@ -48,18 +47,18 @@ func (a *app) ingestCommand() *cobra.Command {
 func (a *app) ingest(ctx context.Context, dialect provider.History) (failure error) {
 	signal.Ignore(syscall.SIGPIPE)
 	stream, batches, ended := dialect.Stream(a.client.Dir), make(chan []provider.Report, streamBacklog), make(chan error, 1)
-	output := &forgivingWriter{out: os.Stdout}
+	output := &forgivingWriter{out: a.stdout}
 	go func() {
 		defer close(batches)
-		ended <- history.ReadStream(io.TeeReader(os.Stdin, output), dialect.Provider(), stream, func(reports []provider.Report) error {
+		ended <- history.ReadStream(io.TeeReader(a.stdin, output), dialect.Provider(), stream, func(reports []provider.Report) error {
 			batches <- reports
 			return nil
 		})
 	}()
 
 	// Without a home there are no transcripts to find.
-	userHome, _ := os.UserHomeDir()
-	recorder := api.StreamRecorder{Client: a.client, Provider: dialect.Provider(), Locator: history.NewLocator(dialect, userHome, os.Getenv)}
+	userHome, _ := a.userHome()
+	recorder := api.StreamRecorder{Client: a.client, Provider: dialect.Provider(), Locator: history.NewLocator(dialect, userHome, a.getenv)}
 	abandoned := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { close(abandoned) }) })()
 	for seen := false; ; {
@@ -67,12 +66,12 @@ func (a *app) ingest(ctx context.Context, dialect provider.History) (failure err
 		case reports, open := <-batches:
 			if !open {
 				if seen && stream.State().Session == "" {
-					fmt.Fprintf(os.Stderr, "harness: the input named no session: is it the JSON stream of %s?\n", dialect.Provider())
+					fmt.Fprintf(a.stderr, "harness: the input named no session: is it the JSON stream of %s?\n", dialect.Provider())
 				}
 				return cmp.Or(<-ended, failure, output.failure())
 			}
 			seen = true
-			warnOfRejections(reports)
+			a.warnOfRejections(reports)
 			failure = cmp.Or(failure, recorder.Record(context.WithoutCancel(ctx), reports))
 		case <-abandoned:
 			if len(batches) == 0 {
@@ -82,10 +81,10 @@ func (a *app) ingest(ctx context.Context, dialect provider.History) (failure err
 	}
 }
 
-func warnOfRejections(reports []provider.Report) {
+func (a *app) warnOfRejections(reports []provider.Report) {
 	for i := range reports {
 		if r := &reports[i]; r.Kind == schema.InputRejected {
-			fmt.Fprintf(os.Stderr, "harness: line %d: %s\n", r.Facts.Rejection.Line, show.Line(r.Text.Message))
+			fmt.Fprintf(a.stderr, "harness: line %d: %s\n", r.Facts.Rejection.Line, show.Line(r.Text.Message))
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (a *app) keysCommand() *cobra.Command {
 			return checkRunnable(schema.Provider(args[0]))
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := readAPIKey(cmd.Context())
+			key, err := a.readAPIKey(cmd.Context())
 			if err == nil {
 				err = run.Keys{Home: a.home}.Set(schema.Provider(args[0]), key)
 			}
@@ -73,12 +73,13 @@ func (a *app) keysCommand() *cobra.Command {
 	return cmd
 }
 
-func readAPIKey(ctx context.Context) (string, error) {
-	if !show.IsTerminal(os.Stdin) {
-		return readStdinText(ctx, run.MaxKeyBytes)
+func (a *app) readAPIKey(ctx context.Context) (string, error) {
+	file, isFile := a.stdin.(*os.File)
+	if !isFile || !show.IsTerminal(file) {
+		return a.readStdinText(ctx, run.MaxKeyBytes)
 	}
 	// In raw mode Ctrl-C ends the read, and so the terminal is always restored.
-	terminal := int(os.Stdin.Fd())
+	terminal := int(file.Fd())
 	state, err := term.MakeRaw(terminal)
 	if err != nil {
 		return "", err
@@ -87,7 +88,7 @@ func readAPIKey(ctx context.Context) (string, error) {
 	key, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stderr}, "").ReadPassword("Key (not shown): ")
+	}{a.stdin, a.stderr}, "").ReadPassword("Key (not shown): ")
 	if errors.Is(err, io.EOF) {
 		err = context.Canceled
 	}

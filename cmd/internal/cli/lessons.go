@@ -41,10 +41,10 @@ func (a *app) addLessonCommand() *cobra.Command {
 		Example: `  harness lessons add "Run go generate after editing a .proto file." --gate test --token undefined --ref api/gen.go`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			request.Text = args[0]
-			if request.Starts, err = lessonDay("--from", from, 0); err != nil {
+			if request.Starts, err = a.lessonDay("--from", from, 0); err != nil {
 				return err
 			}
-			if request.Expires, err = lessonDay("--until", until, 1); err != nil {
+			if request.Expires, err = a.lessonDay("--until", until, 1); err != nil {
 				return err
 			}
 			return ask(cmd, a, api.AddLesson, request, drawAddedLesson)
@@ -65,11 +65,11 @@ func (a *app) addLessonCommand() *cobra.Command {
 }
 
 // lessonDay gives the local midnight that lies some days after the start of a day.
-func lessonDay(flag, day string, after int) (schema.Time, error) {
+func (a *app) lessonDay(flag, day string, after int) (schema.Time, error) {
 	if day == "" {
 		return 0, nil
 	}
-	start, err := time.ParseInLocation(time.DateOnly, day, time.Local)
+	start, err := time.ParseInLocation(time.DateOnly, day, a.zone)
 	if err != nil || start.Year() < 1971 || start.Year() > 2200 {
 		return 0, api.Usagef("%s: %q is not a day between 1971 and 2200: write it as YYYY-MM-DD", flag, day)
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +30,8 @@ func (a *app) memoryCommand() *cobra.Command {
 	return cmd
 }
 
-func memoryWrite() api.MemoryWrite {
-	return api.MemoryWrite{Asked: askedAs("memory"), Persist: schema.ParsePersist(os.Getenv(schema.PersistVariable))}
+func (a *app) memoryWrite() api.MemoryWrite {
+	return api.MemoryWrite{Asked: a.askedAs("memory"), Persist: schema.ParsePersist(a.getenv(schema.PersistVariable))}
 }
 
 // memoryTypes are those that --type takes. Lessons have a command of their own.
@@ -53,7 +52,7 @@ func (p *planeFlag) Set(text string) error {
 
 // memoryAddCommand is `add`, or `supersede`, which adds in the place of another.
 func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
-	request := api.RememberRequest{MemoryWrite: memoryWrite()}
+	request := api.RememberRequest{MemoryWrite: a.memoryWrite()}
 	var expires string
 	var evidence []string
 	cmd := &cobra.Command{
@@ -70,7 +69,7 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 			if request.Type != "" && !slices.Contains(memoryTypes, request.Type) {
 				return api.Usagef("--type: %q is not a type of memory: use fact, decision or preference", request.Type)
 			}
-			if request.Expires, err = expiryFlag(expires); err != nil {
+			if request.Expires, err = a.expiryFlag(expires); err != nil {
 				return err
 			}
 			for _, name := range evidence {
@@ -97,11 +96,11 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 	return cmd
 }
 
-func expiryFlag(text string) (schema.Time, error) {
+func (a *app) expiryFlag(text string) (schema.Time, error) {
 	if span, ok := parseLifetime(text); ok {
-		return schema.At(time.Now().Add(span).Truncate(time.Second)), nil
+		return schema.At(a.now().Add(span).Truncate(time.Second)), nil
 	}
-	if at, ok := memory.ParseTime(text, time.Local); ok {
+	if at, ok := memory.ParseTime(text, a.zone); ok {
 		return at, nil
 	} else if text != "" {
 		return 0, api.Usagef("--expires: %q is not a time: use 2026-03-01, 2026-03-01T14:30:00Z, or 30d from now", text)
@@ -121,7 +120,7 @@ func parseLifetime(text string) (time.Duration, bool) {
 }
 
 func (a *app) memoryListCommand() *cobra.Command {
-	request := api.MemoryRequest{Asked: askedAs("memory")}
+	request := api.MemoryRequest{Asked: a.askedAs("memory")}
 	cmd := &cobra.Command{
 		Use: "list", Short: "List this project's memories and your personal ones",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -135,7 +134,7 @@ func (a *app) memoryListCommand() *cobra.Command {
 }
 
 func (a *app) memorySearchCommand() *cobra.Command {
-	request := api.MemoryRequest{Asked: askedAs("memory")}
+	request := api.MemoryRequest{Asked: a.askedAs("memory")}
 	cmd := &cobra.Command{
 		Use: "search WORDS", Short: "Find memories and lessons, the best match first", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -183,7 +182,7 @@ func (a *app) memoryShowCommand() *cobra.Command {
 			if args[0] == "" {
 				return api.Usagef("give the id of a memory")
 			}
-			list, err := api.Memories.Call(cmd.Context(), a.client, api.MemoryRequest{Asked: askedAs("memory"), ID: args[0]})
+			list, err := api.Memories.Call(cmd.Context(), a.client, api.MemoryRequest{Asked: a.askedAs("memory"), ID: args[0]})
 			if err != nil {
 				return err
 			}
@@ -231,7 +230,7 @@ func (a *app) memoryApproveCommand() *cobra.Command {
 		if (len(args) == 1) == (operator != "") {
 			return api.Usagef("give either the id of a memory or --operator")
 		}
-		if err := needOperator(true); err != nil {
+		if err := a.needOperator(true); err != nil {
 			return err
 		}
 		if operator == "" {

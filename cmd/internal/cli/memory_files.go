@@ -20,7 +20,7 @@ import (
 const maxNotesFileBytes = 16 << 20
 
 func (a *app) memoryExportCommand() *cobra.Command {
-	request := api.MemoryRequest{Asked: askedAs("memory")}
+	request := api.MemoryRequest{Asked: a.askedAs("memory")}
 	var force bool
 	cmd := &cobra.Command{
 		Use: "export [FILE|DIR]", Short: "Write the memories in force as Markdown", Args: atMost(1),
@@ -44,7 +44,7 @@ func (a *app) memoryExportCommand() *cobra.Command {
 					s.Linef("%s", strings.TrimSpace(e.Markdown))
 				})
 			}
-			path, err := writeNotes(args[0], memory.Markdown(notes), force)
+			path, err := a.writeNotes(args[0], memory.Markdown(notes), force)
 			if err != nil {
 				return err
 			}
@@ -58,7 +58,7 @@ func (a *app) memoryExportCommand() *cobra.Command {
 	return cmd
 }
 
-func writeNotes(path, markdown string, force bool) (string, error) {
+func (a *app) writeNotes(path, markdown string, force bool) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() || strings.HasSuffix(path, "/") {
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return "", err
@@ -66,7 +66,7 @@ func writeNotes(path, markdown string, force bool) (string, error) {
 		path = filepath.Join(path, "memory.md")
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !force {
-		if old, _ := readNotesFile(path); !memory.IsExport(old) {
+		if old, _ := a.readNotesFile(path); !memory.IsExport(old) {
 			return "", fmt.Errorf("%s holds something else: name another file, or pass --force", path)
 		}
 	}
@@ -74,14 +74,14 @@ func writeNotes(path, markdown string, force bool) (string, error) {
 }
 
 func (a *app) memoryImportCommand() *cobra.Command {
-	request := api.ImportNotes{MemoryWrite: memoryWrite()}
+	request := api.ImportNotes{MemoryWrite: a.memoryWrite()}
 	var plane schema.Plane
 	cmd := &cobra.Command{
 		Use: "import FILE|DIR...", Short: "Add each list item or paragraph of Markdown files as a memory", Args: atLeast(1),
 		Example: "  harness memory import --dry-run notes.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range args {
-				notes, err := readNotes(name)
+				notes, err := a.readNotes(name)
 				if err != nil {
 					return fmt.Errorf("%w; nothing was written", err)
 				}
@@ -107,7 +107,7 @@ func (a *app) memoryImportCommand() *cobra.Command {
 }
 
 // readNotes reads a file, or the Markdown files directly in a directory.
-func readNotes(name string) (notes []memory.Note, err error) {
+func (a *app) readNotes(name string) (notes []memory.Note, err error) {
 	paths := []string{name}
 	if entries, err := os.ReadDir(name); err == nil {
 		paths = nil
@@ -121,7 +121,7 @@ func readNotes(name string) (notes []memory.Note, err error) {
 		return nil, fmt.Errorf("%s holds no .md file", name)
 	}
 	for _, path := range paths {
-		data, err := readNotesFile(path)
+		data, err := a.readNotesFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -134,15 +134,17 @@ func readNotes(name string) (notes []memory.Note, err error) {
 }
 
 // readNotesFile takes "-" for standard input.
-func readNotesFile(path string) (data []byte, err error) {
-	file := os.Stdin
+func (a *app) readNotesFile(path string) (data []byte, err error) {
+	source := a.stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err := os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()
+		source = file
 	}
-	if data, err = io.ReadAll(io.LimitReader(file, maxNotesFileBytes+1)); len(data) > maxNotesFileBytes {
+	if data, err = io.ReadAll(io.LimitReader(source, maxNotesFileBytes+1)); len(data) > maxNotesFileBytes {
 		return nil, fmt.Errorf("%s is past the limit of %d MiB: split it", path, maxNotesFileBytes>>20)
 	}
 	return data, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/harness/harness/cmd/internal/api"
@@ -16,25 +15,25 @@ import (
 var agentMarkers = []string{"CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT"}
 
 // needOperator refuses unless a person is at the terminal, or a script outside any agent's session says --yes.
-func needOperator(yes bool) error {
+func (a *app) needOperator(yes bool) error {
 	for _, name := range agentMarkers {
-		if os.Getenv(name) != "" {
+		if a.getenv(name) != "" {
 			return fmt.Errorf("this is for the operator, and %s says that an agent is running it: use a terminal of your own", name)
 		}
 	}
-	if !yes && !show.IsTerminal(os.Stdin) {
+	if !yes && !show.IsTerminal(a.stdin) {
 		return api.Usagef("this needs a terminal: run it from one, or pass --yes from a script")
 	}
 	return nil
 }
 
 // askConsent asks on stderr, which keeps stdout for the result, and fails unless the answer is yes.
-func askConsent(ctx context.Context, question string) error {
-	fmt.Fprint(os.Stderr, question+" [y/N] ")
+func (a *app) askConsent(ctx context.Context, question string) error {
+	fmt.Fprint(a.stderr, question+" [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		// The end of input is a no.
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
 		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

@@ -36,5 +36,5 @@ func TestTheFloorRefusesEveryCommandThatIsNotOpenToAgents(t *testing.T) {
 			t.Errorf("%s: open to agents is %v, and so is refused by the floor; list it here or in floor/operator.go", cmd.CommandPath(), open)
 		}
 	}
-	visit(new(app).rootCommand())
+	visit((&app{process: currentProcess()}).rootCommand())
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ func (a *app) policyCommand() *cobra.Command {
 			"under .harness/, then the flags that `harness mode`, `grind` and `pause` set.",
 		Example: "  harness policy show --all\n  harness policy check\n  harness policy accept",
 	}
-	cmd.AddCommand(a.policyShowCommand(), a.policyCheckCommand(), a.policyAcceptCommand(), policySchemaCommand())
+	cmd.AddCommand(a.policyShowCommand(), a.policyCheckCommand(), a.policyAcceptCommand(), a.policySchemaCommand())
 	return cmd
 }
 
@@ -143,14 +142,14 @@ func drawPolicyCheck(s *show.Screen, result policyCheck) {
 	}
 }
 
-func policySchemaCommand() *cobra.Command {
+func (a *app) policySchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of config.json",
 		Example: "  harness policy schema > .harness/config.schema.json",
 		RunE: func(*cobra.Command, []string) error {
 			text, err := policy.JSONSchema()
 			if err == nil {
-				_, err = os.Stdout.Write(text)
+				_, err = a.stdout.Write(text)
 			}
 			return err
 		},

@@ -38,7 +38,7 @@ func (a *app) policyAcceptCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := needOperator(yes); err != nil {
+			if err := a.needOperator(yes); err != nil {
 				return err
 			}
 			return a.acceptPolicy(cmd.Context(), paths, !yes)
@@ -113,7 +113,7 @@ func (a *app) acceptPolicy(ctx context.Context, paths []string, confirm bool) er
 	}
 	chosen := before.Files.Where(func(f policy.File) bool { return f.Among(paths) })
 	if confirm {
-		if err := confirmPolicy(ctx, chosen, before.Withheld, "Accept this policy?"); err != nil {
+		if err := a.confirmPolicy(ctx, chosen, before.Withheld, "Accept this policy?"); err != nil {
 			return err
 		}
 	}
@@ -169,13 +169,13 @@ func commandText(value string) string {
 }
 
 // confirmPolicy shows the files on stderr, and asks.
-func confirmPolicy(ctx context.Context, files policy.Files, withheld []string, question string) error {
-	screen := show.NewScreen(os.Stderr)
+func (a *app) confirmPolicy(ctx context.Context, files policy.Files, withheld []string, question string) error {
+	screen := a.screen(a.stderr)
 	if drawPolicyFiles(screen, files, withheld); len(files) == 0 {
 		screen.Linef("There are no policy files, so the defaults apply.")
 	}
 	if err := screen.Flush(); err != nil {
 		return err
 	}
-	return askConsent(ctx, question)
+	return a.askConsent(ctx, question)
 }

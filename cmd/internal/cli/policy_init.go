@@ -36,13 +36,13 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			if dryRun {
-				_, err := os.Stdout.Write(config)
+				_, err := a.stdout.Write(config)
 				return err
 			}
-			if err := needOperator(true); err != nil {
+			if err := a.needOperator(true); err != nil {
 				return err
 			}
-			return a.initProject(cmd.Context(), path, config, !yes && show.IsTerminal(os.Stdin))
+			return a.initProject(cmd.Context(), path, config, !yes && show.IsTerminal(a.stdin))
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
@@ -59,7 +59,7 @@ func (a *app) initProject(ctx context.Context, path string, config []byte, confi
 		// Rules may be there without a config, and are accepted with it.
 		rules, _ := observe.ReadPolicyAt(filepath.Dir(path), policy.Project)
 		proposed := policy.NewFiles(append(rules, policy.ParseConfig(policy.Project, config))...)
-		if err := confirmPolicy(ctx, proposed, nil, "Write and accept this policy?"); err != nil {
+		if err := a.confirmPolicy(ctx, proposed, nil, "Write and accept this policy?"); err != nil {
 			return err
 		}
 	}
@@ -73,10 +73,10 @@ func (a *app) initProject(ctx context.Context, path string, config []byte, confi
 		return err
 	}
 	if !policy.NewFiles(policy.ParseConfig(policy.Machine, config)).Resolve(nil, policy.Flags{}).Grind.Enabled {
-		fmt.Println("No lint or test command was detected. Set grind.testCommand and grind.enabled in .harness/config.json, then run `harness policy accept`.")
+		fmt.Fprintln(a.stdout, "No lint or test command was detected. Set grind.testCommand and grind.enabled in .harness/config.json, then run `harness policy accept`.")
 		return nil
 	}
-	fmt.Println("Commit .harness/config.json to share it. `harness gate` runs its commands now.")
+	fmt.Fprintln(a.stdout, "Commit .harness/config.json to share it. `harness gate` runs its commands now.")
 	return nil
 }
 

@@ -52,7 +52,7 @@ func (a *app) pricesCommand() *cobra.Command {
 func (a *app) pricesInForce() *prices.Table {
 	table, err := prices.InForce(string(a.home))
 	if err != nil {
-		warnOfPrices(err.Error())
+		a.warnOfPrices(err.Error())
 	}
 	return table
 }
@@ -71,7 +71,7 @@ func rateCells(rate *prices.Rate, first ...string) []string {
 }
 
 func drawPriceList(s *show.Screen, table *prices.Table) {
-	now := time.Now()
+	now := s.Now()
 	var rows [][]string
 	for i := range table.Models {
 		if rate := table.Models[i].Rate(schema.At(now), "", 0); rate != nil {
@@ -152,7 +152,7 @@ func (a *app) refreshPrices(ctx context.Context, source string) error {
 	if err := a.home.Create(); err != nil {
 		return err
 	}
-	table.Published, table.Source = cmp.Or(table.Published, time.Now().UTC().Format(time.DateOnly)), cmp.Or(table.Source, "refreshed by the operator")
+	table.Published, table.Source = cmp.Or(table.Published, a.now().UTC().Format(time.DateOnly)), cmp.Or(table.Source, "refreshed by the operator")
 	return atomicfile.Write(a.home.Path(prices.RefreshedFile), []byte(table.Text()), atomicfile.Private)
 }
 

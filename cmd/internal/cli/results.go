@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"os"
+	"io"
 	"strings"
 	"time"
 
@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) resultCommand() *cobra.Command {
-	request := api.ResultRequest{Asked: askedAs("result")}
+	request := api.ResultRequest{Asked: a.askedAs("result")}
 	var raw bool
 	cmd := &cobra.Command{
 		Use: "result REF", GroupID: groupContinue, Short: "Read a large tool result back", Args: exactly(1),
@@ -25,7 +25,7 @@ func (a *app) resultCommand() *cobra.Command {
 				return err
 			}
 			if raw {
-				_, err = os.Stdout.WriteString(page.Text)
+				_, err = io.WriteString(a.stdout, page.Text)
 				return err
 			}
 			return present(a, page, func(s *show.Screen, page api.ResultPage) { s.Linef("%s", strings.TrimSuffix(page.String(), "\n")) })

@@ -59,7 +59,7 @@ func (a *app) runCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.complete(cmd, args); err != nil {
+			if err := f.complete(a, cmd, args); err != nil {
 				return err
 			}
 			return a.runChain(cmd.Context(), &f)
@@ -83,7 +83,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 // complete turns the flags and arguments into the request.
-func (f *runFlags) complete(cmd *cobra.Command, args []string) (err error) {
+func (f *runFlags) complete(a *app, cmd *cobra.Command, args []string) (err error) {
 	r := &f.request
 	if cmd.Flags().Changed("resume") {
 		r.Resume = &f.resume
@@ -99,11 +99,11 @@ func (f *runFlags) complete(cmd *cobra.Command, args []string) (err error) {
 			return api.Usagef("--max-usd: %q is not an amount above zero", f.maxUSD)
 		}
 	}
-	if r.Chain, err = f.chain(args[0], args[2:]); err != nil {
+	if r.Chain, err = f.chain(args[0], args[2:], a.getenv); err != nil {
 		return err
 	}
 	if r.Prompt = args[1]; r.Prompt == "-" {
-		if r.Prompt, err = readStdinText(cmd.Context(), maxPromptBytes); err != nil {
+		if r.Prompt, err = a.readStdinText(cmd.Context(), maxPromptBytes); err != nil {
 			return fmt.Errorf("read the prompt: %w", err)
 		}
 	}
@@ -113,7 +113,7 @@ func (f *runFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
-func (f *runFlags) chain(first string, args []string) ([]run.Entry, error) {
+func (f *runFlags) chain(first string, args []string, getenv func(string) string) ([]run.Entry, error) {
 	chain := []run.Entry{{Provider: schema.Provider(first), Auth: f.auth, Args: args}}
 	for _, fallback := range f.fallback {
 		name, auth, own := strings.Cut(strings.TrimSpace(fallback), ":")
@@ -129,7 +129,7 @@ func (f *runFlags) chain(first string, args []string) ([]run.Entry, error) {
 	}
 	for _, given := range f.fallbackArgs {
 		name, line, _ := strings.Cut(given, "=")
-		words, err := shell.Fields(line, os.Getenv)
+		words, err := shell.Fields(line, getenv)
 		if err != nil {
 			return nil, api.Usagef("--fallback-args %s: %v", name, err)
 		}
@@ -150,12 +150,12 @@ func checkRunnable(name schema.Provider) error {
 }
 
 // readStdinText reads text however it was saved, and heeds an interrupt.
-func readStdinText(ctx context.Context, limit int) (string, error) {
+func (a *app) readStdinText(ctx context.Context, limit int) (string, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+		data, err = io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 		done <- err
 	}()
 	select {
@@ -173,10 +173,10 @@ func (a *app) runChain(ctx context.Context, f *runFlags) error {
 	// A closed terminal ends the run in order, as Ctrl-C does.
 	ctx, stop := signal.NotifyContext(ctx, hangUp()...)
 	defer stop()
-	userHome, _ := os.UserHomeDir() // Without one, the client's transcript is not looked for.
-	progress := newRunProgress(f.request.Hold && !a.json)
+	userHome, _ := a.userHome() // Without one, the client's transcript is not looked for.
+	progress := newRunProgress(a.process, f.request.Hold && !a.json)
 	runner := run.Runner{
-		Home: a.home, Self: wire.FindProgram().Path, Dir: a.client.Dir, UserHome: userHome, Env: os.Environ(),
+		Home: a.home, Self: wire.FindProgram().Path, Dir: a.client.Dir, UserHome: userHome, Env: a.environ,
 		Ledger: api.RunLedger{Client: a.client}, Watcher: progress,
 	}
 	if f.verbose {
@@ -207,15 +207,15 @@ func hangUp() []os.Signal {
 }
 
 // keeperCommand exits with the client's code, which is no failure of its own.
-func keeperCommand() *cobra.Command {
+func (a *app) keeperCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: run.KeeperCommand, Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// However many signals come, the keeper must live to end its tree.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			code, err := run.Keep(cmd.Context(), os.Stdin)
+			code, err := run.Keep(cmd.Context(), a.stdin)
 			if err != nil {
-				fmt.Fprintln(os.Stderr, "harness:", err)
+				fmt.Fprintln(a.stderr, "harness:", err)
 			}
 			os.Exit(code)
 			return nil

@@ -3,13 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
+	"io"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/mattn/go-runewidth"
-	"golang.org/x/term"
 
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
@@ -19,6 +18,7 @@ import (
 
 // runProgress tells of a run on standard error. A terminal also gets a line that is kept up to date.
 type runProgress struct {
+	process
 	terminal bool
 	// answers says that a held session's answers are printed as they come.
 	answers bool
@@ -29,35 +29,35 @@ type runProgress struct {
 	doing   string
 }
 
-func newRunProgress(answers bool) *runProgress {
-	return &runProgress{terminal: show.IsTerminal(os.Stderr), answers: answers}
+func newRunProgress(p process, answers bool) *runProgress {
+	return &runProgress{process: p, terminal: show.IsTerminal(p.stderr), answers: answers}
 }
 
-func (p *runProgress) say(out *os.File, text string) {
+func (p *runProgress) say(out io.Writer, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.terminal {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		fmt.Fprint(p.stderr, "\r\x1b[K")
 	}
 	fmt.Fprintln(out, show.Text(strings.TrimRight(text, "\r\n")))
 }
 
 // Write passes the client's standard error through, as text.
 func (p *runProgress) Write(data []byte) (int, error) {
-	p.say(os.Stderr, string(data))
+	p.say(p.stderr, string(data))
 	return len(data), nil
 }
 
 func (p *runProgress) Started(id string, name schema.Provider) {
-	p.started, p.calls, p.doing = time.Now(), 0, "starting"
-	p.say(os.Stderr, fmt.Sprintf("run %s: %s started", id, name))
+	p.started, p.calls, p.doing = p.now(), 0, "starting"
+	p.say(p.stderr, fmt.Sprintf("run %s: %s started", id, name))
 }
 
-func (p *runProgress) Warn(text string) { p.say(os.Stderr, "harness: "+text) }
+func (p *runProgress) Warn(text string) { p.say(p.stderr, "harness: "+text) }
 
 func (p *runProgress) Answered(text string) {
 	if p.answers {
-		p.say(os.Stdout, text)
+		p.say(p.stdout, text)
 	}
 }
 
@@ -84,9 +84,9 @@ func (p *runProgress) Used(use run.Use) {
 	if !p.terminal {
 		return
 	}
-	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
-	line := fmt.Sprintf("%s · %s · %s · %s", time.Since(p.started).Round(time.Second), show.Plural(p.calls, "tool call"), describeUse(use), show.Line(p.doing))
-	fmt.Fprint(os.Stderr, "\r\x1b[K", runewidth.Truncate(line, cmp.Or(max(width, 0), 80)-1, "…"))
+	width := show.TerminalWidth(p.stderr)
+	line := fmt.Sprintf("%s · %s · %s · %s", p.now().Sub(p.started).Round(time.Second), show.Plural(p.calls, "tool call"), describeUse(use), show.Line(p.doing))
+	fmt.Fprint(p.stderr, "\r\x1b[K", runewidth.Truncate(line, cmp.Or(max(width, 0), 80)-1, "…"))
 }
 
 func (p *runProgress) Ended(result run.Result) {
@@ -97,7 +97,7 @@ func (p *runProgress) Ended(result run.Result) {
 	if result.Reason != "" {
 		line += ": " + result.Reason
 	}
-	p.say(os.Stderr, line)
+	p.say(p.stderr, line)
 }
 
 func describeUse(use run.Use) string {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +67,7 @@ func drawRuns(s *show.Screen, list api.RunList) {
 		if about == "" {
 			about = r.Reason
 		}
-		rows = append(rows, []string{r.ID, string(r.Provider), r.State, show.Ago(time.Since(r.Opened.Std())), describeUse(r.Use), string(r.Billing), about})
+		rows = append(rows, []string{r.ID, string(r.Provider), r.State, show.Ago(s.Now().Sub(r.Opened.Std())), describeUse(r.Use), string(r.Billing), about})
 	}
 	s.Table([]string{"=RUN", "PROVIDER", "OUTCOME", "OPENED", ">COST", "BILLING", "ABOUT"}, rows)
 	if list.More > 0 {
@@ -85,7 +84,7 @@ func drawRun(s *show.Screen, r run.Summary) {
 	}
 	moment := func(label string, t schema.Time) {
 		if t != 0 {
-			field(label, show.When(t.Std()))
+			field(label, s.When(t.Std()))
 		}
 	}
 	field("Reason", r.Reason)

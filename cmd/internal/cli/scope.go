@@ -2,7 +2,6 @@ package cli
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,11 +30,11 @@ func (f *scopeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.untilText, "until", "", "only up to `TIME`; a date includes its day")
 }
 
-func (f *scopeFlags) parse() (err error) {
+func (f *scopeFlags) parse(a *app) (err error) {
 	if err := checkProviderFlag(f.provider); err != nil {
 		return err
 	}
-	f.since, f.until, err = timeRange(f.sinceText, f.untilText)
+	f.since, f.until, err = a.timeRange(f.sinceText, f.untilText)
 	return err
 }
 
@@ -49,15 +48,15 @@ func checkProviderFlag(name schema.Provider) error {
 }
 
 // timeRange reads --since and --until as the first time that is included and the first that is not. An empty one gives 0.
-func timeRange(since, until string) (from, to schema.Time, err error) {
-	now := schema.At(time.Now())
+func (a *app) timeRange(since, until string) (from, to schema.Time, err error) {
+	now := schema.At(a.now())
 	if since != "" {
-		if from, _, err = api.ParseSpan("--since", since, now, time.Local); err != nil {
+		if from, _, err = api.ParseSpan("--since", since, now, a.zone); err != nil {
 			return 0, 0, err
 		}
 	}
 	if until != "" {
-		begin, end, err := api.ParseSpan("--until", until, now, time.Local)
+		begin, end, err := api.ParseSpan("--until", until, now, a.zone)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -69,11 +68,11 @@ func timeRange(since, until string) (from, to schema.Time, err error) {
 }
 
 // parseMoment reads --at: an event's number, or else the end of what --until would include.
-func parseMoment(text string) (replay.Moment, error) {
+func (a *app) parseMoment(text string) (replay.Moment, error) {
 	if seq, err := strconv.ParseUint(text, 10, 64); err == nil && seq > 0 {
 		return replay.Moment{Seq: seq}, nil
 	}
-	begin, end, err := api.ParseSpan("--at", text, schema.At(time.Now()), time.Local)
+	begin, end, err := api.ParseSpan("--at", text, schema.At(a.now()), a.zone)
 	if err != nil {
 		return replay.Moment{}, api.Usagef("%v, or an event's number", err)
 	}

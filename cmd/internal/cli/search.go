@@ -18,7 +18,7 @@ func (a *app) searchCommand() *cobra.Command {
 			"The newest come first, and what a session repeated is shown once.",
 		Example: "  harness search cart total\n  harness search '\"git push\"' --in command --since 7d\n  harness search migration --project .",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := scope.parse(); err != nil {
+			if err := scope.parse(a); err != nil {
 				return err
 			}
 			request.Text, request.Session, request.Project = strings.Join(args, " "), scope.session, scope.project

@@ -33,7 +33,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 				request.Session = args[0]
 				return ask(cmd, a, api.Sessions, request, drawOneSession)
 			}
-			if request.Since, _, err = timeRange(since, ""); err != nil {
+			if request.Since, _, err = a.timeRange(since, ""); err != nil {
 				return err
 			}
 			if err := checkProviderFlag(request.Provider); err != nil {
@@ -84,7 +84,7 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 		{"Model", row.Model},
 		{"Forked from", row.ForkedFrom},
 		{"State", string(row.State) + ", last active " + show.Ago(list.Now.Sub(row.Last))},
-		{"Started", show.When(row.Started.Std()) + ", ran for " + row.Last.Sub(row.Started).Round(time.Second).String()},
+		{"Started", s.When(row.Started.Std()) + ", ran for " + row.Last.Sub(row.Started).Round(time.Second).String()},
 		{"Work", show.Plural(row.Prompts, "prompt") + ", " + show.Plural(row.ToolCalls, "tool call") + ", " +
 			show.Count(row.Failures) + " failed, " + show.Plural(row.Refusals, "refusal")},
 		{"Recorded", show.Plural(row.Events, "event") + " from " + strings.Join(sources, ", ")},

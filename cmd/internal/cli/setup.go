@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -31,8 +30,8 @@ func (f *wiringFlags) addTo(cmd *cobra.Command) {
 
 // installation describes this copy of harness, for the user's settings or the current project's.
 func (a *app) installation(ctx context.Context, project bool) (setup.Installation, error) {
-	userHome, err := os.UserHomeDir()
-	in := setup.Installation{Home: a.home, Program: wire.FindProgram().Path, UserHome: userHome, Env: os.Getenv}
+	userHome, err := a.userHome()
+	in := setup.Installation{Home: a.home, Program: wire.FindProgram().Path, UserHome: userHome, Env: a.getenv}
 	if project {
 		if in.Project = observe.NewWorkspaces("").Find(ctx, a.client.Dir, "").Root; in.Project == observe.RealPath(userHome) {
 			in.Project = ""
@@ -93,17 +92,17 @@ func (a *app) setupCommand() *cobra.Command {
 
 // importAfterSetup warns of a transcript that cannot be read, and does not fail for it: the wiring is done.
 func (a *app) importAfterSetup(ctx context.Context) error {
-	request, err := importRequest(nil)
+	request, err := a.importRequest(nil)
 	if err != nil {
 		return err
 	}
-	var bar importBar
+	bar := importBar{out: a.stderr}
 	result, err := api.Import.Follow(ctx, a.client, request, bar.show)
 	bar.clear()
 	if err != nil {
 		return fmt.Errorf("history was not imported; run `harness import` later: %w", err)
 	}
-	if printImportProblems(result); a.json {
+	if a.printImportProblems(result); a.json {
 		return nil
 	}
 	return present(a, result, drawImport)
@@ -160,7 +159,7 @@ func (a *app) carryOut(ctx context.Context, plan *setup.Plan, flags wiringFlags)
 		}
 	}
 	if pending && !flags.yes {
-		if err := consentToPlan(ctx); err != nil {
+		if err := a.consentToPlan(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -185,9 +184,9 @@ func drawWiringPlan(s *show.Screen, plan *setup.Plan) {
 	}
 }
 
-func consentToPlan(ctx context.Context) error {
-	if !show.IsTerminal(os.Stdin) {
+func (a *app) consentToPlan(ctx context.Context) error {
+	if !show.IsTerminal(a.stdin) {
 		return api.Usagef("nothing was changed: pass --yes to go ahead without being asked")
 	}
-	return askConsent(ctx, "Go ahead?")
+	return a.askConsent(ctx, "Go ahead?")
 }

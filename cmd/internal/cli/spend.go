@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +31,7 @@ func (a *app) spendCommand() *cobra.Command {
 			if asCSV && a.json {
 				return api.Usagef("choose one of --csv and --json")
 			}
-			request.Zone = cmp.Or(request.Zone, api.LocalZone())
+			request.Zone = cmp.Or(request.Zone, a.zoneName)
 			zone, err := api.LoadZone(request.Zone)
 			if err != nil {
 				return err
@@ -41,9 +40,9 @@ func (a *app) spendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnOfPrices(report.PricesProblem)
+			a.warnOfPrices(report.PricesProblem)
 			if asCSV {
-				return writeSpendCSV(os.Stdout, report.Report)
+				return writeSpendCSV(a.stdout, report.Report)
 			}
 			narrowed := request != api.SpendRequest{By: request.By, Zone: request.Zone}
 			return present(a, report, func(s *show.Screen, report api.SpendReport) { drawSpend(s, report, zone, narrowed) })
@@ -65,9 +64,9 @@ func (a *app) spendCommand() *cobra.Command {
 	return a.withAt(cmd)
 }
 
-func warnOfPrices(problem string) {
+func (a *app) warnOfPrices(problem string) {
 	if problem != "" {
-		fmt.Fprintln(os.Stderr, "harness: a price file was left out:", show.Text(problem))
+		fmt.Fprintln(a.stderr, "harness: a price file was left out:", show.Text(problem))
 	}
 }
 

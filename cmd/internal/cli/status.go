@@ -17,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use: "status", GroupID: groupWatch, Short: "Sum up who is working, who is stuck and what today has cost",
 		Example: "  harness status\n  harness status --at 2h",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return ask(cmd, a, api.Status, api.StatusRequest{Zone: api.LocalZone()}, drawStatus)
+			return ask(cmd, a, api.Status, api.StatusRequest{Zone: a.zoneName}, drawStatus)
 		},
 	})
 }

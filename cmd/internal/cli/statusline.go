@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -28,7 +27,7 @@ func (a *app) statuslineCommand() *cobra.Command {
 			facts, err := a.askStatusline(cmd.Context())
 			if err != nil && !a.json {
 				// The client shows nothing at all of a command that fails.
-				_, err = fmt.Println("harness:", show.Line(err.Error()))
+				_, err = fmt.Fprintln(a.stdout, "harness:", show.Line(err.Error()))
 				return err
 			} else if err != nil {
 				return err
@@ -40,13 +39,13 @@ func (a *app) statuslineCommand() *cobra.Command {
 
 func (a *app) askStatusline(ctx context.Context) (api.StatuslineFacts, error) {
 	const largestPayload = 1 << 20
-	request := api.StatuslineRequest{Payload: []byte("{}"), Zone: api.LocalZone()}
+	request := api.StatuslineRequest{Payload: []byte("{}"), Zone: a.zoneName}
 	var facts api.StatuslineFacts
 	answered := make(chan error, 1)
 	go func() {
 		var err error
-		if !show.IsTerminal(os.Stdin) {
-			request.Payload, err = io.ReadAll(io.LimitReader(os.Stdin, largestPayload))
+		if !show.IsTerminal(a.stdin) {
+			request.Payload, err = io.ReadAll(io.LimitReader(a.stdin, largestPayload))
 		}
 		if err == nil {
 			facts, err = api.Statusline.Call(ctx, a.client, request)

@@ -60,7 +60,7 @@ func (a *app) joinCommand() *cobra.Command {
 			const maxTokenBytes = 64 << 10
 			token := args[0]
 			if token == "-" {
-				if token, err = readStdinText(cmd.Context(), maxTokenBytes); err != nil {
+				if token, err = a.readStdinText(cmd.Context(), maxTokenBytes); err != nil {
 					return fmt.Errorf("read the token: %w", err)
 				}
 			}
@@ -155,7 +155,7 @@ func drawSharing(s *show.Screen, r api.SyncReport) {
 
 func drawSync(s *show.Screen, r api.SyncReport) {
 	if r.Joined {
-		s.Linef("%s (origin %s) on %s: %s.", r.Name, r.Origin, strings.Join(r.Hub, ", "), syncSummary(r))
+		s.Linef("%s (origin %s) on %s: %s.", r.Name, r.Origin, strings.Join(r.Hub, ", "), syncSummary(r, s.Now()))
 	} else {
 		s.Linef("This machine has joined no hub. `harness sync join TOKEN` joins one.")
 	}
@@ -180,14 +180,14 @@ func drawSync(s *show.Screen, r api.SyncReport) {
 	}
 }
 
-func syncSummary(r api.SyncReport) string {
+func syncSummary(r api.SyncReport, now time.Time) string {
 	switch {
 	case r.Forked:
 		return "forked, so nothing is sent"
 	case !r.Connected && r.Synced == 0:
 		return "not connected"
 	case !r.Connected:
-		return fmt.Sprintf("not connected, last in step %s, %s to send", show.Ago(time.Since(r.Synced.Std())), show.Plural(r.Unsent, "event"))
+		return fmt.Sprintf("not connected, last in step %s, %s to send", show.Ago(now.Sub(r.Synced.Std())), show.Plural(r.Unsent, "event"))
 	case r.Unsent > 0:
 		return "connected, " + show.Plural(r.Unsent, "event") + " to send"
 	}
@@ -207,6 +207,6 @@ func (a *app) checkSync(ctx context.Context) (findings []setup.Finding) {
 	case r.Problem != "":
 		return append(findings, setup.Warn("sync", r.Problem, "recording goes on; see `harness sync status`"))
 	default:
-		return append(findings, setup.OK("sync", syncSummary(r)))
+		return append(findings, setup.OK("sync", syncSummary(r, a.now())))
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"math"
-	"os"
 	"os/exec"
 	"runtime"
 
@@ -35,15 +34,15 @@ func (a *app) uiCommand() *cobra.Command {
 				return err
 			}
 			if a.json {
-				fmt.Printf("{\"url\":%q}\n", server.URL())
+				fmt.Fprintf(a.stdout, "{\"url\":%q}\n", server.URL())
 			} else {
-				fmt.Println(server.URL())
-				fmt.Fprintln(os.Stderr, "Serving the dashboard. Press Ctrl-C to stop.")
+				fmt.Fprintln(a.stdout, server.URL())
+				fmt.Fprintln(a.stderr, "Serving the dashboard. Press Ctrl-C to stop.")
 			}
 			if !noOpen {
 				go func() {
 					if err := openBrowser(server.SingleUseURL()); err != nil && ctx.Err() == nil {
-						fmt.Fprintf(os.Stderr, "No browser could be started (%v): open the address above.\n", err)
+						fmt.Fprintf(a.stderr, "No browser could be started (%v): open the address above.\n", err)
 					}
 				}()
 			}

@@ -51,7 +51,7 @@ func drawForecast(s *show.Screen, forecast replay.Forecast) {
 		var rows [][]string
 		for _, example := range change.Examples {
 			rows = append(rows, []string{
-				"", example.Time.Std().Local().Format(time.DateOnly), string(example.Provider), show.ShortID(example.Session),
+				"", example.Time.Std().In(s.Zone).Format(time.DateOnly), string(example.Provider), show.ShortID(example.Session),
 				schema.OneLine(example.Action, shownActionChars),
 			})
 		}

@@ -66,7 +66,7 @@ func drawExplanation(s *show.Screen, d api.Explanation) {
 			s.Linef("%-9s%s", label, strings.ReplaceAll(value, "\n", "\n         "))
 		}
 	}
-	field("When", show.When(d.Time.Std()))
+	field("When", s.When(d.Time.Std()))
 	field("Session", strings.TrimSuffix(string(d.Provider)+" "+show.Line(d.Session)+" in "+show.Line(d.Project), " in "))
 	field("Event", string(d.Kind))
 	field("Action", d.Action)
@@ -113,7 +113,7 @@ func (a *app) allowCommand() *cobra.Command {
 		Example: "  harness why\n  harness allow 412",
 		Args:    exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := needOperator(yes); err != nil {
+			if err := a.needOperator(yes); err != nil {
 				return err
 			}
 			return ask(cmd, a, api.Allow, args[0], func(s *show.Screen, d api.Explanation) {

@@ -8,15 +8,25 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/term"
 )
 
+// Viewer is what a Screen knows of the person who reads it.
+type Viewer struct {
+	// Getenv looks up NO_COLOR, TERM and COLUMNS.
+	Getenv func(name string) string
+	Now    func() time.Time
+	Zone   *time.Location
+}
+
 // Screen writes for a person. Everything that passes through it is made
 // harmless, so callers need not escape recorded text. The first error is kept for Flush.
 type Screen struct {
+	Viewer
 	out *bufio.Writer
 	// width is 0 where lines need not fit, as in a pipe.
 	width  int
@@ -24,20 +34,33 @@ type Screen struct {
 }
 
 // NewScreen writes to out, with styles and a width only if that is a terminal. It honours NO_COLOR and COLUMNS.
-func NewScreen(out io.Writer) *Screen {
-	s := &Screen{out: bufio.NewWriter(out)}
-	if file, ok := out.(*os.File); ok && IsTerminal(file) {
-		s.width, _, _ = term.GetSize(int(file.Fd()))
-		s.styled = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	}
-	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
+func NewScreen(out io.Writer, viewer Viewer) *Screen {
+	s := &Screen{Viewer: viewer, out: bufio.NewWriter(out), width: TerminalWidth(out)}
+	s.styled = IsTerminal(out) && viewer.Getenv("NO_COLOR") == "" && viewer.Getenv("TERM") != "dumb"
+	if columns, err := strconv.Atoi(viewer.Getenv("COLUMNS")); err == nil && columns > 0 {
 		s.width = columns
 	}
 	return s
 }
 
-// IsTerminal reports whether a person is at the other end of file.
-func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+// IsTerminal reports whether a person is at the other end of a reader or a writer.
+func IsTerminal[Stream any](stream Stream) bool {
+	file, isFile := any(stream).(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// TerminalWidth is the number of columns of the terminal behind out, or 0 if there is none.
+func TerminalWidth(out io.Writer) int {
+	file, isFile := out.(*os.File)
+	if !isFile {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(file.Fd()))
+	return max(width, 0)
+}
+
+// When writes a time as the viewer's clock shows it.
+func (s *Screen) When(t time.Time) string { return t.In(s.Zone).Format(time.DateTime) }
 
 // Width is the number of columns that lines should fit, or 0 if they need not.
 func (s *Screen) Width() int { return s.width }

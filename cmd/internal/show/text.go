@@ -92,9 +92,6 @@ func Bytes(n int64) string {
 	return fmt.Sprintf("%.3g %s", size, units[0])
 }
 
-// When writes a time as the clock here shows it.
-func When(t time.Time) string { return t.Local().Format(time.DateTime) }
-
 // Ago writes how long ago something was, roughly.
 func Ago(elapsed time.Duration) string {
 	switch {
