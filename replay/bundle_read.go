@@ -11,11 +11,9 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // BundleError says why a bundle is not to be believed.
@@ -41,7 +39,7 @@ const maxBundleLine = 2 * events.MaxRecordBytes
 // header. Until it has returned nil, nothing that visit saw is known to be true.
 func ReadBundle(ctx context.Context, in io.Reader, visit func(*schema.Event) error) (Contents, error) {
 	r := bundleReader{
-		lines:  bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop))),
+		lines:  bufio.NewScanner(plaintext.NewReader(in)),
 		digest: newLineDigest(), keys: events.NewKeyring(), sessions: map[string]bool{},
 	}
 	r.lines.Buffer(nil, maxBundleLine)

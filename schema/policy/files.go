@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // Names within a layer's directory, which for a project is Dir and for the machine its home.
@@ -81,8 +80,8 @@ func (f *File) decodeText(data []byte) (string, bool) {
 		f.fault(0, 0, fmt.Sprintf("the file is over the limit of %d KiB", MaxFileBytes>>10))
 		return "", false
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || slices.Contains(text, 0) {
+	text := plaintext.Decode(data)
+	if slices.Contains(text, 0) {
 		f.fault(0, 0, "the file is not text; save it as UTF-8")
 		return "", false
 	}

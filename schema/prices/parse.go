@@ -13,10 +13,9 @@ import (
 	"time"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 const (
@@ -43,16 +42,14 @@ func Parse(data []byte) (*Table, error) {
 	if len(data) > maxTableBytes {
 		return nil, fmt.Errorf("a price table may have at most %d MiB", maxTableBytes>>20)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, err
-	}
+	data = bytes.ToValidUTF8(plaintext.Decode(data), []byte("\uFFFD"))
 	if !json.Valid(data) {
 		// The parser of comments recurses, so it gets only as much as a person would write.
 		const handwrittenBytes = 1 << 20
 		if len(data) > handwrittenBytes {
 			return nil, errors.New("not JSON")
 		}
+		var err error
 		if data, err = hujson.Standardize(append(data, '\n')); err != nil {
 			return nil, fmt.Errorf("not JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 		}

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 var errRepeatedKey = errors.New("a key stands twice in one object")
@@ -24,7 +22,7 @@ func parse(data []byte) (document, *Fault) {
 	if len(data) > schema.MaxCapsuleBytes {
 		return nil, tooLarge()
 	}
-	decoder := json.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	decoder := json.NewDecoder(plaintext.NewReader(bytes.NewReader(data)))
 	decoder.UseNumber()
 	value, err := parseValue(decoder, 0)
 	object, isObject := value.(map[string]any)

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // An exported memory is a list item that ends in a comment with its attributes.
@@ -57,11 +55,8 @@ func IsExport(data []byte) bool { return bytes.HasPrefix(data, []byte(title)) }
 // Parse takes each top-level list item or paragraph of a Markdown file for one
 // note. Headings, rules, comments and front matter are left out.
 func Parse(name string, data []byte) ([]Note, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(decoded)), "\n")
+	text := strings.ToValidUTF8(string(plaintext.Decode(data)), "\uFFFD")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), "\n")
 	p := parser{name: name}
 	for i := afterFrontMatter(lines); i < len(lines) && p.err == nil; i++ {
 		if strings.ContainsAny(lines[i], "\x00\uFFFD") {

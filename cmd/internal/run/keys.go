@@ -13,6 +13,7 @@ import (
 	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // MaxKeyBytes bounds an API key.
@@ -65,4 +66,4 @@ func (k Keys) Remove(name schema.Provider) (bool, error) {
 	return err == nil, err
 }
 
-func tidyKey(key string) string { return strings.TrimSpace(strings.TrimPrefix(key, "\ufeff")) }
+func tidyKey(key string) string { return strings.TrimSpace(string(plaintext.Decode([]byte(key)))) }

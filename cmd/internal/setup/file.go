@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/harness/harness/events/atomicfile"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // settingsFile is a file as it was read.
@@ -18,13 +16,12 @@ type settingsFile struct {
 	exists bool
 	raw    []byte
 	// text is raw as UTF-8, without a byte-order mark.
-	text     []byte
-	encoding encoding.Encoding
-	mode     fs.FileMode
+	text []byte
+	mode fs.FileMode
 }
 
 func readSettings(path string) (settingsFile, error) {
-	file := settingsFile{encoding: encoding.Nop, mode: 0o600}
+	file := settingsFile{mode: 0o600}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
@@ -39,25 +36,16 @@ func readSettings(path string) (settingsFile, error) {
 	if file.raw, err = os.ReadFile(path); err != nil {
 		return file, err
 	}
-	// The file is written back in the encoding that it came in.
-	switch {
-	case bytes.HasPrefix(file.raw, []byte("\xef\xbb\xbf")):
-		file.encoding = unicode.UTF8BOM
-	case bytes.HasPrefix(file.raw, []byte("\xff\xfe")):
-		file.encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(file.raw, []byte("\xfe\xff")):
-		file.encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	file.text, err = file.encoding.NewDecoder().Bytes(file.raw)
-	return file, err
+	file.text = plaintext.Decode(file.raw)
+	return file, nil
 }
 
-// encode gives the bytes of the file with another text.
+// encode gives the bytes of the file with another text, in the encoding that the file came in.
 func (f settingsFile) encode(text []byte) ([]byte, error) {
 	if bytes.Equal(text, f.text) {
 		return f.raw, nil
 	}
-	return f.encoding.NewEncoder().Bytes(text)
+	return plaintext.EncodeLike(f.raw, text)
 }
 
 // writeFile replaces a file in one step. It writes through a symbolic link, as into a repository of dotfiles.

@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // maxFileBytes is the size above which a file is taken for data.
@@ -40,11 +39,11 @@ func Read(root, path string) string {
 }
 
 func decode(data []byte) string {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+	text := plaintext.Decode(data)
+	if bytes.IndexByte(text, 0) >= 0 {
 		return ""
 	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	return strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n", "\n")
 }
 
 // source returns a file's lexed text, unless it is in no known language or nobody wrote it by hand.

@@ -8,10 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // Stem is a file's name without its directory and extensions.
@@ -61,7 +59,7 @@ func FileLines(path string) iter.Seq[JSON] {
 			return
 		}
 		defer func() { _ = file.Close() }()
-		lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		lines := bufio.NewScanner(plaintext.NewReader(file))
 		lines.Buffer(nil, schema.MaxInputBytes)
 		for lines.Scan() && yield(JSON(strings.TrimSpace(lines.Text()))) {
 		}

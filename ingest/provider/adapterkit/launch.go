@@ -1,8 +1,9 @@
 package adapterkit
 
 import (
-	"bytes"
 	"os"
+
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // Option gives a flag with its value, or nothing if the value is empty.
@@ -13,8 +14,8 @@ func Option(flag, value string) []string {
 	return []string{flag, value}
 }
 
-// ReadSettings reads one of a client's settings files, without any byte-order mark.
+// ReadSettings reads one of a client's settings files, however it was saved.
 func ReadSettings(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return plaintext.Decode(data), err
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // ParseStatus reads what Claude Code gives its status line: the session, its
 // directory and its transcript. The report has a kind only if it tells of plan windows.
 func ParseStatus(payload []byte) (provider.Report, error) {
-	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
+	payload = bytes.TrimSpace(plaintext.Decode(payload))
 	status := adapterkit.JSON(payload)
 	if provider.TooDeep(payload) || !gjson.ValidBytes(payload) || !status.IsObject() {
 		return provider.Report{}, errors.New("the input is not Claude Code's JSON")
