@@ -65,7 +65,7 @@ const (
 	undecided      = schema.Verdict(schema.ModeNone)
 
 	// obedient stands for the client of an imported event, whose abilities at the time are unknown.
-	obedient = schema.CanDeny | schema.CanAsk | schema.CanContext | schema.CanContinue | schema.CanRewriteInput | schema.CanRewriteOutput
+	obedient = schema.CanDeny | schema.CanAsk | schema.CanContext | schema.CanContinue | schema.CanRewriteOutput
 )
 
 // WhatIf decides this machine's history again under another policy, up to a moment. Each answer

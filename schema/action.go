@@ -21,7 +21,7 @@ const (
 	CanAsk
 	CanContext
 	CanContinue
-	CanRewriteInput
+	_ // This bit is unused. It keeps its place because capabilities are stored as a number.
 	CanRewriteOutput
 )
 

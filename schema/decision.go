@@ -10,9 +10,7 @@ const (
 	Context Verdict = "context"
 	// RewriteOutput replaces a tool's result before the model sees it.
 	RewriteOutput Verdict = "rewriteOutput"
-	// RewriteInput changes a tool's arguments before it runs.
-	RewriteInput Verdict = "rewriteInput"
-	Ask          Verdict = "ask"
+	Ask           Verdict = "ask"
 	// Continue refuses a stop, with follow-up text.
 	Continue Verdict = "continue"
 	Deny     Verdict = "deny"

@@ -83,7 +83,7 @@ func Decide(p *policy.Policy, views projections.Reader, e *schema.Event) Outcome
 func DecideOffline(e *schema.Event) Outcome { return decide(&Case{Event: e}, schema.ModeOffline) }
 
 var strictness = []schema.Verdict{
-	schema.Abstain, schema.Context, schema.RewriteOutput, schema.RewriteInput, schema.Ask, schema.Continue, schema.Deny,
+	schema.Abstain, schema.Context, schema.RewriteOutput, schema.Ask, schema.Continue, schema.Deny,
 }
 
 // answer is an opinion as the client can take it.

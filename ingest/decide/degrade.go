@@ -23,9 +23,6 @@ func degrade(o Opinion, hook *schema.Hook) Opinion {
 	if hook != nil {
 		can = hook.Can
 	}
-	if o.Verdict == schema.RewriteInput && !can.Has(schema.CanRewriteInput) {
-		o.Verdict, o.Text = schema.Ask, o.Text+" This client cannot change the call for you (rewrite-unavailable)."
-	}
 	if o.Verdict == schema.Ask && !can.Has(schema.CanAsk) {
 		o.Verdict = schema.Deny
 		if can.Has(schema.CanDeny) {

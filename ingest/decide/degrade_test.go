@@ -11,7 +11,7 @@ import (
 func TestNoClientIsSentWhatItCannotTake(t *testing.T) {
 	needs := map[schema.Verdict]schema.Capability{
 		schema.Deny: schema.CanDeny, schema.Ask: schema.CanAsk, schema.Context: schema.CanContext, schema.Continue: schema.CanContinue,
-		schema.RewriteInput: schema.CanRewriteInput, schema.RewriteOutput: schema.CanRewriteOutput,
+		schema.RewriteOutput: schema.CanRewriteOutput,
 	}
 	for wanted, need := range needs {
 		for can := range schema.CanRewriteOutput << 1 {
@@ -33,8 +33,6 @@ func TestWhatAVerdictBecomes(t *testing.T) {
 		{schema.Ask, schema.CanDeny | schema.CanContext, schema.Deny, "nobody can be asked"},
 		{schema.Ask, schema.CanContext, schema.Context, "Advisory"},
 		{schema.Deny, schema.CanContext, schema.Context, "Advisory"},
-		{schema.RewriteInput, schema.CanDeny | schema.CanAsk, schema.Ask, "rewrite-unavailable"},
-		{schema.RewriteInput, schema.CanDeny, schema.Deny, "rewrite-unavailable"},
 		{schema.RewriteOutput, schema.CanContext, schema.Context, "Reason."},
 		{schema.Context, schema.CanContinue, schema.Abstain, ""},
 	} {
