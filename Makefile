@@ -5,7 +5,7 @@ BROWSER_SCRIPTS := cmd/internal/dashboard/tsconfig.json
 # The race detector needs cgo, and so a C compiler. Nothing that ships does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
 
-.PHONY: build install demo test lint e2e bench soak dist fuzz clean
+.PHONY: build install demo test lint e2e bench trial soak dist fuzz clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/harness ./cmd/harness-hook
@@ -32,6 +32,10 @@ e2e:
 # Pass a scale and the names of measures in ARGS, as in: make bench ARGS='-scale 0.01 hook'
 bench: build
 	@CGO_ENABLED=0 go run ./cmd/internal/dev/bench $(ARGS)
+
+# Pass flags and a folder of transcripts in ARGS, as in: make trial ARGS='-sessions 20 -show briefs ~/.claude/projects'
+trial: build
+	@CGO_ENABLED=0 go run ./cmd/internal/dev/trial $(ARGS)
 
 soak: build
 	go test -tags soak -count=1 -timeout 60m ./cmd/internal/dev/soak $(ARGS)
