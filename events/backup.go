@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -32,10 +32,10 @@ func (l *Log) Backup(ctx context.Context, dir string) (SignedHead, error) {
 			return SignedHead{}, errors.Join(err, os.RemoveAll(to.store()))
 		}
 	}
-	if err := errors.Join(files.Replace(to.textKeys(), l.keys.encode()), files.SaveJSON(to.signingKey(), identity)); err != nil {
+	if err := errors.Join(atomicfile.WritePrivate(to.textKeys(), l.keys.encode()), atomicfile.SaveJSON(to.signingKey(), identity)); err != nil {
 		return SignedHead{}, err
 	}
-	return mark.Head, files.SaveJSON(to.mark(), mark)
+	return mark.Head, atomicfile.SaveJSON(to.mark(), mark)
 }
 
 // Restore brings a backup into a home whose log is not open. If the home has
@@ -79,19 +79,19 @@ func replaceLog(home, backup layout, origin string, o Options) (aside string, er
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
 	if mark, _ := loadMark(home); mark.Head.Origin == origin {
 		// Only the signing key is lost, and the events here may be newer than the backup's.
-		return "", files.Copy(backup.signingKey(), home.signingKey())
+		return "", atomicfile.Copy(backup.signingKey(), home.signingKey())
 	}
 	old := home.aside(o.Now())
 	for i, path := range home.parts() {
 		if _, err := os.Lstat(path); err == nil {
 			aside = string(old)
 		}
-		if err := files.Move(path, old.parts()[i]); err != nil {
+		if err := atomicfile.Move(path, old.parts()[i]); err != nil {
 			return aside, err
 		}
 	}
 	for i, path := range backup.parts() {
-		if err := files.Copy(path, home.parts()[i]); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := atomicfile.Copy(path, home.parts()[i]); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return aside, err
 		}
 	}

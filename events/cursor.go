@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -41,7 +41,7 @@ func OpenCursor(home, name string) (*Cursor, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("another reader is using the cursor %q", name)
 	}
-	if c.marks, err = files.LoadJSON[[]schema.Mark](c.path); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if c.marks, err = atomicfile.LoadJSON[[]schema.Mark](c.path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, errors.Join(fmt.Errorf("%w; delete it to start from the first event", err), c.lock.Unlock())
 	}
 	return c, nil
@@ -72,7 +72,7 @@ func (c *Cursor) save() {
 	defer c.mu.Unlock()
 	if c.saving != nil {
 		c.saving.Stop()
-		c.saving, c.err = nil, files.SaveJSON(c.path, c.marks)
+		c.saving, c.err = nil, atomicfile.SaveJSON(c.path, c.marks)
 	}
 }
 

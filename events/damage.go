@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/events/internal/blocks"
-	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
 )
 
@@ -68,7 +68,7 @@ func (l *Log) salvage(s *stream, err error) error {
 	if now, statErr := os.Stat(fault.Path); statErr != nil || before != nil && before.Size() >= now.Size() {
 		return err
 	}
-	if copyErr := files.Copy(fault.Path, kept); copyErr != nil {
+	if copyErr := atomicfile.Copy(fault.Path, kept); copyErr != nil {
 		return errors.Join(err, copyErr)
 	}
 	return err

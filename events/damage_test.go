@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/events/internal/blocks"
-	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
 )
 
@@ -63,7 +63,7 @@ func (s stopped) rewrite(t *testing.T, change func(*Entry)) {
 		return nil
 	})
 	must(t, errors.Join(err, os.RemoveAll(string(s.dir))))
-	must(t, files.Move(string(built.dir), string(s.dir)))
+	must(t, atomicfile.Move(string(built.dir), string(s.dir)))
 }
 
 func wantDamage(t *testing.T, err error, from, to uint64) {
@@ -275,7 +275,7 @@ func crash(t *testing.T, l *Log) stopped {
 		if i == 0 {
 			to = home.stream(l.origin).Path(1)
 		}
-		must(t, files.Copy(path, to))
+		must(t, atomicfile.Copy(path, to))
 	}
 	l.marker.saving.Unlock()
 	s := stop(t, l)
@@ -310,8 +310,8 @@ func TestAfterACrash(t *testing.T) {
 		add(t, l, 3)
 		s := stop(t, l)
 		stream := string(s.dir)[len(s.home):]
-		must(t, files.Move(string(s.dir), s.home.path("log", "scratch", s.origin)))
-		must(t, files.SaveJSON(s.home.swapping(), []move{{stream, "damaged/old"}, {"log/scratch/" + s.origin, stream}}))
+		must(t, atomicfile.Move(string(s.dir), s.home.path("log", "scratch", s.origin)))
+		must(t, atomicfile.SaveJSON(s.home.swapping(), []move{{stream, "damaged/old"}, {"log/scratch/" + s.origin, stream}}))
 		wantRepaired(t, open(t, string(s.home)), 4, nil)
 	})
 	t.Run("a tail newer than the signed mark is missed", func(t *testing.T) {

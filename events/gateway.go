@@ -16,7 +16,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // Subscriber is a program that may read the log with a NATS client.
@@ -60,7 +60,7 @@ type Gateway struct {
 // OpenGateway serves the log's subscribers until Close. If its port is taken
 // it returns both a gateway and an error; Add and List then try the port again.
 func (l *Log) OpenGateway() (*Gateway, error) {
-	file, err := files.LoadJSON[gatewayFile](l.home.subscribers())
+	file, err := atomicfile.LoadJSON[gatewayFile](l.home.subscribers())
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (g *Gateway) save(change func(passwords map[string]string)) error {
 	file := gatewayFile{Port: g.file.Port, Passwords: map[string]string{}}
 	maps.Copy(file.Passwords, g.file.Passwords)
 	change(file.Passwords)
-	if err := files.SaveJSON(g.log.home.subscribers(), file); err != nil {
+	if err := atomicfile.SaveJSON(g.log.home.subscribers(), file); err != nil {
 		return err
 	}
 	g.file = file

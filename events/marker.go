@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,7 +25,7 @@ type headMark struct {
 }
 
 func loadMark(home layout) (headMark, error) {
-	mark, err := files.LoadJSON[headMark](home.mark())
+	mark, err := atomicfile.LoadJSON[headMark](home.mark())
 	if mark.Format > schema.Format {
 		return mark, newerFormat(mark.Format)
 	}
@@ -120,7 +120,7 @@ func (m *marker) flush() error {
 		return nil
 	}
 	mark, _ := m.log.currentMark()
-	return files.SaveJSON(m.log.home.mark(), mark)
+	return atomicfile.SaveJSON(m.log.home.mark(), mark)
 }
 
 func (m *marker) close() error {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -101,7 +101,7 @@ func (l *Log) start() error {
 	if err := l.survey(); err != nil || l.Damage() != nil {
 		return err
 	}
-	if err := files.Remove(l.home.inventory()); err != nil {
+	if err := atomicfile.Remove(l.home.inventory()); err != nil {
 		return err
 	}
 	server, err := startServer(l.home.store(), l.admits)

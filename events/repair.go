@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -76,7 +76,7 @@ func (r *repair) run(ctx context.Context) error {
 			return fmt.Errorf("%s is a backup of origin %s, and this is %s", backup, saved.file.Origin, r.origin)
 		}
 	}
-	if err := files.Remove(r.home.inventory()); err != nil {
+	if err := atomicfile.Remove(r.home.inventory()); err != nil {
 		return err
 	}
 	if err := r.survey(); err != nil {

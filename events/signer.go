@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -53,11 +53,11 @@ func public(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed2
 
 func createSigner(path string) (*signer, error) {
 	file := signerFile{Format: schema.Format, Origin: hex.EncodeToString(random(originBytes)), Key: newKey()}
-	return &signer{path: path, file: file}, files.SaveJSON(path, file)
+	return &signer{path: path, file: file}, atomicfile.SaveJSON(path, file)
 }
 
 func loadSigner(path string) (*signer, error) {
-	file, err := files.LoadJSON[signerFile](path)
+	file, err := atomicfile.LoadJSON[signerFile](path)
 	switch {
 	case file.Format > schema.Format:
 		return nil, newerFormat(file.Format)
@@ -86,7 +86,7 @@ func (s *signer) update(change func(*signerFile)) error {
 	defer s.mu.Unlock()
 	file := s.file
 	change(&file)
-	if err := files.SaveJSON(s.path, file); err != nil {
+	if err := atomicfile.SaveJSON(s.path, file); err != nil {
 		return err
 	}
 	s.file = file

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/events/internal/blocks"
-	"github.com/harness/harness/events/internal/files"
 	"github.com/harness/harness/schema"
 )
 
@@ -45,7 +45,7 @@ func (l *Log) sealFiles() error {
 			return err
 		}
 	}
-	return files.SaveJSON(l.home.inventory(), found)
+	return atomicfile.SaveJSON(l.home.inventory(), found)
 }
 
 func (l *Log) changedBlocksSound(s *stream, now inventory) (bool, error) {
@@ -73,7 +73,7 @@ func (l *Log) survey() error {
 	if err != nil {
 		return err
 	}
-	saved, savedErr := files.LoadJSON[inventory](l.home.inventory())
+	saved, savedErr := atomicfile.LoadJSON[inventory](l.home.inventory())
 	l.surveyed, err = takeInventory(l.home)
 	untouched := savedErr == nil && err == nil && maps.Equal(saved, l.surveyed)
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // move is a file or directory, and where it goes.
@@ -17,23 +17,23 @@ func (h layout) swap(moves ...move) error {
 	for i, m := range moves {
 		moves[i] = move{strings.TrimPrefix(m.From, h.path()), strings.TrimPrefix(m.To, h.path())}
 	}
-	if err := files.SaveJSON(h.swapping(), moves); err != nil {
+	if err := atomicfile.SaveJSON(h.swapping(), moves); err != nil {
 		return err
 	}
 	return h.finishSwap()
 }
 
 func (h layout) finishSwap() error {
-	moves, err := files.LoadJSON[[]move](h.swapping())
+	moves, err := atomicfile.LoadJSON[[]move](h.swapping())
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	for ; err == nil && len(moves) > 0; moves = moves[1:] {
 		if _, taken := os.Lstat(h.path(moves[0].To)); taken != nil {
-			err = files.Move(h.path(moves[0].From), h.path(moves[0].To))
+			err = atomicfile.Move(h.path(moves[0].From), h.path(moves[0].To))
 		}
 		if err == nil {
-			err = files.SaveJSON(h.swapping(), moves[1:])
+			err = atomicfile.SaveJSON(h.swapping(), moves[1:])
 		}
 	}
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 const (
@@ -43,7 +43,7 @@ func openTextKeys(path, origin string) (*textKeys, error) {
 	}
 	data, err := io.ReadAll(file)
 	if err == nil && len(data) == 0 {
-		err = files.SyncDir(filepath.Dir(path))
+		err = atomicfile.SyncDir(filepath.Dir(path))
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/events/content"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
@@ -117,5 +118,5 @@ func copyOnce(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return createOnce(to, data)
+	return atomicfile.CreateOnce(to, data)
 }

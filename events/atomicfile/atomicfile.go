@@ -1,5 +1,6 @@
-// Package atomicfile replaces a file in one step, so that a failure or a crash
-// leaves the old contents or the new, never half.
+// Package atomicfile holds the file operations that must survive a crash. A
+// file is replaced in one step, so that a failure leaves the old contents or
+// the new, never half.
 package atomicfile
 
 import (
@@ -14,31 +15,83 @@ import (
 // Private is the mode of a file that only its owner can read.
 const Private fs.FileMode = 0o600
 
-// Write replaces the file at path with data.
+const privateDir fs.FileMode = 0o700
+
+// Write replaces the file at path with data. The directory must exist.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return Fill(path, mode, func(file io.Writer) error {
-		_, err := file.Write(data)
-		return err
-	})
+	return Fill(path, mode, writing(data))
 }
 
 // Fill replaces the file at path with what write writes, unless write fails.
 // A symbolic link at path is replaced, not followed.
 func Fill(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	temporary, err := writeTemporary(path, mode, write)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(temporary, path); err != nil {
+		return errors.Join(err, os.Remove(temporary))
+	}
+	return nil
+}
+
+// WritePrivate replaces one of harness's own files. It makes the directory if need
+// be, lets only the owner read either, and returns once a power cut cannot undo it.
+func WritePrivate(path string, data []byte) error {
+	return FillPrivate(path, writing(data))
+}
+
+// FillPrivate is WritePrivate for contents that are written piece by piece.
+func FillPrivate(path string, write func(io.Writer) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, privateDir); err != nil {
+		return err
+	}
+	if err := Fill(path, Private, write); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// CreateOnce is WritePrivate for a file that must never be replaced. When
+// several processes try at once, one succeeds and the rest get fs.ErrExist.
+func CreateOnce(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, privateDir); err != nil {
+		return err
+	}
+	temporary, err := writeTemporary(path, Private, writing(data))
+	if err != nil {
+		return err
+	}
+	// Unlike a rename, a link fails when the name is taken.
+	if err := errors.Join(os.Link(temporary, path), os.Remove(temporary)); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+func writing(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
+}
+
+// writeTemporary writes and syncs a new file beside path, and returns its name. After a failure there is no such file.
+func writeTemporary(path string, mode fs.FileMode, write func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(filepath.Dir(path), ".harness-*")
 	if err != nil {
 		// The temporary name would mean nothing to the reader.
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return "", fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
-	// It begins private, and some file systems refuse any change of mode.
-	if err = write(file); err == nil && mode != Private {
+	err = write(file)
+	// The file begins private, and some file systems refuse any change of mode.
+	if err == nil && mode != Private {
 		err = file.Chmod(mode)
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return file.Name(), nil
 }

@@ -32,3 +32,20 @@ func TestAFailedWriteLeavesTheOldFileAndNothingElse(t *testing.T) {
 		t.Errorf("a missing directory gave %v", err)
 	}
 }
+
+func TestOnlyTheFirstCreationCounts(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "keys")
+	path := filepath.Join(dir, "key")
+	if err := CreateOnce(path, []byte("first")); err != nil {
+		t.Fatal(err)
+	}
+	if err := CreateOnce(path, []byte("second")); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("the second creation gave %v", err)
+	}
+	if data, err := os.ReadFile(path); err != nil || string(data) != "first" {
+		t.Errorf("the file holds %q (%v)", data, err)
+	}
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {
+		t.Errorf("the directory holds %v (%v)", entries, err)
+	}
+}

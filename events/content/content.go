@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -128,7 +128,7 @@ func (s *Store) Forget(scope string) error {
 	defer s.mu.Unlock()
 	dir := s.scopeDir(scope)
 	delete(s.indexes, dir)
-	if err := files.Replace(filepath.Join(dir, erasedName), nil); err != nil {
+	if err := atomicfile.WritePrivate(filepath.Join(dir, erasedName), nil); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(dir)
@@ -137,12 +137,12 @@ func (s *Store) Forget(scope string) error {
 	}
 	for _, entry := range entries {
 		if entry.Name() != erasedName {
-			if err := files.Shred(filepath.Join(dir, entry.Name())); err != nil {
+			if err := atomicfile.Shred(filepath.Join(dir, entry.Name())); err != nil {
 				return err
 			}
 		}
 	}
-	return files.SyncDir(dir)
+	return atomicfile.SyncDir(dir)
 }
 
 // Prune removes the texts stored on days (in UTC) that ended by the given time, and remembers that it did.
@@ -193,7 +193,7 @@ func (s *Store) Sync() error {
 	s.mu.Unlock()
 
 	slices.Sort(paths)
-	err := syncAll(s.dir, paths)
+	err := atomicfile.SyncAll(s.dir, paths)
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -202,17 +202,4 @@ func (s *Store) Sync() error {
 		}
 	}
 	return err
-}
-
-func syncEach(paths []string) error {
-	for _, path := range paths {
-		sync := files.SyncDir
-		if strings.HasSuffix(path, packSuffix) {
-			sync = files.SyncFile
-		}
-		if err := sync(path); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // An entry of a pack is the magic, digests of the reference and of the text,
@@ -185,7 +185,7 @@ func prunePack(pack, list string) error {
 	for ref := range x.texts {
 		refs = append(refs, ref[:]...)
 	}
-	if err := files.Replace(list, refs); err != nil {
+	if err := atomicfile.WritePrivate(list, refs); err != nil {
 		return err
 	}
 	return os.Remove(pack)

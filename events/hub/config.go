@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 const (
@@ -87,7 +87,7 @@ func (c *serverConfig) save(file string) error {
 	if err := encoder.Encode(c); err != nil {
 		return err
 	}
-	return files.Replace(file, text.Bytes())
+	return atomicfile.WritePrivate(file, text.Bytes())
 }
 
 func splitAddress(address string) (host string, port int, err error) {
@@ -182,7 +182,7 @@ func (h *Hub) WriteCluster(c Cluster, out string) (written []string, err error) 
 		}
 		for _, name := range []string{certFile, keyFile} {
 			written = append(written, filepath.Join(out, name))
-			if err := files.Copy(h.path(name), filepath.Join(out, name)); err != nil {
+			if err := atomicfile.Copy(h.path(name), filepath.Join(out, name)); err != nil {
 				return nil, err
 			}
 		}
@@ -198,7 +198,7 @@ func (h *Hub) WriteCluster(c Cluster, out string) (written []string, err error) 
 		}
 		written, s.URLs = append(written, file), append(s.URLs, urlOf(n.host, n.port, c.TLS))
 	}
-	return written, files.SaveJSON(h.path(siteFile), s)
+	return written, atomicfile.SaveJSON(h.path(siteFile), s)
 }
 
 func (h *Hub) nodeConfig(c Cluster, nodes []node, i int) (serverConfig, error) {

@@ -17,7 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -77,7 +77,7 @@ func Create(dir string) (h *Hub, err error) {
 	if err := keys.generate(); err != nil {
 		return nil, err
 	}
-	if err := files.SaveJSON(filepath.Join(dir, authorityFile), keys); err != nil {
+	if err := atomicfile.SaveJSON(filepath.Join(dir, authorityFile), keys); err != nil {
 		return nil, err
 	}
 	return Open(dir)
@@ -96,7 +96,7 @@ func Open(dir string) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := files.LoadJSON[authority](filepath.Join(dir, authorityFile))
+	keys, err := atomicfile.LoadJSON[authority](filepath.Join(dir, authorityFile))
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return nil, ErrNoHub
@@ -116,7 +116,7 @@ func (h *Hub) path(names ...string) string {
 }
 
 func (h *Hub) site() (site, error) {
-	s, err := files.LoadJSON[site](h.path(siteFile))
+	s, err := atomicfile.LoadJSON[site](h.path(siteFile))
 	if errors.Is(err, os.ErrNotExist) {
 		err = ErrNoHub
 	}
@@ -134,7 +134,7 @@ func loadAll[T any](dir string) ([]T, error) {
 		if !strings.HasSuffix(entry.Name(), ".json") {
 			continue
 		}
-		record, err := files.LoadJSON[T](filepath.Join(dir, entry.Name()))
+		record, err := atomicfile.LoadJSON[T](filepath.Join(dir, entry.Name()))
 		if err == nil {
 			all = append(all, record)
 		} else if !errors.Is(err, os.ErrNotExist) {
@@ -152,7 +152,7 @@ func (h *Hub) Machines() ([]Machine, error) {
 }
 
 func (h *Hub) saveMachine(m Machine) error {
-	return files.SaveJSON(h.path(machinesDir, m.Account+".json"), m)
+	return atomicfile.SaveJSON(h.path(machinesDir, m.Account+".json"), m)
 }
 
 // Revocation says what Revoke did.

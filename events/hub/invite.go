@@ -17,7 +17,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 )
 
@@ -73,7 +73,7 @@ func (h *Hub) Invite(name string, lifetime time.Duration) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(data), files.SaveJSON(h.invitePath(id), Invitation{Name: name, Expires: t.Expires, ID: id})
+	return tokenPrefix + base64.RawURLEncoding.EncodeToString(data), atomicfile.SaveJSON(h.invitePath(id), Invitation{Name: name, Expires: t.Expires, ID: id})
 }
 
 func (h *Hub) invitePath(id string) string { return h.path(invitesDir, id+".json") }
@@ -89,7 +89,7 @@ func (h *Hub) withdraw(name string) (count int, err error) {
 	all, err := h.Invitations()
 	for _, invitation := range all {
 		if invitation.Name == name {
-			err, count = errors.Join(err, files.Remove(h.invitePath(invitation.ID))), count+1
+			err, count = errors.Join(err, atomicfile.Remove(h.invitePath(invitation.ID))), count+1
 		}
 	}
 	return count, err
@@ -134,7 +134,7 @@ func (s *service) answerJoin(ctx context.Context, m *nats.Msg) {
 }
 
 func (s *service) enrol(ctx context.Context, id string, body []byte) (answer joinAnswer, err error) {
-	invitation, err := files.LoadJSON[Invitation](s.invitePath(id))
+	invitation, err := atomicfile.LoadJSON[Invitation](s.invitePath(id))
 	if errors.Is(err, os.ErrNotExist) || err == nil && invitation.Expires < schema.At(time.Now()) {
 		return answer, errors.New("the token has been used, was withdrawn or has expired: ask for another")
 	} else if err != nil {
@@ -160,7 +160,7 @@ func (s *service) enrol(ctx context.Context, id string, body []byte) (answer joi
 	if err := s.ensureStreams(ctx, originConfigs(request.Origin)); err != nil {
 		return answer, err
 	}
-	if err := errors.Join(os.Remove(s.invitePath(id)), files.SyncDir(s.path(invitesDir))); err != nil {
+	if err := errors.Join(os.Remove(s.invitePath(id)), atomicfile.SyncDir(s.path(invitesDir))); err != nil {
 		return answer, err
 	}
 	changed := append(replaced, Machine{Name: invitation.Name, Origin: request.Origin, Key: request.Key, Account: account.public(), Joined: schema.At(time.Now())})

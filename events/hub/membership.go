@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // ErrNotJoined means that the home has no hub.
@@ -34,7 +34,7 @@ func membershipPath(home string) string { return filepath.Join(home, "keys", "hu
 
 // LoadMembership reads a home's membership, or fails with ErrNotJoined.
 func LoadMembership(home string) (Membership, error) {
-	m, err := files.LoadJSON[Membership](membershipPath(home))
+	m, err := atomicfile.LoadJSON[Membership](membershipPath(home))
 	if errors.Is(err, os.ErrNotExist) {
 		err = ErrNotJoined
 	}
@@ -42,7 +42,7 @@ func LoadMembership(home string) (Membership, error) {
 }
 
 // Leave forgets a home's credential. What it has sent stays on the hub, and what it has received stays here.
-func Leave(home string) error { return files.Remove(membershipPath(home)) }
+func Leave(home string) error { return atomicfile.Remove(membershipPath(home)) }
 
 // CheckToken says what is wrong with a token, as far as can be told without using it.
 func CheckToken(text string) error {
@@ -86,7 +86,7 @@ func Join(ctx context.Context, home string, log *events.Log, o JoinOptions) (m M
 		return m, fmt.Errorf("the hub refused: %s", answer.Refusal)
 	}
 	m.Name, m.Credential.JWT = answer.Name, answer.JWT
-	return m, files.SaveJSON(membershipPath(home), m)
+	return m, atomicfile.SaveJSON(membershipPath(home), m)
 }
 
 func askToJoin(ctx context.Context, t token, request joinRequest) (answer joinAnswer, err error) {

@@ -14,13 +14,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // serveMetrics serves /healthz to anyone, and /metrics to the bearer of a token.
 func (s *service) serveMetrics(address string, serving *Serving) (stop func(), err error) {
 	serving.MetricsToken = s.path("metrics.token")
-	if err := files.Replace(serving.MetricsToken, []byte(s.keys.MetricsToken)); err != nil {
+	if err := atomicfile.WritePrivate(serving.MetricsToken, []byte(s.keys.MetricsToken)); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)

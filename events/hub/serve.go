@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 const (
@@ -118,7 +118,7 @@ func (h *Hub) startEmbedded(old site, o ServeOptions) (*server.Server, site, err
 		host = "localhost"
 	}
 	s.Local = urlOf(host, port, secure)
-	if err := files.SaveJSON(h.path(siteFile), s); err != nil {
+	if err := atomicfile.SaveJSON(h.path(siteFile), s); err != nil {
 		embedded.Shutdown()
 		return nil, s, err
 	}

@@ -16,7 +16,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 const (
@@ -78,7 +78,7 @@ func (h *Hub) certify(hosts []string) (pin []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return pinOf(cert), files.Replace(h.path(certFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	return pinOf(cert), atomicfile.WritePrivate(h.path(certFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 }
 
 func (h *Hub) tlsKey() (*ecdsa.PrivateKey, error) {
@@ -98,5 +98,5 @@ func (h *Hub) tlsKey() (*ecdsa.PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return key, files.Replace(h.path(keyFile), pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
+	return key, atomicfile.WritePrivate(h.path(keyFile), pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
 }

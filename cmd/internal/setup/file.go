@@ -60,10 +60,3 @@ func writeFile(path string, data []byte, mode fs.FileMode) error {
 	}
 	return atomicfile.Write(path, data, mode)
 }
-
-func removeFile(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
@@ -285,7 +286,7 @@ func (p *Plan) apply(c *Change) error {
 		}
 	}
 	if c.Action == Delete {
-		err := removeFile(c.Path)
+		err := atomicfile.Remove(c.Path)
 		if p.in.Project != "" && filepath.Dir(c.Path) != p.in.Project {
 			_ = os.Remove(filepath.Dir(c.Path)) // This fails, as it should, unless the directory is empty.
 		}
@@ -294,5 +295,5 @@ func (p *Plan) apply(c *Change) error {
 	if err := writeFile(c.Path, c.after, c.before.mode); err != nil || c.Action != Restore {
 		return err
 	}
-	return removeFile(backup)
+	return atomicfile.Remove(backup)
 }

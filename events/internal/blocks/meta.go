@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 const (
@@ -44,7 +44,7 @@ func (d Dir) CopyMeta(to Dir) error {
 		return nil
 	}
 	for _, name := range []string{metaName, metaSumName, consumersName} {
-		if err := files.Copy(filepath.Join(string(d), name), filepath.Join(string(to), name)); err != nil && !os.IsNotExist(err) {
+		if err := atomicfile.Copy(filepath.Join(string(d), name), filepath.Join(string(to), name)); err != nil && !os.IsNotExist(err) {
 			return err
 		}
 	}

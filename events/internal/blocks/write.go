@@ -6,7 +6,7 @@ import (
 	"hash"
 	"os"
 
-	"github.com/harness/harness/events/internal/files"
+	"github.com/harness/harness/events/atomicfile"
 )
 
 // blockBytes is the size at which JetStream starts a new block.
@@ -72,5 +72,5 @@ func (w *Writer) closeBlock() error {
 
 // Close syncs what was written.
 func (w *Writer) Close() error {
-	return errors.Join(w.closeBlock(), files.SyncDir(w.dir.Messages()), files.SyncDir(string(w.dir)))
+	return errors.Join(w.closeBlock(), atomicfile.SyncDir(w.dir.Messages()), atomicfile.SyncDir(string(w.dir)))
 }
