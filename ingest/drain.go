@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/schema"
 )
 
@@ -15,16 +16,16 @@ import (
 const drainBatch = 200
 
 // Drain logs whatever is in the spool, and returns the transcripts that the spooled hooks named.
-func (p *Pipeline) Drain(ctx context.Context) ([]Transcript, error) {
+func (p *Pipeline) Drain(ctx context.Context) ([]intake.Transcript, error) {
 	p.draining.Lock()
 	defer p.draining.Unlock()
-	named := map[Transcript]bool{}
+	named := map[intake.Transcript]bool{}
 	err := p.drain(ctx, named)
 	return slices.Collect(maps.Keys(named)), err
 }
 
-func (p *Pipeline) drain(ctx context.Context, named map[Transcript]bool) error {
-	spool := p.home.Spool()
+func (p *Pipeline) drain(ctx context.Context, named map[intake.Transcript]bool) error {
+	spool := p.intake.Home.Spool()
 	if err := p.drainEntries(ctx, named); err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (p *Pipeline) drain(ctx context.Context, named map[Transcript]bool) error {
 
 // reportUnwritten puts on record the hooks that neither the log nor the spool had room for.
 func (p *Pipeline) reportUnwritten(ctx context.Context) error {
-	marks, err := p.home.Spool().Unwritten()
+	marks, err := p.intake.Home.Spool().Unwritten()
 	if err != nil || len(marks) == 0 {
 		return err
 	}
@@ -66,18 +67,21 @@ func (p *Pipeline) reportUnwritten(ctx context.Context) error {
 	return err
 }
 
-func (p *Pipeline) drainEntries(ctx context.Context, named map[Transcript]bool) error {
-	paths, err := p.home.Spool().Entries()
+func (p *Pipeline) drainEntries(ctx context.Context, named map[intake.Transcript]bool) error {
+	paths, err := p.intake.Home.Spool().Entries()
 	if err != nil {
 		return fmt.Errorf("read the spool: %w", err)
 	}
 	for batch := range slices.Chunk(paths, drainBatch) {
-		var drafts []*Draft
+		var drafts []*intake.Draft
 		var unreadable []string
 		for _, path := range batch {
-			read, err := p.readSpooled(path, named)
+			read, transcript, err := p.intake.ReadSpooled(path)
+			if transcript.Path != "" {
+				named[transcript] = true
+			}
 			if err != nil {
-				read, unreadable = []*Draft{p.spoolRejection("", path+".unreadable", err.Error())}, append(unreadable, path)
+				read, unreadable = []*intake.Draft{p.spoolRejection("", path+".unreadable", err.Error())}, append(unreadable, path)
 			}
 			drafts = append(drafts, read...)
 		}
@@ -95,41 +99,13 @@ func (p *Pipeline) drainEntries(ctx context.Context, named map[Transcript]bool) 
 	return err
 }
 
-func (p *Pipeline) readSpooled(path string, named map[Transcript]bool) ([]*Draft, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var entry spooled
-	err = schema.Unmarshal(data, &entry)
-	if entry.Format > schema.Format {
-		return nil, fmt.Errorf("a spooled event was %w", schema.ErrNewerFormat)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("a spooled event is damaged: %w", err)
-	}
-	if entry.Transcript.Path != "" {
-		named[entry.Transcript] = true
-	}
-	var drafts []*Draft
-	for _, saved := range entry.Events {
-		e := &schema.Event{Header: saved.Header, Facts: saved.Facts, Text: saved.Text}
-		if saved.Place.Root != "" {
-			// The hook's child did not know the origin.
-			e.Worktree = schema.WorktreeID(p.log.Origin(), saved.Place.Root)
-		}
-		drafts = append(drafts, &Draft{Event: e, place: saved.Place, bulk: saved.Bulk})
-	}
-	return drafts, nil
-}
-
 // submitSpooled corrects the log wherever the daemon had logged a reply that came too late to be sent.
-func (p *Pipeline) submitSpooled(ctx context.Context, drafts []*Draft) error {
+func (p *Pipeline) submitSpooled(ctx context.Context, drafts []*intake.Draft) error {
 	receipts, err := p.Submit(ctx, drafts...)
 	if err != nil {
 		return err
 	}
-	var corrections []*Draft
+	var corrections []*intake.Draft
 	for i, receipt := range receipts {
 		e := drafts[i].Event
 		sent := e.Facts.Decision
@@ -141,7 +117,7 @@ func (p *Pipeline) submitSpooled(ctx context.Context, drafts []*Draft) error {
 			return err
 		}
 		if logged := first.Facts.Decision; logged != nil && (logged.Verdict != sent.Verdict || logged.TextHash != sent.TextHash) {
-			corrections = append(corrections, &Draft{Event: correction(first, e)})
+			corrections = append(corrections, &intake.Draft{Event: correction(first, e)})
 		}
 	}
 	_, err = p.Submit(ctx, corrections...)
@@ -160,7 +136,7 @@ func correction(logged, sent *schema.Event) *schema.Event {
 	return e
 }
 
-func (p *Pipeline) spoolRejection(limit, file, cause string) *Draft {
+func (p *Pipeline) spoolRejection(limit, file, cause string) *intake.Draft {
 	e := &schema.Event{Header: schema.Header{Kind: schema.InputRejected, Source: schema.SourceHarness}}
 	e.Facts.Rejection = &schema.Rejection{Limit: limit}
 	e.Text.Message, e.Text.File = cause, file

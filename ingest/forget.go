@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/schema"
 )
 
@@ -17,7 +18,7 @@ func (p *Pipeline) Forget(ctx context.Context, scopes ...schema.Header) error {
 		return fmt.Errorf("nothing was erased: %w", err)
 	}
 	return p.Invalidate(ctx, func() error {
-		var drafts []*Draft
+		var drafts []*intake.Draft
 		for _, header := range scopes {
 			scope := header.TextScope()
 			if scope == "" {
@@ -27,7 +28,7 @@ func (p *Pipeline) Forget(ctx context.Context, scopes ...schema.Header) error {
 				return fmt.Errorf("erase %s: %w", scope, err)
 			}
 			header.Kind = schema.TextForgotten
-			drafts = append(drafts, &Draft{Event: &schema.Event{Header: header, Facts: schema.Facts{Erasure: &schema.Erasure{Scope: scope}}}})
+			drafts = append(drafts, &intake.Draft{Event: &schema.Event{Header: header, Facts: schema.Facts{Erasure: &schema.Erasure{Scope: scope}}}})
 		}
 		_, err := p.Submit(context.WithoutCancel(ctx), drafts...)
 		return err

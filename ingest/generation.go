@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/builtin"
 	"github.com/harness/harness/schema"
@@ -38,7 +39,7 @@ const (
 )
 
 func (p *Pipeline) openGeneration(number int) (*generation, error) {
-	g := &generation{number: number, dir: p.home.Path(viewsDir, strconv.Itoa(number))}
+	g := &generation{number: number, dir: p.intake.Home.Path(viewsDir, strconv.Itoa(number))}
 	if err := os.MkdirAll(g.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (p *Pipeline) openGeneration(number int) (*generation, error) {
 
 // openViews keeps the newest generation if it fits the log, and otherwise starts afresh.
 func (p *Pipeline) openViews(ctx context.Context) error {
-	root := p.home.Path(viewsDir)
+	root := p.intake.Home.Path(viewsDir)
 	entries, _ := os.ReadDir(root)
 	newest, stale := 1, false
 	for _, entry := range entries {
@@ -135,8 +136,8 @@ func (p *Pipeline) Rebuild(ctx context.Context) error {
 func (p *Pipeline) Invalidate(ctx context.Context, change func() error) error {
 	p.rebuilding.Lock()
 	defer p.rebuilding.Unlock()
-	mark := p.home.Path(viewsDir, staleMark)
-	if err := createOnce(mark, nil); err != nil && !errors.Is(err, os.ErrExist) {
+	mark := p.intake.Home.Path(viewsDir, staleMark)
+	if err := atomicfile.CreateOnce(mark, nil); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
 	changeErr := change()

@@ -2,9 +2,11 @@ package ingest
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -14,30 +16,21 @@ type HookAnswer struct {
 	// Op is wire.OpReply, wire.OpInspect or wire.OpUnavailable.
 	Op         string
 	Body       []byte
-	Transcript Transcript
-}
-
-// Transcript is a file that a hook says to follow. Its Path is empty if the hook names none.
-type Transcript struct {
-	Provider schema.Provider `msgpack:"provider"`
-	Path     string          `msgpack:"path"`
-}
-
-func (c *hookCall) transcript() Transcript {
-	return Transcript{Provider: c.reports[0].Provider, Path: c.reports[0].Transcript}
+	Transcript intake.Transcript
 }
 
 // Hook records one hook and answers it. A reply means that the event is on disk.
 func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnswer {
-	call := translate(request)
-	observations := p.observeHook(ctx, call, p.setLivePolicy)
+	call := intake.Translate(request)
+	observations := p.intake.ObserveHook(ctx, call, p.Peek)
+	lessons := p.checkLessons(observations[0])
 	plan, drafts := p.inspect(ctx, request, observations[0])
 	if plan != nil {
 		return HookAnswer{Op: wire.OpInspect, Body: plan}
 	}
 	asking := len(drafts)
 	for _, o := range observations {
-		drafts = append(drafts, p.draft(o))
+		drafts = append(drafts, p.intake.Draft(o))
 	}
 
 	receipts, err := p.Submit(ctx, drafts...)
@@ -53,8 +46,22 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 		}
 		return HookAnswer{Op: wire.OpUnavailable}
 	}
-	warnAtStart(&outcome, call.reports[0].Kind, p.storeTrouble)
-	return HookAnswer{Op: wire.OpReply, Body: call.render(outcome, drafts[asking].rewrites), Transcript: call.transcript()}
+	// Nothing is written into the user's repository until the event that caused it is in the log.
+	lessons.write()
+	return HookAnswer{Op: wire.OpReply, Body: call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning), Transcript: call.Transcript()}
+}
+
+// StoreWarningPercent is how full the log may get before the operator is told.
+const StoreWarningPercent = 80
+
+// storeWarning is empty unless the log is nearly full.
+func (p *Pipeline) storeWarning() string {
+	used, limit := p.log.Usage()
+	if limit <= 0 || used < limit/100*StoreWarningPercent {
+		return ""
+	}
+	return fmt.Sprintf("harness: the log is at %d%% of its store limit, past which events are only spooled. "+
+		"Raise store.maxBytes in %s, then run `harness daemon stop`.", used*100/limit, p.Home().Path("config.json"))
 }
 
 // outcomeOf answers a second delivery as the first was answered, except that

@@ -8,6 +8,7 @@ import (
 
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/gate"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
@@ -30,12 +31,11 @@ const (
 // inspect returns a plan when the event cannot be decided before the hook has
 // run gates. Once the request carries their results, it adds them to the
 // observation and returns the events to log ahead of it.
-func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *observe.Observation) (plan []byte, results []*Draft) {
+func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *observe.Observation) (plan []byte, results []*intake.Draft) {
 	e := o.Event
-	if e.Facts.Hook == nil || e.Session == "" || o.Workspace.Root == "" {
+	if !isSessionHook(o) {
 		return nil, nil
 	}
-	p.tendLessons(o)
 	if len(request.Inspection) > 0 {
 		var result gate.Result
 		if err := schema.Unmarshal(request.Inspection, &result); err != nil || len(result.Reports) != len(result.Inspection.Gates) {
@@ -70,6 +70,11 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 	return plan, nil
 }
 
+// isSessionHook holds for a hook that awaits a decision, from a session that works in some directory.
+func isSessionHook(o *observe.Observation) bool {
+	return o.Event.Facts.Hook != nil && o.Event.Session != "" && o.Workspace.Root != ""
+}
+
 func listPatience(request *wire.HookRequest) time.Duration {
 	wait, _ := time.ParseDuration(request.Getenv("HARNESS_HOOK_WAIT"))
 	return max(listTimeout, wait/4)
@@ -99,7 +104,7 @@ func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs
 	plan := &gate.Plan{
 		Root: ws.Root, Repository: ws.IsRepository(), Only: needs.Only, Ignored: registry.LessonFiles(), CodePaths: settings.CodePaths,
 		AppendFiles: settings.Grind.AppendFiles, Timeout: time.Duration(min(settings.Grind.TimeoutSeconds, maxGateSeconds)) * time.Second,
-		Lock: p.home.Path("locks", ws.Worktree), LockWait: lockWait,
+		Lock: p.intake.Home.Path("locks", ws.Worktree), LockWait: lockWait,
 		Checks: needs.Checks, CommentsMode: settings.Comments.Mode, MinRun: settings.Duplication.MinRun,
 	}
 	if needs.Evidence {
@@ -112,9 +117,9 @@ func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs
 }
 
 // attachResult gives the event all that its decision reads, and each gate an event of its own.
-func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*Draft {
+func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*intake.Draft {
 	e := o.Event
-	var drafts []*Draft
+	var drafts []*intake.Draft
 	for i, run := range result.Inspection.Gates {
 		report := &result.Reports[i]
 		drafts = append(drafts, p.gateDraft(o, &run, report))
@@ -129,23 +134,13 @@ func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*
 	return drafts
 }
 
-func (p *Pipeline) gateDraft(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) *Draft {
+func (p *Pipeline) gateDraft(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) *intake.Draft {
 	e := new(schema.Event)
 	e.Kind, e.Facts.Gate, e.Text.GateReports = schema.GateFinished, new(deepCopy(run)), []schema.GateReport{deepCopy(report)}
 	e.Facts.Git = o.Workspace.Git()
-	d := p.alongside(o, e, run.Name)
-	d.private = !o.Policy.Record.Content
+	d := p.intake.PrepareBeside(o, e, run.Name)
+	d.Private = !o.Policy.Record.Content
 	return d
-}
-
-// alongside prepares harness's own event about an observed one. If that is delivered twice, so is this.
-func (p *Pipeline) alongside(o *observe.Observation, e *schema.Event, name string) *Draft {
-	cause := o.Event
-	e.Source, e.Provider, e.Session, e.Facts.SessionName = schema.SourceHarness, cause.Provider, cause.Session, cause.Facts.SessionName
-	if cause.Delivery != nil {
-		e.Delivery = schema.DeliveryKey(string(cause.Delivery), string(e.Kind), name)
-	}
-	return p.Prepare(o.Workspace, e)
 }
 
 // RunInspection carries out a plan in the hook's child. The result goes into HookRequest.Inspection;
@@ -171,7 +166,7 @@ func RunInspection(ctx context.Context, home wire.Home, request wire.HookRequest
 
 // GateHost lets a process other than the daemon run a worktree's gates.
 func GateHost(home wire.Home, root string) gate.Host {
-	secrets := Secrets(home)
+	secrets := intake.Secrets(home)
 	files := observe.NewPolicies(string(home), secrets)
 	files.Snapshot(root)
 	return gate.Host{Mask: secrets.Stored, Unmask: files.Unmask}
@@ -181,11 +176,11 @@ func GateHost(home wire.Home, root string) gate.Host {
 func (p *Pipeline) atDirectory(ctx context.Context, dir string) *observe.Observation {
 	o := &observe.Observation{Event: new(schema.Event), Workspace: p.Workspace(ctx, dir)}
 	o.Event.Project, o.Event.Worktree = o.Workspace.Project, o.Workspace.Worktree
-	p.setLivePolicy(o)
+	p.intake.SetPolicy(o, p.Peek)
 	return o
 }
 
-// PolicyAt returns the policy that a new session in dir would have.
+// PolicyAt returns the policy that a new session in dir would have. Unlike Read, it works while the views are damaged.
 func (p *Pipeline) PolicyAt(ctx context.Context, dir string) *policy.Policy {
 	return p.atDirectory(ctx, dir).Policy
 }
@@ -199,7 +194,7 @@ func (p *Pipeline) PlanGates(ctx context.Context, dir string, gates, checks []st
 // RecordGates logs the results of such a plan.
 func (p *Pipeline) RecordGates(ctx context.Context, dir string, result *gate.Result) error {
 	o := p.atDirectory(ctx, dir)
-	var drafts []*Draft
+	var drafts []*intake.Draft
 	for i := range min(len(result.Inspection.Gates), len(result.Reports)) {
 		drafts = append(drafts, p.gateDraft(o, &result.Inspection.Gates[i], &result.Reports[i]))
 	}

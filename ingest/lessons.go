@@ -14,6 +14,7 @@ import (
 
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/gate/checks"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections"
@@ -34,7 +35,7 @@ var errNoLesson = errors.New("there is nothing new to learn")
 
 // lessonDrafts are logged only if the failure turns out to be its session's second in a row. That
 // is known on the writer, once the gate's own event has been folded.
-func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) []*Draft {
+func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) []*intake.Draft {
 	if !o.Policy.Intelligence.Lessons.Enabled || !o.Policy.Memory.Persist {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, rep
 		}
 		return nil
 	}
-	drafts := []*Draft{p.alongside(o, added, name), p.alongside(o, recurred, name)}
+	drafts := []*intake.Draft{p.intake.PrepareBeside(o, added, name), p.intake.PrepareBeside(o, recurred, name)}
 	drafts[0].Amend, drafts[1].Amend = onceStuck, onceStuck
 	return drafts
 }
@@ -88,38 +89,57 @@ func learned(o *observe.Observation, run *schema.GateRun, report *schema.GateRep
 	return body
 }
 
-// tendLessons records which lessons speak of code that is gone, and keeps the client's rules file current.
-func (p *Pipeline) tendLessons(o *observe.Observation) {
+// lessonsFile is what a client's rules file in one worktree should hold.
+type lessonsFile struct {
+	root, path, preamble string
+	lessons              []memory.Lesson
+}
+
+// checkLessons records in the event which lessons speak of code that is gone. As a session starts or ends,
+// it also returns the client's rules file, to be written once the event is logged. Otherwise it returns nil.
+func (p *Pipeline) checkLessons(o *observe.Observation) *lessonsFile {
 	e, settings := o.Event, &o.Policy.Intelligence.Lessons
-	bounds := e.Kind == schema.SessionStart || e.Kind == schema.SessionEnd
-	if !bounds && e.Kind != schema.Stop {
-		return
+	startsOrEnds := e.Kind == schema.SessionStart || e.Kind == schema.SessionEnd
+	if !isSessionHook(o) || (!startsOrEnds && e.Kind != schema.Stop) {
+		return nil
 	}
-	var lessons []memory.Lesson
+	var all, standing []memory.Lesson
 	if settings.Enabled {
 		asked := *e
 		asked.Recorded = p.Now()
-		var all []memory.Lesson
-		if p.Peek(func(views projections.Reader) {
-			all, lessons = memory.Lessons(views, memory.ViewerOf(&asked), settings), decide.StandingLessons(o.Policy, views, &asked)
-		}) != nil {
-			return
-		}
-		for _, lesson := range all {
-			if BrokenRef(o.Workspace.Root, lesson.Refs) != "" {
-				e.Facts.BrokenLessons = append(e.Facts.BrokenLessons, lesson.ID)
-			}
+		err := p.Peek(func(views projections.Reader) {
+			all = memory.Lessons(views, memory.ViewerOf(&asked), settings)
+			standing = decide.StandingLessons(o.Policy, views, &asked)
+		})
+		if err != nil {
+			return nil
 		}
 	}
-	if file := registry.LessonFile(e.Provider); bounds && file.Path != "" {
-		wanted := settings.SyncRulesFile == "always" || settings.SyncRulesFile == "auto" && file.Needed
-		// The file may be committed, so the operator's personal lessons stay out of it.
-		lessons = slices.DeleteFunc(lessons, func(l memory.Lesson) bool {
-			return !wanted || l.Tier == memory.TierGlobal || slices.Contains(e.Facts.BrokenLessons, l.ID)
-		})
-		if err := fileLessons(o.Workspace.Root, file.Path, file.Preamble, lessons); err != nil {
-			slog.Error("lessons could not be written to the rules file", "cause", err)
+	for _, lesson := range all {
+		if BrokenRef(o.Workspace.Root, lesson.Refs) != "" {
+			e.Facts.BrokenLessons = append(e.Facts.BrokenLessons, lesson.ID)
 		}
+	}
+
+	file := registry.LessonFile(e.Provider)
+	if !startsOrEnds || file.Path == "" {
+		return nil
+	}
+	wanted := settings.SyncRulesFile == "always" || (settings.SyncRulesFile == "auto" && file.Needed)
+	// The file may be committed, so the operator's personal lessons stay out of it.
+	standing = slices.DeleteFunc(standing, func(l memory.Lesson) bool {
+		return !wanted || l.Tier == memory.TierGlobal || slices.Contains(e.Facts.BrokenLessons, l.ID)
+	})
+	return &lessonsFile{root: o.Workspace.Root, path: file.Path, preamble: file.Preamble, lessons: standing}
+}
+
+// write brings the file up to date. It does nothing for a nil file.
+func (f *lessonsFile) write() {
+	if f == nil {
+		return
+	}
+	if err := fileLessons(f.root, f.path, f.preamble, f.lessons); err != nil {
+		slog.Error("lessons could not be written to the rules file", "cause", err)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/content"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/redact"
@@ -22,14 +23,13 @@ import (
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy"
 )
 
 var errClosed = errors.New("the daemon is stopping")
 
 // Pipeline writes one home's log and keeps its views. It is safe for concurrent use.
 type Pipeline struct {
-	intake
+	intake  *intake.Intake
 	log     *events.Log
 	content *content.Store
 
@@ -75,13 +75,13 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := os.MkdirAll(home.Path("spool"), 0o700); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{intake: newIntake(home, now), appending: make(chan struct{}, 1)}
+	p := &Pipeline{appending: make(chan struct{}, 1)}
 	var err error
-	p.log, err = events.Open(string(home), p.logOptions())
+	p.log, err = events.Open(string(home), logOptions(home, now))
 	if err != nil {
 		return nil, err
 	}
-	p.workspaces = observe.NewWorkspaces(p.log.Origin())
+	p.intake = intake.New(home, p.log.Origin(), now)
 	if p.content, err = content.Open(home.Path(contentDir)); err == nil {
 		err = p.openViews(ctx)
 	}
@@ -94,10 +94,10 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	return p, nil
 }
 
-func (in *intake) logOptions() events.Options {
+func logOptions(home wire.Home, now func() time.Time) events.Options {
 	host, _ := os.Hostname()
-	limit := in.policies.Snapshot("").Files.Resolve(nil, policy.Flags{}).Store.MaxBytes
-	return events.Options{Operator: operatorName(), Host: host, MaxBytes: limit, Now: in.now}
+	machine, _ := intake.New(home, "", now).Policy(nil, nil, "")
+	return events.Options{Operator: operatorName(), Host: host, MaxBytes: machine.Store.MaxBytes, Now: now}
 }
 
 // operatorName says whose machine this is: machines of one name share handoffs and budgets.
@@ -128,7 +128,7 @@ func (p *Pipeline) Close() error {
 }
 
 // Home is the directory that the pipeline keeps.
-func (p *Pipeline) Home() wire.Home { return p.home }
+func (p *Pipeline) Home() wire.Home { return p.intake.Home }
 
 // Log is the log, for reading. Only the pipeline appends to it.
 func (p *Pipeline) Log() *events.Log { return p.log }
@@ -137,14 +137,14 @@ func (p *Pipeline) Log() *events.Log { return p.log }
 func (p *Pipeline) Content() *content.Store { return p.content }
 
 // Secrets masks as this home does.
-func (p *Pipeline) Secrets() *redact.Redactor { return p.secrets }
+func (p *Pipeline) Secrets() *redact.Redactor { return p.intake.Secrets }
 
 // Now is the pipeline's clock.
-func (p *Pipeline) Now() schema.Time { return schema.At(p.now()) }
+func (p *Pipeline) Now() schema.Time { return p.intake.Now() }
 
 // Workspace finds the worktree and project of a directory.
 func (p *Pipeline) Workspace(ctx context.Context, dir string) *observe.Workspace {
-	return p.workspaces.Find(ctx, dir, "")
+	return p.intake.Workspaces.Find(ctx, dir, "")
 }
 
 // Halted says why nothing can be logged now, or nil.
@@ -168,7 +168,7 @@ func (p *Pipeline) halt(cause error) {
 
 // Record logs what a transcript or a stream reports, and returns how many of the reports were new.
 func (p *Pipeline) Record(ctx context.Context, source schema.Source, reports []provider.Report) (added int, err error) {
-	receipts, err := p.Submit(ctx, p.draftReports(ctx, source, reports)...)
+	receipts, err := p.Submit(ctx, p.intake.DraftReports(ctx, source, reports)...)
 	if err != nil {
 		return 0, err
 	}
@@ -182,19 +182,28 @@ func (p *Pipeline) Record(ctx context.Context, source schema.Source, reports []p
 
 // Prepare redacts an event that harness or its operator makes. The event needs
 // a Kind and a Source, and belongs to the workspace unless that is nil.
-func (p *Pipeline) Prepare(ws *observe.Workspace, e *schema.Event) *Draft {
-	d := &Draft{Event: e}
-	if ws != nil {
-		e.Project, e.Worktree, d.place = ws.Project, ws.Worktree, placeOf(ws)
-	}
-	p.secure(d)
-	return d
+func (p *Pipeline) Prepare(ws *observe.Workspace, e *schema.Event) *intake.Draft {
+	return p.intake.Prepare(ws, e)
 }
 
 // Append prepares and submits one event. amend may be nil.
-func (p *Pipeline) Append(ctx context.Context, ws *observe.Workspace, e *schema.Event, amend Amendment) (Receipt, error) {
+func (p *Pipeline) Append(ctx context.Context, ws *observe.Workspace, e *schema.Event, amend intake.Amendment) (Receipt, error) {
 	d := p.Prepare(ws, e)
 	d.Amend = amend
+	return p.submitOne(ctx, d)
+}
+
+// Emit redacts and logs a custom event.
+func (p *Pipeline) Emit(ctx context.Context, ws *observe.Workspace, custom intake.Custom) (Receipt, error) {
+	e, err := p.intake.CustomEvent(custom)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return p.Append(ctx, ws, e, nil)
+}
+
+// submitOne returns the draft's refusal as an error.
+func (p *Pipeline) submitOne(ctx context.Context, d *intake.Draft) (Receipt, error) {
 	receipts, err := p.Submit(ctx, d)
 	if err != nil {
 		return Receipt{}, fmt.Errorf("nothing was recorded: %w", err)

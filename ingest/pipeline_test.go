@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -110,11 +111,11 @@ func TestViewsDependOnNothingButTheEvents(t *testing.T) {
 // checkBatching submits a pipeline's events to another in batches of random sizes, to be decided afresh.
 func checkBatching(t *testing.T, from *ingest.Pipeline, to wire.Home, seed int, want string) {
 	ctx, batched := context.Background(), openPipeline(t, to)
-	var drafts []*ingest.Draft
+	var drafts []*intake.Draft
 	for e, err := range from.Log().Read(ctx, from.Log().Origin(), 2, 0) {
 		must(t, err)
 		e.Facts.Decision, e.Text.Sent = nil, ""
-		drafts = append(drafts, &ingest.Draft{Event: e})
+		drafts = append(drafts, &intake.Draft{Event: e})
 	}
 	for i := 0; len(drafts) > 0; i++ {
 		size := min(len(drafts), rapid.IntRange(1, 25).Example(100*seed+i))
@@ -137,7 +138,7 @@ func TestAReplyThatCameTooLateIsCorrected(t *testing.T) {
 	for i, command := range []string{"wipefs -a /dev/sdb", "sudo reboot"} {
 		request := claudeHook(project, "s", fmt.Sprint(i), shellFields("PreToolUse", command))
 		p.Hook(ctx, request)
-		_, err := ingest.Offline(ctx, home, request)
+		_, err := intake.Offline(ctx, home, request)
 		must(t, err)
 	}
 	must(t, os.WriteFile(home.Path("spool", "0-torn.event"), []byte("\x82\xa1v"), 0o600))

@@ -23,7 +23,7 @@ var besideTheLog = []string{"config.json", "prices.json", "prices.local.json", "
 
 // Backup copies the home into a new or empty directory, while hooks go on.
 func (p *Pipeline) Backup(ctx context.Context, dir string) (events.SignedHead, error) {
-	if inside, err := filepath.Rel(string(p.home), dir); err == nil && filepath.IsLocal(inside) {
+	if inside, err := filepath.Rel(string(p.intake.Home), dir); err == nil && filepath.IsLocal(inside) {
 		return events.SignedHead{}, fmt.Errorf("%s is inside the harness home: choose a directory outside it", dir)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
@@ -39,13 +39,12 @@ func (p *Pipeline) Backup(ctx context.Context, dir string) (events.SignedHead, e
 	if err != nil {
 		return head, err
 	}
-	return head, copyMissing(string(p.home), dir)
+	return head, copyMissing(string(p.intake.Home), dir)
 }
 
 // Repair mends the log of a home whose daemon is stopped, from the given backups and hub.
 func Repair(ctx context.Context, home wire.Home, backups []string, hub events.Feeds) (events.RepairReport, error) {
-	in := newIntake(home, time.Now)
-	report, err := events.Repair(ctx, string(home), events.RepairOptions{Options: in.logOptions(), Backups: backups, Hub: hub})
+	report, err := events.Repair(ctx, string(home), events.RepairOptions{Options: logOptions(home, time.Now), Backups: backups, Hub: hub})
 	if report.Changed() {
 		err = errors.Join(err, os.RemoveAll(home.Path(viewsDir)))
 	}
@@ -61,12 +60,11 @@ func Restore(ctx context.Context, home wire.Home, backup string) (events.RepairR
 	if err := copyMissing(backup, string(home)); err != nil {
 		return events.RepairReport{}, err
 	}
-	in := newIntake(home, time.Now)
-	report, err := events.Restore(ctx, string(home), backup, events.RepairOptions{Options: in.logOptions()})
+	report, err := events.Restore(ctx, string(home), backup, events.RepairOptions{Options: logOptions(home, time.Now)})
 	if err = errors.Join(err, os.RemoveAll(home.Path(viewsDir))); err != nil {
 		return report, err
 	}
-	return report, eraseAgain(ctx, home, in.logOptions())
+	return report, eraseAgain(ctx, home, logOptions(home, time.Now))
 }
 
 // eraseAgain removes the long texts that a backup brought back after they had been forgotten.

@@ -15,6 +15,5 @@ func NewOrigin(ctx context.Context, home wire.Home, hub events.Feeds) (events.Re
 	if err := os.RemoveAll(home.Path(viewsDir)); err != nil {
 		return events.Renewal{}, err
 	}
-	in := newIntake(home, time.Now)
-	return events.NewOrigin(ctx, string(home), hub, in.logOptions())
+	return events.NewOrigin(ctx, string(home), hub, logOptions(home, time.Now))
 }

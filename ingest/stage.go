@@ -6,27 +6,25 @@ import (
 	"slices"
 
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
 )
 
 // stage decides a draft and folds it, so that the next draft is decided as if it had come alone.
-func (p *Pipeline) stage(g *group, d *Draft) Receipt {
+func (p *Pipeline) stage(g *group, d *intake.Draft) Receipt {
 	e, store, origin := d.Event, p.views.store, p.log.Origin()
 	seq, found := p.recent.Find(store, origin, e.Session, e.Delivery)
-	if !found && d.twin != nil && deliveries.Hooked(store, origin, e.Session) {
-		seq, found = deliveries.Find(store, origin, e.Session, d.twin)
+	if !found && d.HookDelivery != nil && deliveries.Hooked(store, origin, e.Session) {
+		seq, found = deliveries.Find(store, origin, e.Session, d.HookDelivery)
 	}
 	if found {
 		return Receipt{Ref: schema.Ref{Origin: origin, Seq: seq}, Duplicate: true}
 	}
-	p.announce(g, d)
-	p.announcePrices(g, e)
-	for _, template := range d.before {
-		if _, found := deliveries.Find(store, origin, template.Session, template.Delivery); !found {
-			p.add(g, p.instance(template))
-		}
+	e.Origin = origin
+	for _, prerequisite := range prerequisites(p.intake, store, d) {
+		p.add(g, prerequisite)
 	}
 
 	p.number(g, e)
@@ -37,15 +35,12 @@ func (p *Pipeline) stage(g *group, d *Draft) Receipt {
 	}
 	p.storeBulk(g, d)
 	var outcome decide.Outcome
-	if e.Facts.Hook != nil && e.Facts.Decision == nil {
+	if awaitsDecision(e) {
 		e.Facts.Seen = p.newlySeen()
 		outcome = decide.Decide(policies.For(store, e), store, e)
-		attach(e, outcome)
+		d.SetOutcome(outcome)
 	}
-	if d.private {
-		dropText(e)
-	}
-	p.add(g, e)
+	p.add(g, d.Storable())
 	return Receipt{Ref: e.Ref(), outcome: outcome}
 }
 
@@ -62,13 +57,6 @@ func (p *Pipeline) add(g *group, e *schema.Event) {
 	p.recent.Add(e)
 }
 
-// instance is a redacted copy of an event that its maker may use again.
-func (p *Pipeline) instance(template *schema.Event) *schema.Event {
-	e := &schema.Event{Header: template.Header, Facts: deepCopy(&template.Facts), Text: deepCopy(&template.Text)}
-	redactEvent(p.secrets, e)
-	return e
-}
-
 func deepCopy[T any](original *T) (clone T) {
 	data, err := schema.Marshal(original)
 	if err == nil {
@@ -81,9 +69,9 @@ func deepCopy[T any](original *T) (clone T) {
 }
 
 // storeBulk drops the reference to a text that cannot be stored, so that no rule relies on it.
-func (p *Pipeline) storeBulk(g *group, d *Draft) {
+func (p *Pipeline) storeBulk(g *group, d *intake.Draft) {
 	e := d.Event
-	for _, text := range d.bulk {
+	for _, text := range d.LongTexts {
 		g.hasBulk = true
 		if err := p.content.Put(e.TextScope(), text.Ref, []byte(text.Text)); err != nil {
 			slog.Error("a long text is kept only as an excerpt", "cause", err)
@@ -103,12 +91,4 @@ func (p *Pipeline) newlySeen() []schema.Mark {
 	}
 	p.reported = marks
 	return seen
-}
-
-// attach logs a decision with its event.
-func attach(e *schema.Event, outcome decide.Outcome) {
-	e.Facts.Decision = &outcome.Decision
-	if len(outcome.Decision.Sources) == 0 {
-		e.Text.Sent = outcome.Text
-	}
 }

@@ -9,13 +9,11 @@ import (
 	"sync"
 
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/schema"
 )
-
-// Amendment checks or completes an event on the writer. It must be quick, and do no I/O.
-type Amendment func(views projections.Reader, e *schema.Event) error
 
 // Receipt says what became of a draft.
 type Receipt struct {
@@ -30,7 +28,7 @@ type Receipt struct {
 
 // job is one call of Submit.
 type job struct {
-	drafts   []*Draft
+	drafts   []*intake.Draft
 	receipts []Receipt
 	// taken says, under the writer's lock, that some caller is committing the job.
 	taken bool
@@ -54,7 +52,7 @@ const overlapFrom = 64
 //
 // Whoever gets the writer commits every job that is waiting, so callers share
 // the cost of a sync without a goroutine to wake.
-func (p *Pipeline) Submit(ctx context.Context, drafts ...*Draft) ([]Receipt, error) {
+func (p *Pipeline) Submit(ctx context.Context, drafts ...*intake.Draft) ([]Receipt, error) {
 	if err := ctx.Err(); err != nil || len(drafts) == 0 {
 		return nil, err
 	}
@@ -103,7 +101,7 @@ func (p *Pipeline) commit(ctx context.Context) {
 		return
 	}
 
-	g := &group{lastSeq: p.staged.Seq, recorded: max(p.staged.Recorded, schema.At(p.now()))}
+	g := &group{lastSeq: p.staged.Seq, recorded: max(p.staged.Recorded, p.intake.Now())}
 	err := catchingPanics(func() error { return p.stageAll(g, jobs) })
 	upkeepDue := p.planUpkeep(g.lastSeq)
 	p.appending <- struct{}{}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -73,7 +74,7 @@ func (m *audited) forge(change func(*schema.Decision)) {
 	m.must(err)
 	e.Delivery = nil
 	change(e.Facts.Decision)
-	_, err = m.Submit(context.Background(), &ingest.Draft{Event: e})
+	_, err = m.Submit(context.Background(), &intake.Draft{Event: e})
 	m.must(err)
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -45,7 +45,7 @@ func (m *audited) interfere(what, config string) {
 	case "project config":
 		m.put(filepath.Join(m.dir, policy.Dir, policy.ConfigName), config)
 	case "accept":
-		m.must(m.AcceptPolicy(ctx, ws, m.Policies().Snapshot(ws.Root), nil))
+		m.must(m.AcceptPolicy(ctx, ws, m.PolicyFiles(ws), nil))
 	case "flag":
 		e := &schema.Event{Header: schema.Header{Kind: schema.PolicyFlagged, Source: schema.SourceOperator}}
 		e.Facts.PolicyFlag = &schema.PolicyFlag{Name: schema.FlagMode, Value: []string{"", "paired", "focus"}[len(config)%3]}
@@ -54,7 +54,7 @@ func (m *audited) interfere(what, config string) {
 	case "wait":
 		m.elapsed.Add(int64(11 * time.Minute))
 	case "daemon down":
-		_, err := ingest.Offline(ctx, m.Home(), m.request("claude", "a", willRun("git push -f")))
+		_, err := intake.Offline(ctx, m.Home(), m.request("claude", "a", willRun("git push -f")))
 		m.must(err)
 		_, err = m.Drain(ctx)
 		m.must(err)

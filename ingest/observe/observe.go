@@ -22,8 +22,11 @@ type Observation struct {
 	Paths []string
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
-	// Policy is the one that the event will be decided under. For imported events, and offline, it is what the files give with nothing accepted.
+	// Policy is the one that the event will be decided under.
+	// For imported events, and offline, it is what the files give with nothing accepted.
 	Policy *policy.Policy
+	// PolicyFiles are the files that the event names in Facts.Policy. It names none when imported, or offline.
+	PolicyFiles PolicySnapshot
 	// Home is the harness home.
 	Home string
 	// Env looks up the variables that the hook passed on. It finds nothing for other sources.
@@ -31,9 +34,6 @@ type Observation struct {
 	// Secrets masks as this machine does.
 	Secrets *redact.Redactor
 
-	// Before lists events to log ahead of this one, unless their delivery keys
-	// already are: the text of a policy, say. They are copied, so may be cached.
-	Before []*schema.Event
 	// Rewrites are applied in order to the tool's result, if the verdict is RewriteOutput.
 	Rewrites []func(string) string
 }

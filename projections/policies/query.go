@@ -24,12 +24,16 @@ func For(r projections.Reader, e *schema.Event) *policy.Policy {
 	return resolve(r, e.Origin, files, terms{hash, switches(r, e)})
 }
 
-// Preview returns the policy of a session that would start now in e's worktree, given the files
-// on disk. Unlike For, it does not need them to be in the log. It also returns the files as they
-// apply, each faulty config with its last good settings.
-func Preview(r projections.Reader, e *schema.Event, files policy.Files) (*policy.Policy, policy.Files) {
-	files = repaired(r, e, files)
-	return resolve(r, e.Origin, files, terms{files.Hash(), switches(r, e)}), files
+// InForce returns what For will once the files that e names are in the log, which they need not be yet.
+// It also returns the files as they apply, each faulty config with its last good settings.
+func InForce(r projections.Reader, e *schema.Event, onDisk policy.Files) (*policy.Policy, policy.Files) {
+	files, hash, _ := applyingFiles(r, e, func(hash string) (policy.Files, bool) {
+		if hash == e.Facts.Policy {
+			return onDisk, true
+		}
+		return load(r, e.Origin, hash)
+	})
+	return resolve(r, e.Origin, files, terms{hash, switches(r, e)}), files
 }
 
 // Unseen reports whether a PolicySeen event would change the last good config of e's worktree or of the machine.
@@ -101,16 +105,26 @@ func Diverged(r projections.Reader, e *schema.Event) Divergence {
 	return Divergence{Paths: now.Changed(then), Problems: now.Problems(), Told: base.Told == toldValue(e.Facts.Policy)}
 }
 
+// filesFor is applyingFiles for files that are all in the log.
 func filesFor(r projections.Reader, e *schema.Event) (files policy.Files, hash string, known bool) {
+	return applyingFiles(r, e, func(hash string) (policy.Files, bool) { return load(r, e.Origin, hash) })
+}
+
+// applyingFiles returns the baseline of e's session, or else the files that e names. It gets them by hash from find.
+func applyingFiles(
+	r projections.Reader, e *schema.Event, find func(hash string) (policy.Files, bool),
+) (files policy.Files, hash string, known bool) {
+	base, found := baselines.Get(r, baselineKey(e))
+	hasBaseline := found && e.Session != ""
 	hash = e.Facts.Policy
-	base, baselined := baselines.Get(r, baselineKey(e))
-	if baselined = baselined && e.Session != ""; baselined {
+	if hasBaseline {
 		hash = base.Files
 	}
-	if files, known = load(r, e.Origin, hash); !known {
+	files, known = find(hash)
+	if !known {
 		return nil, "", false
 	}
-	if !baselined && len(files.Problems()) > 0 {
+	if !hasBaseline && len(files.Problems()) > 0 {
 		files = repaired(r, e, files)
 		hash = files.Hash()
 	}

@@ -36,7 +36,7 @@ type PolicyHealth struct {
 var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (Health, error) {
 	log := call.Pipeline.Log()
 	health := Health{Damage: describeError(log.Damage())}
-	inForce := call.Pipeline.Policies().Snapshot(call.Workspace(ctx).Root).Files.Resolve(nil, policy.Flags{})
+	inForce, _ := call.Pipeline.Policy(nil, call.Workspace(ctx), "")
 	problems := inForce.Problems
 	err := call.Read(ctx, func(r *Reading) error {
 		health.Rejections = rejections.Since(r.Views, r.Origin, r.Now.Add(-rejectionMemory))
@@ -54,7 +54,7 @@ var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (He
 
 // policyHere is the policy of a new session in the caller's worktree.
 func (r *Reading) policyHere(ctx context.Context) *policy.Policy {
-	inForce, _ := r.Pipeline.PolicyIn(r.Views, r.Workspace(ctx))
+	inForce, _ := r.Pipeline.Policy(r.Views, r.Workspace(ctx), "")
 	return inForce
 }
 

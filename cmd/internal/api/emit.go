@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/schema"
 )
 
@@ -15,7 +15,7 @@ type Emitted struct {
 }
 
 // Emit logs a custom event in the caller's project.
-var Emit = Action("emit", func(ctx context.Context, call *Call, custom ingest.Custom) (Emitted, error) {
+var Emit = Action("emit", func(ctx context.Context, call *Call, custom intake.Custom) (Emitted, error) {
 	receipt, err := call.Pipeline.Emit(ctx, call.Workspace(ctx), custom)
 	return Emitted{receipt.Ref, receipt.Duplicate}, err
 }).ForAgents()

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/history"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/schema"
 )
@@ -102,11 +102,11 @@ func (s *StreamRecorder) Record(ctx context.Context, reports []provider.Report) 
 		}
 		s.retry = time.Now().Add(daemonPatience)
 	}
-	var transcript ingest.Transcript
+	var transcript intake.Transcript
 	if len(batch.Transcripts) > 0 {
-		transcript = ingest.Transcript{Provider: s.Provider, Path: batch.Transcripts[0]}
+		transcript = intake.Transcript{Provider: s.Provider, Path: batch.Transcripts[0]}
 	}
-	if spoolErr := ingest.SpoolStream(ctx, s.Client.Home, reports, transcript); spoolErr != nil {
+	if spoolErr := intake.SpoolStream(ctx, s.Client.Home, reports, transcript); spoolErr != nil {
 		return fmt.Errorf("part of the stream was not recorded: %w", errors.Join(err, spoolErr))
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/harness/harness/cmd/internal/memory"
-	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/handoff"
@@ -174,7 +174,7 @@ type ImportedNotes struct {
 
 // MemoryImport adds the notes that memory does not hold yet.
 var MemoryImport = Action("memory.import", func(ctx context.Context, call *Call, request ImportNotes) (counts ImportedNotes, err error) {
-	var drafts []*ingest.Draft
+	var drafts []*intake.Draft
 	if err := call.Read(ctx, func(r *Reading) error {
 		who := r.requester(ctx, request.Asked)
 		writer, known := r.memoryWriter(&who, request.MemoryWrite), map[string]bool{}

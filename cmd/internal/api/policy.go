@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
@@ -74,9 +75,9 @@ func (c *Call) policyHereNow(ctx context.Context) (report PolicyReport, err erro
 		slog.Error("the policy could not be logged", "cause", err)
 	}
 	// Hashing first means that a change in between makes an acceptance fail, not cover what was never shown.
-	hash := c.Pipeline.Policies().Snapshot(ws.Root).Hash
+	hash := c.Pipeline.PolicyFiles(ws).Hash
 	err = c.Read(ctx, func(r *Reading) error {
-		report, err = describePolicy(c.Pipeline.PolicyIn(r.Views, ws))
+		report, err = describePolicy(c.Pipeline.Policy(r.Views, ws, ""))
 		return err
 	})
 	report.Root, report.FilesHash = ws.Root, hash
@@ -94,7 +95,7 @@ func (r *Reading) sessionPolicy(name string) (PolicyReport, error) {
 	e := &schema.Event{Header: schema.Header{Origin: r.Origin, Project: session.Project, Worktree: session.Worktree, Session: session.ID}}
 	report, err := describePolicy(policies.For(r.Views, e), policies.FilesFor(r.Views, e))
 	if worktree, known := projects.GetWorktree(r.Views, session.Worktree); known && r.At.IsNow() {
-		now := r.Pipeline.Policies().Snapshot(worktree.Root)
+		now := r.Pipeline.PolicyFiles(&observe.Workspace{Root: worktree.Root})
 		report.FilesHash, report.Diverged = now.Hash, now.Files.Changed(report.Files)
 	}
 	return report, err
@@ -151,7 +152,7 @@ type AcceptRequest struct {
 var AcceptPolicy = Action("policy.accept", func(ctx context.Context, call *Call, request AcceptRequest) (PolicyReport, error) {
 	call.Refresh(ctx)
 	ws := call.Workspace(ctx)
-	snapshot := call.Pipeline.Policies().Snapshot(ws.Root)
+	snapshot := call.Pipeline.PolicyFiles(ws)
 	if snapshot.Hash != request.FilesHash {
 		return PolicyReport{}, errors.New("the policy files changed just now, so nothing was accepted: run the command again")
 	}

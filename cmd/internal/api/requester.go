@@ -7,7 +7,6 @@ import (
 
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections/handoff"
-	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/schema"
@@ -77,11 +76,6 @@ func (who *requester) sign(e *schema.Event) *schema.Event {
 
 // policyOver is the policy in force for the requester.
 func (r *Reading) policyOver(who *requester) *policy.Policy {
-	snapshot := r.Pipeline.Policies().Snapshot(who.workspace.Root)
-	if !policies.Recorded(r.Views, r.Origin, snapshot.Hash) {
-		return snapshot.Files.Resolve(nil, policy.Flags{})
-	}
-	e := &schema.Event{Header: schema.Header{Origin: r.Origin, Project: who.workspace.Project, Worktree: who.workspace.Worktree, Session: who.session.ID}}
-	e.Facts.Policy = snapshot.Hash
-	return policies.For(r.Views, e)
+	inForce, _ := r.Pipeline.Policy(r.Views, who.workspace, who.session.ID)
+	return inForce
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
 )
 
 // agentPageChars is the page that an agent gets unless it asks for another, and maxAgentPageChars the largest.
@@ -142,7 +143,7 @@ var ContentErase = Action("content.erase", func(ctx context.Context, call *Call,
 
 func (s *Service) pruneContent() (before schema.Time, err error) {
 	const centuryDays = 36500
-	days := min(s.Pipeline.MachinePolicy().Record.RetentionDays, centuryDays)
+	days := min(s.machinePolicy().Record.RetentionDays, centuryDays)
 	before = max(0, s.Pipeline.Now().Add(-time.Duration(days)*24*time.Hour))
 	return before, s.Pipeline.Content().Prune(before.Std())
 }
@@ -152,7 +153,7 @@ func pruneDaily(ctx context.Context, s *Service) {
 	s.Go(func() {
 		for ctx.Err() == nil {
 			// A policy file that cannot be read gives the default retention, which may be shorter than the operator's.
-			if len(s.Pipeline.MachinePolicy().Problems) > 0 {
+			if len(s.machinePolicy().Problems) > 0 {
 				slog.Warn("stored results are not pruned while the machine's policy has faults")
 			} else if _, err := s.pruneContent(); err != nil {
 				slog.Error("stored results could not be pruned", "cause", err)
@@ -163,4 +164,10 @@ func pruneDaily(ctx context.Context, s *Service) {
 			}
 		}
 	})
+}
+
+// machinePolicy is what the machine's own files say now.
+func (s *Service) machinePolicy() *policy.Policy {
+	inForce, _ := s.Pipeline.Policy(nil, nil, "")
+	return inForce
 }

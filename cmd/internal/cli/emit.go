@@ -9,12 +9,12 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 )
 
 func (a *app) emitCommand() *cobra.Command {
-	var custom ingest.Custom
+	var custom intake.Custom
 	cmd := &cobra.Command{
 		Use: "emit KIND [JSON]", GroupID: groupShare, Short: "Log a script's own event, as custom.KIND",
 		Long:    "Logs one JSON value, given as an argument or on stdin, in the current project. Secrets in it are masked.",
@@ -27,7 +27,7 @@ func (a *app) emitCommand() *cobra.Command {
 			if len(args) == 2 && args[1] != "-" {
 				custom.Data = args[1]
 			} else if len(args) == 2 || !show.IsTerminal(a.stdin) {
-				if custom.Data, err = a.readStdinText(cmd.Context(), ingest.MaxCustomBytes); err != nil {
+				if custom.Data, err = a.readStdinText(cmd.Context(), intake.MaxCustomBytes); err != nil {
 					return fmt.Errorf("read the data: %w", err)
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -52,7 +53,7 @@ func (p process) answerHook() error {
 			return reply(body)
 		}
 	}
-	body, err := ingest.Offline(context.Background(), home, &request)
+	body, err := intake.Offline(context.Background(), home, &request)
 	if err != nil {
 		// Said before the reply, after which nobody listens.
 		fmt.Fprintln(p.stderr, "harness:", errors.Join(homeErr, err))

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -73,7 +73,7 @@ func (r *relay) serve(conn net.Conn) {
 	if op == wire.OpUnavailable {
 		// The nonce names the spool's file. If the event cannot be spooled, the reply is still good.
 		request.Nonce = filepath.Base(request.Nonce)
-		body, _ = ingest.Offline(context.Background(), r.home, &request)
+		body, _ = intake.Offline(context.Background(), r.home, &request)
 		op = wire.OpReply
 	}
 	_ = wire.Frame{[]byte(op), body}.Write(conn)

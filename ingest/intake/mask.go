@@ -1,4 +1,4 @@
-package ingest
+package intake
 
 import (
 	"reflect"
@@ -22,10 +22,10 @@ type masker struct {
 	bytes int
 }
 
-// redactEvent masks every string of an event, and returns their length in all.
+// Redact masks every string of an event, and returns their length in all.
 // Facts are spared the guesses, which would take a request's id for a secret.
-func redactEvent(secrets *redact.Redactor, e *schema.Event) (bytes int) {
-	m := masker{secrets: secrets, longest: maxFactBytes}
+func (in *Intake) Redact(e *schema.Event) (bytes int) {
+	m := masker{secrets: in.Secrets, longest: maxFactBytes}
 	m.value(reflect.ValueOf(&e.Facts).Elem(), redact.Shaped)
 	m.longest = 0
 	m.value(reflect.ValueOf(&e.Text).Elem(), redact.Everything)

@@ -1,15 +1,13 @@
-package ingest
+package intake
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
@@ -52,23 +50,23 @@ func (c Custom) check() error {
 	return errors.Join(err, c.CheckKind())
 }
 
-// Emit redacts and logs a custom event.
-func (p *Pipeline) Emit(ctx context.Context, ws *observe.Workspace, c Custom) (Receipt, error) {
+// CustomEvent checks a custom event, and masks the secrets in its data.
+func (in *Intake) CustomEvent(c Custom) (*schema.Event, error) {
 	if err := c.check(); err != nil {
-		return Receipt{}, fmt.Errorf("%w; nothing was recorded", err)
+		return nil, fmt.Errorf("%w; nothing was recorded", err)
 	}
 	kind := schema.CustomPrefix + strings.TrimPrefix(c.Kind, schema.CustomPrefix)
 	e := &schema.Event{Header: schema.Header{Kind: schema.Kind(kind), Source: schema.SourceAgent}}
 	if c.Key != "" {
 		e.Delivery = schema.DeliveryKey(kind, c.Key)
 	}
-	m := jsonMasker{secrets: p.secrets, in: json.NewDecoder(strings.NewReader(c.Data))}
+	m := jsonMasker{secrets: in.Secrets, in: json.NewDecoder(strings.NewReader(c.Data))}
 	m.in.UseNumber()
 	if err := m.value(""); err != nil {
-		return Receipt{}, err
+		return nil, fmt.Errorf("mask the data: %w", err)
 	}
 	e.Text.Data = m.out.Bytes()
-	return p.Append(ctx, ws, e, nil)
+	return e, nil
 }
 
 // jsonMasker copies valid JSON, keeping its order and its numbers, and masks its secrets.

@@ -1,4 +1,4 @@
-package ingest
+package intake
 
 import (
 	"encoding/hex"
@@ -10,14 +10,14 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// bulkText is a text too long for its event, on its way to the content store.
-type bulkText struct {
+// LongText is a text too long for its event, on its way to the content store.
+type LongText struct {
 	Ref  string
 	Text string
 }
 
 // excerptLongTexts leaves the start and end of each long text in the event, and returns the wholes.
-func excerptLongTexts(e *schema.Event) []bulkText {
+func excerptLongTexts(e *schema.Event) []LongText {
 	text := &e.Text
 	fields := [...]struct {
 		name  string
@@ -26,7 +26,7 @@ func excerptLongTexts(e *schema.Event) []bulkText {
 		{"prompt", &text.Prompt}, {"answer", &text.Answer}, {"command", &text.Command}, {"input", &text.Input},
 		{"output", &text.Output}, {"message", &text.Message}, {"raw", &text.Raw},
 	}
-	var bulk []bulkText
+	var wholes []LongText
 	for _, field := range fields {
 		whole := *field.value
 		if len(whole) <= schema.InlineBytes {
@@ -39,10 +39,10 @@ func excerptLongTexts(e *schema.Event) []bulkText {
 		// The reference names its owner, so that the text can be found from it alone.
 		ref := e.Session + "-" + hex.EncodeToString(schema.DeliveryKey(call, field.name, whole)[:10])
 		e.Facts.Content = append(e.Facts.Content, schema.ContentRef{Field: field.name, Ref: ref, Bytes: int64(len(whole))})
-		bulk = append(bulk, bulkText{Ref: ref, Text: whole})
+		wholes = append(wholes, LongText{Ref: ref, Text: whole})
 		*field.value = excerpt(whole)
 	}
-	return bulk
+	return wholes
 }
 
 func excerpt(whole string) string {

@@ -1,4 +1,4 @@
-package ingest
+package intake
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -18,8 +19,8 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// hookCall is a hook's payload, translated. There is always a report, if only of its rejection.
-type hookCall struct {
+// HookCall is a hook's payload, translated. There is always a report, if only of its rejection.
+type HookCall struct {
 	request *wire.HookRequest
 	payload []byte
 	// dialect is nil if the payload was rejected.
@@ -27,8 +28,9 @@ type hookCall struct {
 	reports []provider.Report
 }
 
-func translate(request *wire.HookRequest) *hookCall {
-	call := &hookCall{request: request, payload: bytes.TrimSpace(bytes.TrimPrefix(request.Payload, []byte("\uFEFF")))}
+// Translate has the client's adapter read a hook's payload.
+func Translate(request *wire.HookRequest) *HookCall {
+	call := &HookCall{request: request, payload: bytes.TrimSpace(bytes.TrimPrefix(request.Payload, []byte("\uFEFF")))}
 	name := schema.Provider(request.Provider)
 	if limit, err := call.parse(name); err != nil {
 		call.dialect, call.reports = nil, []provider.Report{rejection(request, limit, err)}
@@ -41,7 +43,7 @@ func translate(request *wire.HookRequest) *hookCall {
 	return call
 }
 
-func (c *hookCall) parse(name schema.Provider) (limit string, err error) {
+func (c *HookCall) parse(name schema.Provider) (limit string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the adapter failed: %v", cause)
@@ -86,21 +88,32 @@ func rejection(request *wire.HookRequest, limit string, cause error) provider.Re
 	return r
 }
 
-// observeHook observes each of a call's reports. The first is the one that awaits the reply.
-func (in *intake) observeHook(ctx context.Context, call *hookCall, setPolicy func(*observe.Observation)) []*observe.Observation {
+// Transcript is a file that a hook says to follow. Its Path is empty if the hook names none.
+type Transcript struct {
+	Provider schema.Provider `msgpack:"provider"`
+	Path     string          `msgpack:"path"`
+}
+
+// Transcript is the file that the call names.
+func (c *HookCall) Transcript() Transcript {
+	return Transcript{Provider: c.reports[0].Provider, Path: c.reports[0].Transcript}
+}
+
+// ObserveHook observes each of a call's reports. The first is the one that awaits the reply.
+func (in *Intake) ObserveHook(ctx context.Context, call *HookCall, peek Peek) []*observe.Observation {
 	observations := make([]*observe.Observation, len(call.reports))
 	for i := range call.reports {
-		r := &call.reports[i]
-		o := in.observation(schema.SourceHook, r, in.workspaces.Find(ctx, r.Dir, r.Remote), call.request.Getenv)
-		setPolicy(o)
-		observe.Run(ctx, o)
-		observations[i] = o
+		observations[i] = in.Observe(ctx, &call.reports[i], call.request.Getenv, peek)
 	}
 	return observations
 }
 
-// render writes an outcome in the client's dialect.
-func (c *hookCall) render(outcome decide.Outcome, rewrites []func(string) string) []byte {
+// Reply writes an outcome in the client's dialect. As a session starts, it adds what warning says of
+// harness's own trouble. That is for the operator, so it is no part of the decision.
+func (c *HookCall) Reply(outcome decide.Outcome, rewrites []func(string) string, warning func() string) []byte {
+	if c.reports[0].Kind == schema.SessionStart {
+		outcome.Note = strings.TrimSpace(outcome.Note + "\n" + warning())
+	}
 	if c.dialect == nil {
 		return []byte(wire.NoObjection)
 	}

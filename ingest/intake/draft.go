@@ -1,0 +1,105 @@
+package intake
+
+import (
+	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+// Draft is an event that is ready for the writer: observed and redacted, but not yet numbered or decided.
+type Draft struct {
+	Event *schema.Event
+	// Amend, if set, runs on the writer just before the event is logged, so
+	// that it can check or complete the event against the very latest views.
+	// An error refuses this draft alone. What it adds is not redacted.
+	Amend Amendment
+
+	// Place and PolicyFiles are what the event refers to. The writer logs each ahead of it, unless the log has it.
+	Place       Place
+	PolicyFiles observe.PolicySnapshot
+	// HookDelivery is the delivery key under which a hook would have reported the same thing.
+	HookDelivery []byte
+	// LongTexts are the wholes of the texts that the event has excerpts of.
+	LongTexts []LongText
+	// Private says that the text may be judged but not kept: the policy forbids it, or it is too large.
+	Private bool
+	// Rewrites are applied in order to the tool's result, if the verdict is RewriteOutput.
+	Rewrites []func(string) string
+}
+
+// Amendment checks or completes an event on the writer. It must be quick, and do no I/O.
+type Amendment func(views projections.Reader, e *schema.Event) error
+
+// Place describes a draft's worktree. Its Root is empty if the draft has none.
+type Place struct {
+	Root       string
+	Repository bool
+	Checkout   schema.Checkout
+}
+
+func placeOf(ws *observe.Workspace) Place {
+	return Place{Root: ws.Root, Repository: ws.IsRepository(), Checkout: ws.Checkout}
+}
+
+// Draft redacts an observed event and sets its long texts aside.
+func (in *Intake) Draft(o *observe.Observation) *Draft {
+	d := &Draft{Event: o.Event, Place: placeOf(o.Workspace), PolicyFiles: o.PolicyFiles, Rewrites: o.Rewrites}
+	in.makeStorable(d)
+	if !o.Policy.Record.Content {
+		d.Private, d.LongTexts, d.Event.Facts.Content = true, nil, nil
+	}
+	return d
+}
+
+// Prepare redacts an event that harness or its operator makes. The event needs
+// a Kind and a Source, and belongs to the workspace unless that is nil.
+func (in *Intake) Prepare(ws *observe.Workspace, e *schema.Event) *Draft {
+	d := &Draft{Event: e}
+	if ws != nil {
+		e.Project, e.Worktree, d.Place = ws.Project, ws.Worktree, placeOf(ws)
+	}
+	in.makeStorable(d)
+	return d
+}
+
+// PrepareBeside prepares harness's own event about an observed one. The name tells it from others
+// of its kind about the same event. If the observed event is a duplicate, so is this one.
+func (in *Intake) PrepareBeside(o *observe.Observation, e *schema.Event, name string) *Draft {
+	cause := o.Event
+	e.Source, e.Provider = schema.SourceHarness, cause.Provider
+	e.Session, e.Facts.SessionName = cause.Session, cause.Facts.SessionName
+	if cause.Delivery != nil {
+		e.Delivery = schema.DeliveryKey(string(cause.Delivery), string(e.Kind), name)
+	}
+	d := in.Prepare(o.Workspace, e)
+	d.PolicyFiles = o.PolicyFiles
+	return d
+}
+
+// makeStorable masks a draft's secrets, and cuts its event down to what the log takes.
+func (in *Intake) makeStorable(d *Draft) {
+	const surelyFitsBytes = 64 << 10
+	bytes := in.Redact(d.Event)
+	d.LongTexts = excerptLongTexts(d.Event)
+	if bytes > surelyFitsBytes {
+		d.Private = shrink(d.Event)
+	}
+}
+
+// SetOutcome stores a decision in the draft's event. Text that quotes earlier events is left
+// out, so that erasing those events leaves no copy here.
+func (d *Draft) SetOutcome(outcome decide.Outcome) {
+	d.Event.Facts.Decision = &outcome.Decision
+	if len(outcome.Decision.Sources) == 0 {
+		d.Event.Text.Sent = outcome.Text
+	}
+}
+
+// Storable returns the event as it may be stored. It drops private text, so it comes after the decision.
+func (d *Draft) Storable() *schema.Event {
+	if d.Private {
+		dropText(d.Event)
+	}
+	return d.Event
+}
