@@ -3,11 +3,14 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/hub"
 	"github.com/harness/harness/projections/projects"
@@ -77,6 +80,21 @@ type SyncReport struct {
 	All      schema.Disclosure `json:"all"`
 	Projects []SharedProject   `json:"projects"`
 	Others   []OtherOrigin     `json:"origins"`
+}
+
+// Summary says in a few words how sync stands.
+func (r SyncReport) Summary(now time.Time) string {
+	switch {
+	case r.Forked:
+		return "forked, so nothing is sent"
+	case !r.Connected && r.Synced == 0:
+		return "not connected"
+	case !r.Connected:
+		return fmt.Sprintf("not connected, last in step %s, %s to send", show.Ago(now.Sub(r.Synced.Std())), show.Plural(r.Unsent, "event"))
+	case r.Unsent > 0:
+		return "connected, " + show.Plural(r.Unsent, "event") + " to send"
+	}
+	return "connected, everything sent"
 }
 
 // SharedProject is a project with a setting of its own.

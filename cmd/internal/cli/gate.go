@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/decide"
@@ -107,16 +105,4 @@ func drawGates(s *show.Screen, outcomes gateOutcomes) {
 			s.Linef("%9s%s", "", show.Line(o.Output[strings.LastIndexByte(o.Output, '\n')+1:]))
 		}
 	}
-}
-
-func (a *app) checkProofs(ctx context.Context) []setup.Finding {
-	unseen, err := api.UnseenProofs.Call(ctx, a.client, api.None{})
-	if err != nil {
-		return []setup.Finding{setup.Warn("rules", err.Error(), "run `harness doctor` again")}
-	}
-	var findings []setup.Finding
-	for _, problem := range unseen {
-		findings = append(findings, setup.Warn("rules", problem, "the rule refuses until it is proved; check that your agents can do so"))
-	}
-	return findings
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/run"
-	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
@@ -221,18 +220,4 @@ func (a *app) keeperCommand() *cobra.Command {
 			return nil
 		},
 	}
-}
-
-func checkFence(ctx context.Context, health *api.Health) []setup.Finding {
-	const cure = "on Linux install bubblewrap from the system's packages, and allow it user namespaces"
-	method, err := run.SystemFence(ctx)
-	switch {
-	case health.Policy.Fence == "off":
-		return []setup.Finding{setup.OK("fence", "off, by run.fence")}
-	case err == nil:
-		return []setup.Finding{setup.OK("fence", method)}
-	case health.Policy.Fence == "required":
-		return []setup.Finding{setup.Fail("fence", err.Error()+", so `harness run` is refused", cure)}
-	}
-	return []setup.Finding{setup.Warn("fence", err.Error()+", so an agent under `harness run` can read harness's keys", cure)}
 }

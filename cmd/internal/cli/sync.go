@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/daemon"
-	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/hub"
@@ -155,7 +153,7 @@ func drawSharing(s *show.Screen, r api.SyncReport) {
 
 func drawSync(s *show.Screen, r api.SyncReport) {
 	if r.Joined {
-		s.Linef("%s (origin %s) on %s: %s.", r.Name, r.Origin, strings.Join(r.Hub, ", "), syncSummary(r, s.Now()))
+		s.Linef("%s (origin %s) on %s: %s.", r.Name, r.Origin, strings.Join(r.Hub, ", "), r.Summary(s.Now()))
 	} else {
 		s.Linef("This machine has joined no hub. `harness sync join TOKEN` joins one.")
 	}
@@ -177,36 +175,5 @@ func drawSync(s *show.Screen, r api.SyncReport) {
 	if len(rows) > 0 {
 		s.Linef("")
 		s.Table([]string{"=ORIGIN", "OPERATOR", "HOST", ">ITEMS", "STATE"}, rows)
-	}
-}
-
-func syncSummary(r api.SyncReport, now time.Time) string {
-	switch {
-	case r.Forked:
-		return "forked, so nothing is sent"
-	case !r.Connected && r.Synced == 0:
-		return "not connected"
-	case !r.Connected:
-		return fmt.Sprintf("not connected, last in step %s, %s to send", show.Ago(now.Sub(r.Synced.Std())), show.Plural(r.Unsent, "event"))
-	case r.Unsent > 0:
-		return "connected, " + show.Plural(r.Unsent, "event") + " to send"
-	}
-	return "connected, everything sent"
-}
-
-func (a *app) checkSync(ctx context.Context) (findings []setup.Finding) {
-	if _, err := api.Subscribers.Call(ctx, a.client, api.None{}); err != nil {
-		findings = append(findings, setup.Warn("readers", err.Error(), ""))
-	}
-	if _, err := hub.LoadMembership(string(a.home)); errors.Is(err, hub.ErrNotJoined) {
-		return findings
-	}
-	switch r, err := api.SyncStatus.Call(ctx, a.client, api.None{}); {
-	case err != nil:
-		return append(findings, setup.Warn("sync", err.Error(), "see `harness sync status`"))
-	case r.Problem != "":
-		return append(findings, setup.Warn("sync", r.Problem, "recording goes on; see `harness sync status`"))
-	default:
-		return append(findings, setup.OK("sync", syncSummary(r, a.now())))
 	}
 }

@@ -1,0 +1,68 @@
+// Package doctor checks that harness can record and decide on this machine, and says how to mend what is wrong.
+//
+// A check returns findings. To add one, write it in the file for its subject and list it in checkHome.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/setup"
+)
+
+// daemonTimeout bounds the wait for a daemon that is running but does not answer.
+const daemonTimeout = 30 * time.Second
+
+// Doctor examines one installation, and the home that Client calls.
+type Doctor struct {
+	Installation setup.Installation
+	Client       api.Client
+	Now          time.Time
+}
+
+// Report is the outcome of every check.
+type Report struct {
+	// OK is false if any check failed. Warnings leave it true.
+	OK     bool            `json:"ok"`
+	Checks []setup.Finding `json:"checks"`
+}
+
+// Examine runs every check. It starts the daemon if none is running.
+func (d Doctor) Examine(ctx context.Context) Report {
+	checks := slices.Concat(
+		[]setup.Finding{d.Installation.CheckPrograms()},
+		d.Installation.CheckWiring(),
+		d.checkHome(ctx),
+	)
+	failed := slices.ContainsFunc(checks, func(f setup.Finding) bool { return f.Status == setup.StatusFail })
+	return Report{OK: !failed, Checks: checks}
+}
+
+func (d Doctor) checkHome(ctx context.Context) []setup.Finding {
+	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
+	defer cancel()
+	// The daemon drains the spool before it answers, so whatever is there both before and after is stuck.
+	spooled, _ := d.Client.Home.Spool().Entries()
+	health, err := api.Examine.Call(ctx, d.Client, api.None{})
+	if ctx.Err() != nil {
+		err = fmt.Errorf("no answer in %s", daemonTimeout)
+	}
+	if err != nil {
+		return []setup.Finding{
+			setup.Fail("daemon", err.Error(), "run `harness daemon stop` and try again; its messages are in "+d.Client.Home.DaemonLog()),
+			d.checkSpool(spooled),
+		}
+	}
+	return slices.Concat(
+		[]setup.Finding{checkLogHealth(&health), checkStoreRoom(&health), d.checkSpool(spooled), d.checkPriceTable()},
+		checkPolicyFiles(health.Policy),
+		checkRejections(health.Rejections),
+		d.checkProofs(ctx),
+		d.checkAllowlist(ctx),
+		checkFence(ctx, &health),
+		d.checkSync(ctx),
+	)
+}
