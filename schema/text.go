@@ -19,7 +19,7 @@ type Text struct {
 	Input string `msgpack:"input,omitempty" json:"input,omitempty"`
 	// Output is a tool's result or error.
 	Output string `msgpack:"output,omitempty" json:"output,omitempty"`
-	// Message is an error, a notification, or the cause of a rejection.
+	// Message is an error, a notification, the cause of a rejection, or what a client put around a prompt.
 	Message string `msgpack:"message,omitempty" json:"message,omitempty"`
 	// Raw is input that was not understood, or the unknown fields of input that was, as JSON.
 	Raw  string `msgpack:"raw,omitempty" json:"raw,omitempty"`

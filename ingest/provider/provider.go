@@ -17,6 +17,8 @@ type Report struct {
 	Time schema.Time
 	// Dir is the working directory.
 	Dir string
+	// Start is the directory that the session began in, if the client tells it and Dir follows the agent's cd.
+	Start string
 	// Remote is the repository's remote, if the client names it. It identifies
 	// the project when Dir no longer exists.
 	Remote string

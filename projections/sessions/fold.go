@@ -17,14 +17,11 @@ import (
 const name = "sessions"
 
 // View folds sessions, their turns and their subagents.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
-const (
-	titleChars = 120
-	// runGap is how many events of other sessions a run may pass over, since
-	// reading past them is cheaper than seeking.
-	runGap = 64
-)
+// runGap is how many events of other sessions a run may pass over, since
+// reading past them is cheaper than seeking.
+const runGap = 64
 
 // ranked lists the sources that report a session's work, the most trusted first.
 var ranked = [...]schema.Source{schema.SourceHook, schema.SourceTranscript, schema.SourceStream}
@@ -35,6 +32,8 @@ type record struct {
 	Accounts [len(ranked)]account
 	// OpenRun is the latest run; earlier ones are in the table of runs.
 	OpenRun Run
+	// TitleIsCommand says that the title is a slash command, which stands in until the person types some words.
+	TitleIsCommand bool
 }
 
 var (
@@ -98,9 +97,7 @@ func (rec *record) identify(w *projections.Writer, e *schema.Event) {
 	if life := e.Facts.Lifecycle; life != nil && e.Facts.Agent == nil {
 		rec.ForkedFrom = cmp.Or(rec.ForkedFrom, life.Parent)
 	}
-	if OperatorPrompt(e) && e.Text.Prompt != "" && (rec.Title.Text == "" || e.Time < rec.Title.At) {
-		rec.Title = e.Quote(e.Text.Prompt, titleChars)
-	}
+	rec.entitle(e)
 }
 
 // advance keeps the session's span, and what was last true of it.

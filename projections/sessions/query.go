@@ -24,7 +24,7 @@ type Session struct {
 	Branch     string `json:"branch,omitempty"`
 	Model      string `json:"model,omitempty"`
 	ForkedFrom string `json:"forked_from,omitempty"`
-	// Title is the start of the first prompt.
+	// Title is the start of the first words that the person typed.
 	Title   schema.Quote `json:"title,omitzero"`
 	Started schema.Time  `json:"started"`
 	Last    schema.Time  `json:"last"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -163,7 +164,7 @@ func (a *attempt) composePrompt(ctx context.Context) *Verdict {
 		if err != nil {
 			return Refuse(causeCapsule, "the work so far could not be packed: "+err.Error())
 		}
-		a.prompt += "\n\nAnother agent began this task and ran out of quota. Carry on from where it stopped.\n\n" + capsule
+		a.prompt += adapterkit.TakeOver + capsule
 	}
 	// A prompt that would be taken for an option or a command, or is too long for a command line, goes on standard input.
 	if !a.turn.Hold && len(a.prompt) <= maxArgumentBytes && !strings.HasPrefix(a.prompt, "-") && !slices.Contains(a.launcher.Commands, a.prompt) {

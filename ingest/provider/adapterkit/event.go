@@ -66,22 +66,6 @@ func Cause(name string) func(*Payload, *provider.Report) {
 	return func(p *Payload, r *provider.Report) { r.Facts.Lifecycle = &schema.Lifecycle{Cause: p.Word(name)} }
 }
 
-// Prompt makes r a prompt. machine says that the client wrote it; so it did if the prompt is harness's own follow-up.
-func Prompt(r *provider.Report, prompt string, machine bool) {
-	r.Kind, r.Text.Prompt = schema.PromptSubmit, prompt
-	if machine || endsWithRule(prompt) {
-		r.Facts.Lifecycle = &schema.Lifecycle{Machine: true}
-	}
-	if r.Facts.Turn != "" {
-		r.Key = "prompt/" + r.Facts.Turn + "/" + schema.ID(prompt)
-	}
-}
-
-func endsWithRule(prompt string) bool {
-	prompt = strings.TrimSpace(prompt)
-	return strings.HasPrefix(prompt[strings.LastIndexByte(prompt, ' ')+1:], "rule=")
-}
-
 // Stop reads the end of a turn. A stop that follows a refused one can repeat it to
 // the letter and must still be counted, so only a turn's first stop has an identity.
 func Stop(p *Payload, r *provider.Report) {

@@ -51,7 +51,7 @@ func (History) Locate(roots []string, session string) string {
 // Transcript implements provider.History.
 func (History) Transcript(path string) provider.Records {
 	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: adapterkit.Strangers{}, sideModels: map[string]string{}}
-	t.session = adapterkit.Stem(path)
+	t.file, t.session = path, adapterkit.Stem(path)
 	slashed := filepath.ToSlash(path)
 	if at := strings.LastIndex(slashed, "/subagents/"); at > 0 {
 		t.session, t.fileAgent = filepath.Base(slashed[:at]), strings.TrimPrefix(t.session, "agent-")

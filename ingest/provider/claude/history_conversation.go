@@ -185,32 +185,6 @@ func qualified(result adapterkit.JSON) bool {
 	return false
 }
 
-// readPrompt reports what a user's message says, if it is a prompt or an interruption.
-func readPrompt(reports []provider.Report, r provider.Report, line *record, text string) []provider.Report {
-	switch {
-	case text == "" || line.machine || line.summary || r.Facts.Agent != nil || strings.HasPrefix(text, "<local-command-"):
-		return reports
-	case strings.HasPrefix(text, "[Request interrupted by user"):
-		r.Kind = schema.TurnInterrupted
-	default:
-		adapterkit.Prompt(&r, typedCommand(text), machineWritten(text))
-	}
-	return append(reports, keyedBy(line, r))
-}
-
-// typedCommand turns the markup of a slash command back into what was typed.
-func typedCommand(text string) string {
-	if !strings.HasPrefix(text, "<command-") {
-		return text
-	}
-	inside := func(tag string) string {
-		_, rest, _ := strings.Cut(text, "<"+tag+">")
-		content, _, _ := strings.Cut(rest, "</"+tag+">")
-		return content
-	}
-	return cmp.Or(strings.TrimSpace(inside("command-name")+" "+inside("command-args")), text)
-}
-
 // keyedBy gives a report that has no better key that of its line.
 func keyedBy(line *record, r provider.Report) provider.Report {
 	if id := line.uuid.Str(); r.Key == "" && id != "" {

@@ -65,7 +65,7 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 		return nil, err
 	}
 	r := adapterkit.Begin(schema.Claude, p, event)
-	r.Facts.Turn = p.Word("prompt_id")
+	r.Start, r.Facts.Turn = env("CLAUDE_PROJECT_DIR"), p.Word("prompt_id")
 	r.Facts.Hook.Effort = adapterkit.Word(p.Take("effort").Get("level"))
 	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
 	adapterkit.Subagent(p, &r)
@@ -104,8 +104,7 @@ func hookStart(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
-	prompt := p.Text("prompt")
-	adapterkit.Prompt(r, prompt, machineWritten(prompt))
+	prompt(r, p.Text("prompt"), false)
 }
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {

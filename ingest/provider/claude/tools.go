@@ -133,17 +133,6 @@ func planChange(name string, input, result gjson.Result) *schema.Plan {
 	return nil
 }
 
-// machineWritten reports whether the client, not the operator, wrote a prompt.
-func machineWritten(prompt string) bool {
-	prompt = strings.TrimSpace(prompt)
-	for _, tag := range [...]string{"<task-notification>", "<teammate-message", "<local-command-", "Stop hook feedback:"} {
-		if strings.HasPrefix(prompt, tag) {
-			return true
-		}
-	}
-	return false
-}
-
 // failureCause maps the client's word for an API error to a Lifecycle.Cause.
 func failureCause(word string) string {
 	switch word {

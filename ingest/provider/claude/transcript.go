@@ -15,6 +15,8 @@ const sideCalls = "model-calls"
 // transcript reads a session's file, or one of its subagents'.
 type transcript struct {
 	conversation
+	// file is the transcript's path, and start the directory that its session began in.
+	file, start string
 	// fileAgent and parentFile are the subagent and the session's own file that the path names.
 	fileAgent, parentFile string
 	branch, turn          string
@@ -54,6 +56,9 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 	case "user":
 		return t.user(reports, &r, &line), nil
 	case "attachment":
+		if line.attachment.Get("type").Str() == "queued_command" {
+			return t.queuedPrompt(reports, r, &line), nil
+		}
 		return t.sideCall(reports, r, line.attachment)
 	case "cost-state":
 		return t.costState(reports, r, line.whole.Get("modelUsage"))
@@ -81,10 +86,13 @@ func (t *transcript) report(line *record) provider.Report {
 		keep(&t.session, line.session)
 	}
 	keep(&t.dir, line.cwd)
+	if t.start == "" && t.dir != "" {
+		t.start = startOf(cmp.Or(t.parentFile, t.file), cmp.Or(firstDir(t.parentFile), t.dir))
+	}
 	keep(&t.branch, line.branch)
 	keep(&t.turn, line.turn)
 	t.time = cmp.Or(line.time.Time(), t.time)
-	r := provider.Report{Provider: schema.Claude, Session: t.session, Time: t.time, Dir: t.dir}
+	r := provider.Report{Provider: schema.Claude, Session: t.session, Time: t.time, Dir: t.dir, Start: t.start}
 	r.Facts.Turn = t.turn
 	if t.branch != "" {
 		r.Facts.Git = &schema.Git{Branch: t.branch}

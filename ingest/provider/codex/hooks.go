@@ -55,9 +55,8 @@ func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, er
 	return []provider.Report{r}, nil
 }
 
-// hookPrompt counts what a subagent is told as written by a machine: its parent wrote it.
 func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Prompt(r, p.Text("prompt"), r.Facts.Agent != nil)
+	prompt(r, p.Text("prompt"))
 }
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {

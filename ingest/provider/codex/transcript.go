@@ -154,13 +154,13 @@ func (t *rollout) event(reports []provider.Report, event adapterkit.JSON) ([]pro
 	return reports, nil
 }
 
-func (t *rollout) prompted(reports []provider.Report, prompt string) []provider.Report {
-	if prompt == "" || prompt == t.prompt {
+func (t *rollout) prompted(reports []provider.Report, text string) []provider.Report {
+	if text == "" || text == t.prompt {
 		return reports
 	}
-	t.prompt = prompt
+	t.prompt = text
 	r := t.report()
-	adapterkit.Prompt(&r, prompt, t.agent != nil)
+	prompt(&r, text)
 	return append(reports, r)
 }
 

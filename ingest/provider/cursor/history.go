@@ -87,7 +87,7 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		if _, query, found := strings.Cut(said, "<user_query>"); found {
 			said, _, _ = strings.Cut(query, "</user_query>")
 		}
-		adapterkit.Prompt(&r, strings.TrimSpace(said), r.Facts.Agent != nil)
+		prompt(&r, said)
 		return append(reports, r), nil
 	case "assistant":
 		if said = strings.TrimSpace(strings.TrimSuffix(said, "[REDACTED]")); said != "" {

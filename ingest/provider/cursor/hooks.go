@@ -80,7 +80,8 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	r.Session = cmp.Or(p.Word("conversation_id"), r.Session)
 	r.Facts.Turn = p.Word("generation_id")
 	root := p.Take("workspace_roots").Get("0").Str
-	r.Dir = nativePath(cmp.Or(r.Dir, strings.Clone(root), env("CURSOR_PROJECT_DIR")))
+	r.Start = nativePath(cmp.Or(strings.Clone(root), env("CURSOR_PROJECT_DIR")))
+	r.Dir = cmp.Or(nativePath(r.Dir), r.Start)
 	p.Skip("cursor_version", "user_email")
 	tokens := schema.Tokens{
 		Input: count(p.Take("input_tokens")), Output: count(p.Take("output_tokens")),
@@ -127,7 +128,7 @@ func hookEnd(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Prompt(r, p.Text("prompt"), false)
+	prompt(r, p.Text("prompt"))
 }
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {

@@ -34,7 +34,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		r.Facts.Model = s.state.Model
 		r = adapterkit.Started(r, "")
 	case "user":
-		adapterkit.Prompt(&r, messageText(line), false)
+		prompt(&r, messageText(line))
 	case "assistant", "thinking":
 		// The result repeats the text.
 		return reports, nil

@@ -2,6 +2,8 @@ package gemini
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -71,7 +73,8 @@ func projectRoot(path string) string {
 		registry.WriteString(string(line))
 	}
 	for root, name := range adapterkit.JSON(registry.String()).Get("projects").Members() {
-		if name.Str() == filepath.Base(path[:at]) {
+		// Older versions named the folder by the hash of the directory.
+		if folder := filepath.Base(path[:at]); folder == name.Str() || folder == fmt.Sprintf("%x", sha256.Sum256([]byte(root))) {
 			return root
 		}
 	}

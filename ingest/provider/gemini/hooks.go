@@ -90,7 +90,7 @@ func hookEnd(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Prompt(r, operatorPrompt(p.Text("prompt")), false)
+	prompt(r, withoutHookContext(p.Text("prompt")))
 }
 
 func hookStop(p *adapterkit.Payload, r *provider.Report) {

@@ -41,7 +41,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 			s.answer.WriteString(line.Get("content").Str())
 			return reports, nil
 		}
-		adapterkit.Prompt(&r, operatorPrompt(line.Get("content").Str()), false)
+		prompt(&r, withoutHookContext(line.Get("content").Str()))
 	case "tool_use":
 		s.answer.Reset()
 		id, open := line.Get("tool_id").Word(), adapterkit.Open{Name: line.Get("tool_name").Word(), Input: line.Get("parameters")}

@@ -101,23 +101,6 @@ func unwrapped(content string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(content, "<untrusted_context>\n"), "\n</untrusted_context>")
 }
 
-// operatorPrompt removes the context that hooks injected, which a headless client puts in the prompt itself.
-func operatorPrompt(prompt string) string {
-	if !strings.Contains(prompt, "<hook_context>") {
-		return prompt
-	}
-	var kept strings.Builder
-	for {
-		before, rest, _ := strings.Cut(prompt, "<hook_context>")
-		_, after, closed := strings.Cut(rest, "</hook_context>")
-		if !closed {
-			return strings.TrimSpace(kept.String() + prompt)
-		}
-		kept.WriteString(before)
-		prompt = after
-	}
-}
-
 // failureCause maps the message of a failed turn to a Lifecycle.Cause.
 func failureCause(message string) string {
 	if strings.Contains(message, "You have exhausted your") || strings.Contains(message, "You exceeded your current quota") {

@@ -83,14 +83,14 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 	switch kind := cmp.Or(message.Get("type"), message.Get("role")).Word(); kind {
 	case "user":
 		copied := c.replayed != 0 && c.time.Sub(c.replayed) < replayTime
-		if text = operatorPrompt(text); text == "" || copied || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
+		if text = withoutHookContext(text); text == "" || copied || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
 			return reports, nil
 		}
 		if strings.Contains(text, "<state_snapshot>") {
 			r.Key = "compact/" + id
 			return c.tell(reports, adapterkit.Said(r, schema.CompactAfter, text)), nil
 		}
-		adapterkit.Prompt(&r, text, false)
+		prompt(&r, text)
 		r.Key = "prompt/" + id
 		return c.tell(reports, r), nil
 	case "gemini", "model":

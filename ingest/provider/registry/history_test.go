@@ -106,7 +106,7 @@ func summariseReport(r provider.Report) string {
 		add(true, "%s resets %s", window.Name, window.Resets)
 	}
 	if life := facts.Lifecycle; life != nil {
-		add(life.Cause != "", "%s", life.Cause)
+		add(life.Cause != "" && life.Cause != schema.PromptTyped, "%s", life.Cause)
 		add(life.Machine, "machine")
 	}
 	add(r.Paths != nil, "%v", r.Paths)
