@@ -90,6 +90,10 @@ linters:
           files: ["!${base-path}/projections/*.go", "!$test"]
           deny:
             - { pkg: github.com/cockroachdb/pebble, desc: only the fold engine imports Pebble }
+        text:
+          files: ["!${base-path}/schema/plaintext/**", "!$test"]
+          deny:
+            - { pkg: golang.org/x/text/encoding, desc: only schema/plaintext decodes text }
         thin-hook:
           list-mode: strict
           files: ["${base-path}/cmd/harness-hook/**", "${base-path}/ingest/wire/**", "!$test"]

@@ -121,7 +121,7 @@ type PlanWindow struct {
 	Exhausted   bool `msgpack:"exhausted,omitempty" json:"exhausted,omitempty"`
 }
 
-// Progress is how much of one transcript has been imported.
+// Progress is how much of one transcript has been imported. All but File is the cursor of the adapter that read it.
 type Progress struct {
 	// File fingerprints the transcript's absolute path.
 	File string `msgpack:"file" json:"file"`
@@ -131,6 +131,8 @@ type Progress struct {
 	// Records counts the lines imported, blank ones aside, and Checksum is their CRC-32C.
 	Records  int64  `msgpack:"records,omitempty" json:"records,omitempty"`
 	Checksum uint32 `msgpack:"checksum,omitempty" json:"checksum,omitempty"`
+	// State is the cursor of a source that is not read line by line. Only its adapter knows what it means.
+	State string `msgpack:"state,omitempty" json:"state,omitempty"`
 }
 
 // PriceTable is a price table, named by the hash of its JSON text.

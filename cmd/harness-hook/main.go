@@ -30,7 +30,7 @@ func main() {
 		_, _ = os.Stdout.Write(append(reply, '\n'))
 	}()
 	if len(os.Args) < 2 || len(os.Args[1]) == 0 || os.Args[1][0] == '-' {
-		_, _ = os.Stderr.WriteString("usage: harness-hook claude|codex|gemini|cursor < payload.json\n")
+		_, _ = os.Stderr.WriteString("usage: harness-hook PROVIDER < payload.json\n")
 		return
 	}
 	if answer := respond(os.Args[1]); len(answer) > 0 {

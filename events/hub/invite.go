@@ -19,6 +19,7 @@ import (
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 const tokenPrefix = "harness1_"
@@ -40,7 +41,8 @@ type token struct {
 
 func parseToken(text string) (t token, err error) {
 	// A token may have been wrapped or quoted on its way.
-	text, ours := strings.CutPrefix(strings.Trim(strings.Join(strings.Fields(text), ""), "\ufeff\"'`"), tokenPrefix)
+	text = string(plaintext.Decode([]byte(text)))
+	text, ours := strings.CutPrefix(strings.Trim(strings.Join(strings.Fields(text), ""), "\"'`"), tokenPrefix)
 	data, err := base64.RawURLEncoding.DecodeString(text)
 	if !ours || err != nil || schema.Unmarshal(data, &t) != nil || t.Credential.Seed.public() == "" || len(t.Address.URLs) == 0 {
 		return t, errors.New("that is not a whole join token: get one from `harness hub invite NAME` on the hub")

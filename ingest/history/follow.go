@@ -27,39 +27,52 @@ type Follower struct {
 	store Store
 	wake  chan struct{}
 
-	poking sync.Mutex
-	// poked are the transcripts that have had a hook since they were last read.
-	poked map[string]schema.Provider
+	requestsMutex sync.Mutex
+	// requests are the transcripts that have had a hook since they were last read.
+	requests map[string]*provider.Sources
 
-	// turn is held while reading, and guards sessions.
-	turn     chan struct{}
-	sessions map[string]*followed
+	// reading is a lock that can be waited for with a context. It guards sessions.
+	reading  chan struct{}
+	sessions map[string]*liveSession
 }
 
-// followed is a transcript with its companions.
-type followed struct {
-	history    provider.History
+// liveSession is a transcript with its companions.
+type liveSession struct {
+	sources    *provider.Sources
 	companions []string
-	tails      map[string]*tail
-	active     time.Time
+	files      map[string]*liveFile
+	// active is the time of the last hook, or of the last change to a file.
+	active time.Time
+}
+
+type liveFile struct {
+	reader provider.Reader
+	cursor schema.Progress
 }
 
 // NewFollower makes a follower. It needs Run to read in the background.
 func NewFollower(store Store) *Follower {
 	return &Follower{
-		store: store, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		poked: map[string]schema.Provider{}, sessions: map[string]*followed{},
+		store:    store,
+		wake:     make(chan struct{}, 1),
+		requests: map[string]*provider.Sources{},
+		reading:  make(chan struct{}, 1),
+		sessions: map[string]*liveSession{},
 	}
 }
 
 // Follow notes that a transcript, which need not exist yet, may have grown. It never blocks.
 func (f *Follower) Follow(name schema.Provider, transcript string) {
-	if !filepath.IsAbs(transcript) || !namedLikeTranscript(transcript) {
+	adapter := registry.Find(name)
+	if adapter == nil || adapter.Sources == nil {
 		return
 	}
-	f.poking.Lock()
-	f.poked[filepath.Clean(transcript)] = name
-	f.poking.Unlock()
+	if !filepath.IsAbs(transcript) || !adapter.Sources.Named(transcript) {
+		return
+	}
+	f.requestsMutex.Lock()
+	f.requests[filepath.Clean(transcript)] = adapter.Sources
+	f.requestsMutex.Unlock()
 	select {
 	case f.wake <- struct{}{}:
 	default:
@@ -88,15 +101,16 @@ func (f *Follower) CatchUp(ctx context.Context) { f.read(ctx, true) }
 
 func (f *Follower) read(ctx context.Context, all bool) {
 	select {
-	case f.turn <- struct{}{}:
-		defer func() { <-f.turn }()
+	case f.reading <- struct{}{}:
+		defer func() { <-f.reading }()
 	case <-ctx.Done():
 		return
 	}
 	now := time.Now()
-	poked := f.takePoked(now)
+	requests := f.takeRequests(now)
 	for path, session := range f.sessions {
-		_, due := poked[path]
+		_, due := requests[path]
+		// An idle session is read one last time, and forgotten if that finds nothing new.
 		idle := func() bool { return now.Sub(session.active) > forgetAfter }
 		if !due && !all && !idle() {
 			continue
@@ -113,50 +127,81 @@ func (f *Follower) read(ctx context.Context, all bool) {
 	}
 }
 
-func (f *Follower) takePoked(now time.Time) map[string]schema.Provider {
-	f.poking.Lock()
-	poked := f.poked
-	f.poked = map[string]schema.Provider{}
-	f.poking.Unlock()
-	for path, name := range poked {
-		if session := f.sessions[path]; session != nil {
-			session.active = now
-		} else if history, known := registry.History(name); known {
-			f.sessions[path] = &followed{history: history, tails: map[string]*tail{}, active: now}
+// takeRequests returns the transcripts that Follow has named since the last call, and counts their sessions as active.
+func (f *Follower) takeRequests(now time.Time) map[string]*provider.Sources {
+	f.requestsMutex.Lock()
+	requests := f.requests
+	f.requests = map[string]*provider.Sources{}
+	f.requestsMutex.Unlock()
+	for path, sources := range requests {
+		if f.sessions[path] == nil {
+			f.sessions[path] = &liveSession{sources: sources, files: map[string]*liveFile{}}
 		}
+		f.sessions[path].active = now
 	}
-	return poked
+	return requests
 }
 
-// read fails only if the store does. A file that cannot be read is tried again when it changes.
-func (s *followed) read(ctx context.Context, store Store, transcript string, now time.Time) (failure error) {
+// read fails only if the store does.
+func (s *liveSession) read(ctx context.Context, store Store, transcript string, now time.Time) (failure error) {
 	visit := func(path string, info fs.FileInfo, err error) {
 		if err != nil || failure != nil {
 			return
 		}
-		t := s.tails[path]
-		if t == nil {
-			t = &tail{path: path, history: s.history}
-			s.tails[path] = t
+		file := s.files[path]
+		if file == nil {
+			file = &liveFile{reader: s.sources.Open(path, schema.Progress{})}
+			s.files[path] = file
 		}
-		if t.unchanged(info) {
-			return
-		}
-		s.active = now
-		err = t.read(ctx, store, info)
-		if refusal, fatal := errors.AsType[unlogged](err); fatal {
-			failure = refusal.error
-			delete(s.tails, path)
-		} else if err != nil {
+		cursor, err := logUsage(ctx, store, file.reader, info)
+		switch {
+		case isStoreError(err):
+			// The reader has gone past what was not logged, so a new one must start again.
+			delete(s.files, path)
+			failure = err
+		case err != nil:
 			slog.Error("a live transcript could not be read", "file", path, "cause", err)
+		case cursor != file.cursor:
+			file.cursor, s.active = cursor, now
 		}
 	}
-	walk(transcript, visit)
-	if s.companions == nil {
-		s.companions = s.history.Companions(transcript)
+	walk(transcript, s.sources.Named, visit)
+	if s.companions == nil && s.sources.Companions != nil {
+		s.companions = s.sources.Companions(transcript)
 	}
 	for _, companion := range s.companions {
-		walk(companion, visit)
+		walk(companion, s.sources.Named, visit)
 	}
 	return failure
+}
+
+// logUsage logs the usage in whatever is new in a source. Hooks have told the rest.
+func logUsage(ctx context.Context, store Store, reader provider.Reader, info fs.FileInfo) (schema.Progress, error) {
+	var b batch
+	flush := func() error {
+		if len(b.reports) == 0 {
+			return nil
+		}
+		defer b.reset()
+		if _, err := store.Record(ctx, schema.SourceTranscript, b.reports); err != nil {
+			return storeError{err}
+		}
+		return nil
+	}
+	reading, err := reader.Read(ctx, info, func(chunk provider.Chunk) error {
+		for i := range chunk.Reports {
+			if missingFromHooks(chunk.Reports[i].Kind) {
+				b.reports = append(b.reports, chunk.Reports[i])
+			}
+		}
+		if b.full() {
+			return flush()
+		}
+		return nil
+	})
+	return reading.Cursor, errors.Join(err, flush())
+}
+
+func missingFromHooks(kind schema.Kind) bool {
+	return kind == schema.UsageRequest || kind == schema.UsageTotal || kind == schema.UsagePlan || kind == schema.InputRejected
 }

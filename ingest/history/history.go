@@ -1,10 +1,10 @@
-// Package history reads what clients write down: it imports their transcripts,
-// follows those of live sessions for the usage that hooks lack, and reads
-// headless streams. Input that cannot be read is reported, and never stops the rest.
+// Package history logs what the adapters read from the clients' own files. It imports past sessions, and follows
+// live ones for the usage that hooks lack. A file that cannot be read is reported, and never stops the rest.
 package history
 
 import (
 	"context"
+	"errors"
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/projections"
@@ -17,6 +17,16 @@ type Store interface {
 	Record(ctx context.Context, source schema.Source, reports []provider.Report) (added int, err error)
 	// Read gives read the views.
 	Read(ctx context.Context, read func(projections.Reader) error) error
+}
+
+// storeError is a failure to log. It ends the reading, where a fault in one file does not.
+type storeError struct{ error }
+
+func (e storeError) Unwrap() error { return e.error }
+
+func isStoreError(err error) bool {
+	_, is := errors.AsType[storeError](err)
+	return is
 }
 
 // A batch is full with this many reports, or this much input behind them. Larger

@@ -12,6 +12,7 @@ import (
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/adapterkit/jsonl"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
@@ -65,9 +66,8 @@ func (h *home) importing(paths ...string) history.Result {
 }
 
 func (h *home) stream(name schema.Provider, data []byte) provider.StreamState {
-	dialect, _ := registry.History(name)
-	stream := dialect.Stream(h.dir)
-	check(history.ReadStream(bytes.NewReader(data), name, stream, func(reports []provider.Report) error {
+	stream := registry.Find(name).Stream(h.dir)
+	check(jsonl.ReadStream(bytes.NewReader(data), name, stream, func(reports []provider.Report) error {
 		_, err := h.Record(h.t.Context(), schema.SourceStream, reports)
 		return err
 	}))

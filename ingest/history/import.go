@@ -13,20 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/harness/harness/ingest/provider"
-	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/imports"
 	"github.com/harness/harness/schema"
 )
-
-// Roots lists the directories in which any client may keep transcripts.
-func Roots(userHome string, env func(name string) string) []string {
-	var roots []string
-	for _, history := range registry.Histories() {
-		roots = append(roots, history.Roots(userHome, env)...)
-	}
-	return roots
-}
 
 // Request says what to import, by absolute paths.
 type Request struct {
@@ -76,8 +66,8 @@ type source struct {
 	info fs.FileInfo
 	// named says that it was asked for by name.
 	named bool
-	// done is what earlier imports covered.
-	done schema.Progress
+	// cursor is where the last import ended.
+	cursor schema.Progress
 }
 
 type importer struct {
@@ -90,7 +80,7 @@ type importer struct {
 }
 
 // Import logs whatever the transcripts hold that the origin has not imported yet, and
-// calls show as it goes. A file that has not changed costs one stat. If it
+// calls show as it goes. A transcript that has not changed costs one stat. If it
 // is interrupted, the next import goes on from about where it stopped.
 func Import(ctx context.Context, store Store, origin string, request Request, show func(Progress)) (Result, error) {
 	var known map[string]schema.Progress
@@ -105,22 +95,22 @@ func Import(ctx context.Context, store Store, origin string, request Request, sh
 	im := &importer{store: store, show: show, result: Result{Providers: map[schema.Provider]int{}, Problems: []Problem{}}}
 	sources := im.discover(request, known)
 
-	// One reader more than there are processors, because each spends some of its time waiting for the disk.
-	const mostReaders = 6
+	// One worker more than there are processors, because each spends some of its time waiting for the disk.
+	const mostWorkers = 6
 	var taken atomic.Int64
-	readers, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0)+1, mostReaders, len(sources)) {
-		readers.Go(func() error {
-			r := reader{importer: im}
+	workers, ctx := errgroup.WithContext(ctx)
+	for range min(runtime.GOMAXPROCS(0)+1, mostWorkers, len(sources)) {
+		workers.Go(func() error {
+			w := worker{importer: im}
 			for next := taken.Add(1); next <= int64(len(sources)); next = taken.Add(1) {
-				if err := r.importFile(ctx, &sources[next-1]); err != nil {
+				if err := w.importFile(ctx, &sources[next-1]); err != nil {
 					return err
 				}
 			}
-			return r.flush(ctx)
+			return w.flush(ctx)
 		})
 	}
-	err := readers.Wait()
+	err := workers.Wait()
 	slices.SortStableFunc(im.result.Problems, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
 	return im.result, err
 }
@@ -131,16 +121,19 @@ func (im *importer) discover(request Request, known map[string]schema.Progress) 
 	seen := map[string]bool{}
 	for i, root := range slices.Concat(request.Paths, request.Roots) {
 		required := i < len(request.Paths)
-		walk(root, func(path string, info fs.FileInfo, err error) {
-			done, found := known[fileID(path)]
-			switch named := required && path == root; {
-			case seen[path] || errors.Is(err, fs.ErrNotExist) && !named:
+		walk(root, namedLikeAnySource, func(path string, info fs.FileInfo, err error) {
+			named := required && path == root
+			cursor, found := known[fileID(path)]
+			cursor.File = "" // That is the cursor's key, and not the adapter's to see.
+			switch {
+			case seen[path]:
+			case errors.Is(err, fs.ErrNotExist) && !named:
 			case err != nil:
 				im.fail(path, err)
-			case found && done.Size == info.Size() && done.Modified == schema.At(info.ModTime()):
+			case found && cursor.Size == info.Size() && cursor.Modified == schema.At(info.ModTime()):
 				im.result.Unchanged++
 			default:
-				sources = append(sources, source{path, info, named, done})
+				sources = append(sources, source{path, info, named, cursor})
 				im.progress.Total += info.Size()
 			}
 			seen[path] = true
@@ -152,8 +145,8 @@ func (im *importer) discover(request Request, known map[string]schema.Progress) 
 
 func fileID(path string) string { return schema.ID("transcript", path) }
 
-// note changes the result, which all readers share.
-func (im *importer) note(change func(*Result)) {
+// update changes the result, which all workers share.
+func (im *importer) update(change func(*Result)) {
 	im.mutex.Lock()
 	defer im.mutex.Unlock()
 	change(&im.result)
@@ -163,7 +156,7 @@ func (im *importer) fail(path string, cause error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = pathErr.Err
 	}
-	im.note(func(result *Result) {
+	im.update(func(result *Result) {
 		result.Failed++
 		result.add(Problem{File: path, Cause: cause.Error()})
 	})
@@ -177,7 +170,7 @@ func (result *Result) add(problem Problem) {
 
 // recorded accounts for a batch that is now in the log.
 func (im *importer) recorded(reports []provider.Report, added int, bytes int64) {
-	im.note(func(result *Result) {
+	im.update(func(result *Result) {
 		result.Added += added
 		for i := range reports {
 			switch r := &reports[i]; r.Kind {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/harness/harness/ingest/history"
@@ -139,6 +140,35 @@ func TestTheFollowerFollowsAFileThroughItsChanges(t *testing.T) {
 	if rejected := h.events(schema.InputRejected); len(rejected) != 1 || rejected[0].Facts.Rejection.Line != 6 {
 		t.Errorf("want line 6 alone rejected, got %d rejections", len(rejected))
 	}
+}
+
+func TestTheFollowerFollowsAFileHoweverItWasSaved(t *testing.T) {
+	for name, saved := range map[string]encoding.Encoding{
+		"bom": unicode.UTF8BOM, "utf-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHome(t)
+			h.follower.Follow(schema.Claude, filepath.Join(h.dir, "s.jsonl"))
+			for _, version := range versions {
+				h.put("s.jsonl", must(saved.NewEncoder().String(version.text)))
+				h.wantOutput(version.when, version.output)
+			}
+			if rejected := h.events(schema.InputRejected); len(rejected) > 0 {
+				t.Errorf("a line was rejected: %s", rejected[0].Text.Message)
+			}
+		})
+	}
+}
+
+func TestACursorOfFormatOneIsHonoured(t *testing.T) {
+	h := newHome(t)
+	path := h.put("s.jsonl", answer("a", 1)+answer("b", 2)+answer("c", 4))
+	// The first release stored this cursor for the first two lines.
+	stored := provider.Report{Kind: schema.ImportProgress, Provider: schema.Claude}
+	stored.Facts.Progress = &schema.Progress{File: schema.ID("transcript", path), Size: 324, Records: 2, Checksum: 1642338738}
+	must(h.Record(t.Context(), schema.SourceTranscript, []provider.Report{stored}))
+	h.importing(path)
+	h.wantOutput("after the cursor", 4)
 }
 
 func TestTheFollowerReadsOnceMoreAsItEnds(t *testing.T) {

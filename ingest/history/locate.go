@@ -14,8 +14,9 @@ const searchEvery = 2 * time.Second
 // Locator finds the transcripts behind a stream. They have what it leaves out:
 // the model, subagents, and the usage of a turn that failed.
 type Locator struct {
-	history provider.History
-	roots   func() []string
+	sources  *provider.Sources
+	userHome string
+	env      provider.Getenv
 	// threads are the session and its subagents, with their files once those are found.
 	threads  []thread
 	searched time.Time
@@ -24,8 +25,8 @@ type Locator struct {
 type thread struct{ id, path string }
 
 // NewLocator looks where a client with this home and environment writes.
-func NewLocator(history provider.History, userHome string, env func(name string) string) *Locator {
-	return &Locator{history: history, roots: func() []string { return history.Roots(userHome, env) }}
+func NewLocator(adapter *provider.Adapter, userHome string, env provider.Getenv) *Locator {
+	return &Locator{sources: adapter.Sources, userHome: userHome, env: env}
 }
 
 // Transcripts returns the files found so far, after taking note of the sessions and subagents in more reports.
@@ -38,14 +39,16 @@ func (l *Locator) Transcripts(reports []provider.Report) (paths []string) {
 			id = r.Facts.Agent.ID
 		}
 		if !slices.ContainsFunc(l.threads, func(t thread) bool { return t.id == id }) {
-			l.threads, due = append(l.threads, thread{id: id}), true
+			l.threads = append(l.threads, thread{id: id})
+			due = true
 		}
 		due = due || r.Kind == schema.Stop || r.Kind == schema.TurnFailed
 	}
 	for i := range l.threads {
 		t := &l.threads[i]
 		if t.path == "" && due {
-			t.path, l.searched = l.history.Locate(l.roots(), t.id), time.Now()
+			t.path = l.sources.Find(l.userHome, l.env, t.id)
+			l.searched = time.Now()
 		}
 		if t.path != "" {
 			paths = append(paths, t.path)

@@ -10,14 +10,14 @@ import (
 
 	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/adapterkit/jsonl"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
 
 func readStream(name schema.Provider, input io.Reader, each func([]provider.Report)) provider.StreamState {
-	dialect, _ := registry.History(name)
-	stream := dialect.Stream("/work")
-	check(history.ReadStream(input, name, stream, func(reports []provider.Report) error {
+	stream := registry.Find(name).Stream("/work")
+	check(jsonl.ReadStream(input, name, stream, func(reports []provider.Report) error {
 		each(reports)
 		return nil
 	}))
@@ -82,8 +82,7 @@ func TestAStreamIsReportedWithoutWaitingForMore(t *testing.T) {
 }
 
 func TestTheLocatorFindsASubagentsTranscriptToo(t *testing.T) {
-	dialect, _ := registry.History(schema.Codex)
-	locator := history.NewLocator(dialect, "", func(string) string { return "testdata/codex/subagent/transcripts" })
+	locator := history.NewLocator(registry.Find(schema.Codex), "", func(string) string { return "testdata/codex/subagent/transcripts" })
 	var found []string
 	stream := must(os.ReadFile("testdata/codex/subagent/stream-1-first.jsonl"))
 	readStream(schema.Codex, strings.NewReader(string(stream)), func(reports []provider.Report) { found = locator.Transcripts(reports) })

@@ -17,23 +17,24 @@ import (
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 // HookCall is a hook's payload, translated. There is always a report, if only of its rejection.
 type HookCall struct {
 	request *wire.HookRequest
 	payload []byte
-	// dialect is nil if the payload was rejected.
-	dialect provider.Hooks
+	// reply is nil if the payload was rejected.
+	reply   provider.ReplyFunc
 	reports []provider.Report
 }
 
 // Translate has the client's adapter read a hook's payload.
 func Translate(request *wire.HookRequest) *HookCall {
-	call := &HookCall{request: request, payload: bytes.TrimSpace(bytes.TrimPrefix(request.Payload, []byte("\uFEFF")))}
+	call := &HookCall{request: request, payload: bytes.TrimSpace(plaintext.Decode(request.Payload))}
 	name := schema.Provider(request.Provider)
 	if limit, err := call.parse(name); err != nil {
-		call.dialect, call.reports = nil, []provider.Report{rejection(request, limit, err)}
+		call.reply, call.reports = nil, []provider.Report{rejection(request, limit, err)}
 	}
 	for i := range call.reports {
 		r := &call.reports[i]
@@ -61,11 +62,15 @@ func (c *HookCall) parse(name schema.Provider) (limit string, err error) {
 	case !gjson.ValidBytes(c.payload):
 		return "", errors.New("the payload is truncated or malformed JSON")
 	}
-	var known bool
-	if _, c.dialect, known = registry.Hooks(name, c.payload); !known {
+	sender := registry.Sender(name, c.payload, c.request.Getenv)
+	if sender == nil {
 		return "", registry.Check(name)
 	}
-	if c.reports, err = c.dialect.Parse(c.payload, c.request.Getenv); err == nil && len(c.reports) == 0 {
+	if sender.Parse == nil {
+		return "", fmt.Errorf("harness has no hooks for %s", sender.Title)
+	}
+	c.reports, c.reply, err = sender.Parse(c.payload, c.request.Getenv)
+	if err == nil && len(c.reports) == 0 {
 		err = errors.New("the payload names no event")
 	}
 	return "", err
@@ -74,7 +79,7 @@ func (c *HookCall) parse(name schema.Provider) (limit string, err error) {
 func rejection(request *wire.HookRequest, limit string, cause error) provider.Report {
 	const sampleBytes = 512
 	r := provider.Report{Kind: schema.InputRejected, Dir: request.Dir}
-	if name, _, known := registry.Hooks(schema.Provider(request.Provider), nil); known {
+	if name := schema.Provider(request.Provider); registry.Find(name) != nil {
 		r.Provider = name
 	}
 	r.Facts.Rejection = &schema.Rejection{Limit: limit, Bytes: request.PayloadBytes}
@@ -114,7 +119,7 @@ func (c *HookCall) Reply(outcome decide.Outcome, rewrites []func(string) string,
 	if c.reports[0].Kind == schema.SessionStart {
 		outcome.Note = strings.TrimSpace(outcome.Note + "\n" + warning())
 	}
-	if c.dialect == nil {
+	if c.reply == nil {
 		return []byte(wire.NoObjection)
 	}
 	reply := provider.Reply{Verdict: cmp.Or(outcome.Decision.Verdict, schema.Abstain), Text: outcome.Text, Note: outcome.Note}
@@ -126,5 +131,5 @@ func (c *HookCall) Reply(outcome decide.Outcome, rewrites []func(string) string,
 			return text
 		}
 	}
-	return c.dialect.Render(c.payload, reply)
+	return c.reply(reply)
 }

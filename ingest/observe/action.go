@@ -10,6 +10,7 @@ import (
 
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/floor"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/schema"
@@ -102,7 +103,7 @@ func siteOf(o *Observation) *schema.Site {
 		site.Home = homeAbove(site.Dir)
 	}
 	// Outside a repository the workspace is the working directory, which follows the agent's `cd`.
-	if started := slashed(cmp.Or(o.Env("CLAUDE_PROJECT_DIR"), o.Env("CURSOR_PROJECT_DIR"))); started != "" &&
+	if started := slashed(registry.ProjectDir(o.Env)); started != "" &&
 		!o.Workspace.IsRepository() && strings.HasPrefix(site.Dir, started+"/") {
 		site.Project = started
 	}

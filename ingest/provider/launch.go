@@ -9,11 +9,9 @@ import (
 
 // Launcher is what it takes to run one client headless. Its functions may read the client's settings, and start nothing.
 type Launcher struct {
-	// Program is the executable's name on PATH. It is empty for a client that cannot be run.
+	// Program is the executable's name on PATH.
 	Program string
-	// KeyVariables hold keys that are paid for by use, and LoginVariables a subscription's token.
-	KeyVariables, LoginVariables []string
-	// KeyVariable is where the client looks for its key, if that is not simply the first of KeyVariables.
+	// KeyVariable is where the client looks for its key, if that is not simply the first of Env.Keys.
 	KeyVariable func(Site) string
 	// Arguments gives the command line, without the program.
 	Arguments func(Turn) []string

@@ -13,10 +13,10 @@ type Site struct {
 	UserHome string
 	// Project is a worktree's root, or empty for the user's own settings.
 	Project string
-	Env     func(name string) string
-	// Program is the path of harness.
-	Program string
-	// ProgramCommand and HookCommand are harness and harness-hook, quoted for a shell.
+	Env     Getenv
+	// Program and HookProgram are the paths of harness and harness-hook.
+	Program, HookProgram string
+	// ProgramCommand and HookCommand are the same paths, quoted for a shell.
 	ProgramCommand, HookCommand string
 	// Chunks asks also for the hooks that fire for every piece of an answer.
 	Chunks bool
@@ -31,23 +31,56 @@ func (s Site) Dirs(name, variable string) (user, wired string) {
 	return user, user
 }
 
-// Wiring is what one client's settings must hold for it to call harness.
+// Wiring is what one client's files must hold for it to call harness.
 type Wiring struct {
-	// Title is the client's name for people.
-	Title string
 	// UserDir exists if the client has been used on this machine.
 	UserDir string
-	// HooksFile is a JSON file whose "hooks" object has a list for each event.
-	HooksFile string
-	// OtherHooksFiles are read by the client at the same site, and never written by harness.
+	// Hooks is the file that makes the client call harness-hook.
+	Hooks File
+	// Others are the files that hold the rest, such as the MCP server.
+	Others []File
+	// OtherHooksFiles are JSON files from which the client also takes hooks at this site. harness never writes them.
 	OtherHooksFiles []string
-	Hooks           []WiredHook
-	Settings        []Setting
 	// Afterwards is what the user must still do, if anything.
 	Afterwards string
-	// Inspect finds what keeps wired hooks from running. ours recognises harness's command.
+	// Inspect finds what keeps the hooks in a JSON file from running. ours recognises harness's command.
 	Inspect func(hooksFile gjson.Result, ours func(command string) bool) []Fault
 }
+
+// File is what harness installs at one path. Exactly one of JSON, TOML and Whole is set.
+type File struct {
+	Path  string
+	JSON  *JSONEdit
+	TOML  *TOMLTable
+	Whole *WholeFile
+}
+
+// JSONEdit is what harness merges into a JSON file that is the user's.
+type JSONEdit struct {
+	// Hooks go into the file's "hooks" object, which has a list for each event.
+	Hooks    []WiredHook
+	Settings []Setting
+}
+
+// TOMLTable is a table that harness adds to a TOML file that is the user's. Its "command" is harness.
+type TOMLTable struct {
+	// What names it in a plan.
+	What string
+	Key  []string
+	// Lines are the table's content, without its header.
+	Lines []byte
+}
+
+// WholeFile is a file that is harness's alone, such as a plugin.
+type WholeFile struct {
+	// What names it in a plan.
+	What string
+	// Content must include WholeFileNotice, usually in a comment.
+	Content []byte
+}
+
+// WholeFileNotice tells a file that harness wrote from one of the user's with the same name, which is never touched.
+const WholeFileNotice = "Written by `harness setup`"
 
 // WiredHook is one item of an event's list.
 type WiredHook struct {
@@ -58,13 +91,12 @@ type WiredHook struct {
 	Optional bool
 }
 
-// Setting is one more value in a settings file. It never replaces a value that is not harness's own.
+// Setting is one value in a JSON file. It never replaces a value that is not harness's own.
 type Setting struct {
 	// What names it in a plan. It is empty for a value that the file's format demands.
 	What string
-	File string
 	Key  []string
-	// Value is JSON or, in a TOML file, the lines of the table.
+	// Value is JSON.
 	Value []byte
 }
 

@@ -46,7 +46,7 @@ func (k key) schema() schemaNode {
 	case PPM:
 		return schemaNode{"type": "number", "minimum": 0}
 	case ByProvider:
-		byProvider := schemaNode{"type": "object", "propertyNames": schemaNode{"enum": providerKeys}, "additionalProperties": list}
+		byProvider := schemaNode{"type": "object", "propertyNames": schemaNode{"enum": providerKeys()}, "additionalProperties": list}
 		return schemaNode{"anyOf": []schemaNode{list, byProvider}}
 	case []string:
 		return list

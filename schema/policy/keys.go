@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/harness/harness/schema"
 )
 
 // key is one setting of Config, as its struct tags describe it.
@@ -142,14 +144,25 @@ func decodeList(raw string) ([]string, error) {
 	return list, nil
 }
 
-var providerKeys = []string{"claude", "codex", "gemini", "cursor", anyProvider}
+// Providers lists the clients that a policy may name. A test holds it against the adapters, which this package may not import.
+func Providers() []schema.Provider {
+	return []schema.Provider{schema.Claude, schema.Codex, schema.Gemini, schema.Cursor}
+}
+
+// providerKeys lists the keys of a ByProvider.
+func providerKeys() (keys []string) {
+	for _, name := range Providers() {
+		keys = append(keys, string(name))
+	}
+	return append(keys, anyProvider)
+}
 
 // decodeByProvider gives one list to every provider by name, so that it replaces an earlier layer's.
 func decodeByProvider(raw string) (ByProvider, error) {
 	wrong := errors.New("must be a list of strings, or an object with such a list for each provider")
 	lists := ByProvider{}
 	if list, err := decodeList(raw); err == nil {
-		for _, provider := range providerKeys {
+		for _, provider := range providerKeys() {
 			lists[provider] = list
 		}
 		return lists, nil
@@ -159,8 +172,8 @@ func decodeByProvider(raw string) (ByProvider, error) {
 		return nil, wrong
 	}
 	for _, provider := range slices.Sorted(maps.Keys(object)) {
-		if !slices.Contains(providerKeys, provider) {
-			return nil, fmt.Errorf("names the provider %q; use %s", provider, strings.Join(providerKeys, ", "))
+		if !slices.Contains(providerKeys(), provider) {
+			return nil, fmt.Errorf("names the provider %q; use %s", provider, strings.Join(providerKeys(), ", "))
 		}
 		list, err := decodeList(string(object[provider]))
 		if err != nil {

@@ -88,11 +88,7 @@ func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query s
 
 func (r *Reading) spendFilter(ctx context.Context, request SpendRequest) (filter spend.Filter, err error) {
 	filter.Model, filter.Branch = request.Model, request.Branch
-	var providers []schema.Provider
-	for _, history := range registry.Histories() {
-		providers = append(providers, history.Provider())
-	}
-	if filter.Provider, err = oneOf("--provider", request.Provider, providers...); err != nil {
+	if filter.Provider, err = oneOf("--provider", request.Provider, registry.Providers()...); err != nil {
 		return filter, err
 	}
 	if filter.Billing, err = oneOf("--billing", request.Billing, schema.BillingAPIKey, schema.BillingSubscription, schema.BillingUnknown); err != nil {

@@ -6,13 +6,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -44,7 +43,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func readCommand(from io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), schema.MaxInputBytes+1))
+	data, err := io.ReadAll(io.LimitReader(plaintext.NewReader(from), schema.MaxInputBytes+1))
 	if err != nil {
 		return "", fmt.Errorf("read the command: %w", err)
 	}

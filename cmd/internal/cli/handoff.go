@@ -8,13 +8,14 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/schema"
 )
 
 // askedAs lets the daemon tell whether a session is running this command of harness.
 func (a *app) askedAs(command string) api.Asked {
-	marked := slices.ContainsFunc(agentMarkers, func(name string) bool { return a.getenv(name) != "" })
+	marked := registry.AgentMarker(a.getenv) != ""
 	return api.Asked{Request: schema.CommandRequest(command), InSession: marked}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/history"
+	"github.com/harness/harness/ingest/provider/registry"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -21,7 +22,8 @@ func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import [PATH...]", GroupID: groupStart, Args: cobra.ArbitraryArgs,
 		Short: "Read the agents' transcripts into the log",
-		Long: "Reads transcripts of Claude Code, Codex, Gemini CLI and Cursor, by file or directory; without a path, all on this machine.\n" +
+		Long: "Reads transcripts of " + registry.List(registry.Titles(), "and") +
+			", by file or directory; without a path, all on this machine.\n" +
 			"Only what is new is added, so it is safe to interrupt and to repeat.",
 		Example: "  harness import\n  harness import ~/backup/.claude/projects",
 		RunE: func(cmd *cobra.Command, paths []string) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/adapterkit/jsonl"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
@@ -34,23 +35,26 @@ func (a *app) ingestCommand() *cobra.Command {
 		Example: "  claude -p 'Fix the tests' --output-format stream-json --verbose | harness ingest claude\n" +
 			"  codex exec --json 'Fix the tests' | harness ingest codex | jq .",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dialect, _ := registry.History(schema.Provider(args[0]))
+			adapter := registry.Find(schema.Provider(args[0]))
+			if adapter.Stream == nil {
+				return api.Usagef("harness cannot read a stream of %s", adapter.Title)
+			}
 			if show.IsTerminal(a.stdin) {
 				return api.Usagef("pipe the client's stream into this command")
 			}
-			return a.ingest(cmd.Context(), dialect)
+			return a.ingest(cmd.Context(), adapter)
 		},
 	}
 }
 
 // ingest reads to the end of the input whatever fails, so that the client is never left with a broken pipe.
-func (a *app) ingest(ctx context.Context, dialect provider.History) (failure error) {
+func (a *app) ingest(ctx context.Context, adapter *provider.Adapter) (failure error) {
 	signal.Ignore(syscall.SIGPIPE)
-	stream, batches, ended := dialect.Stream(a.client.Dir), make(chan []provider.Report, streamBacklog), make(chan error, 1)
+	stream, batches, ended := adapter.Stream(a.client.Dir), make(chan []provider.Report, streamBacklog), make(chan error, 1)
 	output := &forgivingWriter{out: a.stdout}
 	go func() {
 		defer close(batches)
-		ended <- history.ReadStream(io.TeeReader(a.stdin, output), dialect.Provider(), stream, func(reports []provider.Report) error {
+		ended <- jsonl.ReadStream(io.TeeReader(a.stdin, output), adapter.Name, stream, func(reports []provider.Report) error {
 			batches <- reports
 			return nil
 		})
@@ -58,7 +62,7 @@ func (a *app) ingest(ctx context.Context, dialect provider.History) (failure err
 
 	// Without a home there are no transcripts to find.
 	userHome, _ := a.userHome()
-	recorder := api.StreamRecorder{Client: a.client, Provider: dialect.Provider(), Locator: history.NewLocator(dialect, userHome, a.getenv)}
+	recorder := api.StreamRecorder{Client: a.client, Provider: adapter.Name, Locator: history.NewLocator(adapter, userHome, a.getenv)}
 	abandoned := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { close(abandoned) }) })()
 	for seen := false; ; {
@@ -66,7 +70,7 @@ func (a *app) ingest(ctx context.Context, dialect provider.History) (failure err
 		case reports, open := <-batches:
 			if !open {
 				if seen && stream.State().Session == "" {
-					fmt.Fprintf(a.stderr, "harness: the input named no session: is it the JSON stream of %s?\n", dialect.Provider())
+					fmt.Fprintf(a.stderr, "harness: the input named no session: is it the JSON stream of %s?\n", adapter.Name)
 				}
 				return cmp.Or(<-ended, failure, output.failure())
 			}

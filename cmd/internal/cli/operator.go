@@ -9,17 +9,13 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider/registry"
 )
-
-// agentMarkers are variables that a client sets for the commands of its agent.
-var agentMarkers = []string{"CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT"}
 
 // needOperator refuses unless a person is at the terminal, or a script outside any agent's session says --yes.
 func (a *app) needOperator(yes bool) error {
-	for _, name := range agentMarkers {
-		if a.getenv(name) != "" {
-			return fmt.Errorf("this is for the operator, and %s says that an agent is running it: use a terminal of your own", name)
-		}
+	if name := registry.AgentMarker(a.getenv); name != "" {
+		return fmt.Errorf("this is for the operator, and %s says that an agent is running it: use a terminal of your own", name)
 	}
 	if !yes && !show.IsTerminal(a.stdin) {
 		return api.Usagef("this needs a terminal: run it from one, or pass --yes from a script")

@@ -12,16 +12,16 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 	"github.com/harness/harness/schema/prices"
 )
 
@@ -46,7 +46,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "run PROVIDER PROMPT [-- ARGS]", GroupID: groupContinue,
 		Short: "Run an agent headless, on the record and within limits",
-		Long: "run starts claude, codex or gemini, records all that it does and prints its final answer. It exits 0 only if the\n" +
+		Long: "run starts " + registry.List(registry.Runnable(), "or") +
+			", records all that it does and prints its final answer. It exits 0 only if the\n" +
 			"run succeeded. A PROMPT of - is read from standard input, and ARGS go to the client.",
 		Example: "  harness run claude 'Fix the failing test' --max-usd 2 -- --permission-mode acceptEdits\n" +
 			"  harness run codex 'Now add a test' --resume 3f9a\n" +
@@ -68,7 +69,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.auth, "auth", "", "the `KIND` of credentials to give the client: subscription or api-key (default run.auth)")
 	flags.StringVar(&f.resume, "resume", "", "continue the session of this `RUN`")
 	flags.StringVar(&f.sessionID, "session-id", "", "give the new session this `UUID`")
-	flags.BoolVar(&f.request.Hold, "hold", false, "keep the session open for harness runs send (Claude Code)")
+	holders := clientsThat(func(client *provider.Adapter) bool { return client.Launcher != nil && client.Launcher.Message != nil })
+	flags.BoolVar(&f.request.Hold, "hold", false, "keep the session open for harness runs send ("+holders+")")
 	flags.BoolVar(&f.request.ProjectTools, "project-tools", false, "give it only the project's MCP servers")
 	flags.DurationVar(&f.request.Timeout, "timeout", 0, "end it after `DURATION`, such as 20m")
 	flags.DurationVar(&f.request.IdleTimeout, "idle-timeout", 0, "end it after `DURATION` without output (default run.idleTimeoutMinutes)")
@@ -142,8 +144,8 @@ func (f *runFlags) chain(first string, args []string, getenv func(string) string
 }
 
 func checkRunnable(name schema.Provider) error {
-	if registry.Launcher(name).Program == "" {
-		return api.Usagef("harness cannot run %q: use claude, codex or gemini", name)
+	if !slices.Contains(registry.Runnable(), name) {
+		return api.Usagef("harness cannot run %q: use %s", name, registry.List(registry.Runnable(), "or"))
 	}
 	return nil
 }
@@ -154,7 +156,7 @@ func (a *app) readStdinText(ctx context.Context, limit int) (string, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+		data, err = io.ReadAll(io.LimitReader(plaintext.NewReader(a.stdin), int64(limit)+1))
 		done <- err
 	}()
 	select {

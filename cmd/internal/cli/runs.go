@@ -10,6 +10,7 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
 
@@ -58,7 +59,7 @@ func (a *app) runsSendCommand() *cobra.Command {
 
 func drawRuns(s *show.Screen, list api.RunList) {
 	if len(list.Runs) == 0 {
-		s.Linef("No runs yet. Start one with `harness run claude 'PROMPT'`.")
+		s.Linef("No runs yet. Start one with `harness run %s 'PROMPT'`.", registry.Runnable()[0])
 		return
 	}
 	var rows [][]string

@@ -75,7 +75,8 @@ func (a *app) setupCommand() *cobra.Command {
 				return err
 			}
 			if len(plan.Changes) == 0 {
-				plan.Notes = append(plan.Notes, "No agent has a directory in "+in.UserHome+". Start one once, or name it: harness setup claude")
+				example := "harness setup " + string(registry.Providers()[0])
+				plan.Notes = append(plan.Notes, "No agent has a directory in "+in.UserHome+". Start one once, or name it: "+example)
 			}
 			applied, err := a.carryOut(cmd.Context(), plan, flags)
 			if applied && !noImport && len(plan.Changes) > 0 {

@@ -12,16 +12,18 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider"
 )
 
 // statuslinePatience is how long the client is kept waiting for its line.
 const statuslinePatience = 5 * time.Second
 
 func (a *app) statuslineCommand() *cobra.Command {
+	clients := clientsThat(func(client *provider.Adapter) bool { return client.ParseStatus != nil })
 	return &cobra.Command{
 		Use: "statusline", GroupID: groupWatch,
-		Short: "Print the status line of a Claude Code session",
-		Long: "Claude Code runs this with its session on stdin. It prints what the session and the day have cost,\n" +
+		Short: "Print the status line of a " + clients + " session",
+		Long: clients + " runs this with its session on stdin. It prints what the session and the day have cost,\n" +
 			"the plan's limits, how many other agents are live, and whether the session is stuck.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			facts, err := a.askStatusline(cmd.Context())

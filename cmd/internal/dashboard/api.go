@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections/search"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/replay"
@@ -25,6 +26,7 @@ func (s *Server) addAPI(ctx context.Context, mux *http.ServeMux) {
 	handle("audit", relay(s, api.BoardAudit, boardRequest))
 	handle("budgets", relay(s, api.Budgets, func(*form) api.None { return api.None{} }))
 	handle("search", relay(s, api.Search, searchRequest))
+	handle("providers", func(w http.ResponseWriter, _ *http.Request) { reply(w, registry.Providers(), nil) })
 	handle("changes", s.streamChanges)
 	handle("verification", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("start") {

@@ -9,6 +9,7 @@ import (
 	"github.com/harness/harness/cmd/internal/dashboard/pages"
 	"github.com/harness/harness/cmd/internal/timeline"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/prices"
 )
 
 // A Turn is the entries from one prompt up to the next. It becomes one trace.
@@ -60,8 +61,18 @@ type tracer struct {
 	spans    []otlpSpan
 }
 
-// vendors gives gen_ai.provider.name where the conventions have a word for it.
-var vendors = map[schema.Provider]string{schema.Claude: "anthropic", schema.Codex: "openai", schema.Gemini: "gcp.gemini"}
+// vendor gives gen_ai.provider.name: the maker of the span's model, or the client if the model's name does not tell.
+func (t *tracer) vendor(entry *timeline.Entry) string {
+	model := t.card.Model
+	if entry.Kind == timeline.Request {
+		model = cmp.Or(entry.Title, model)
+	}
+	vendor := prices.Vendor(model)
+	if vendor == "google" {
+		return "gcp.gemini" // The conventions have a word of their own for it.
+	}
+	return cmp.Or(vendor, string(t.card.Provider))
+}
 
 func (t *tracer) start(parent string, entry *timeline.Entry, operation, subject string) otlpSpan {
 	s := otlpSpan{
@@ -69,7 +80,7 @@ func (t *tracer) start(parent string, entry *timeline.Entry, operation, subject 
 		Name: strings.TrimSpace(operation + " " + subject), Kind: kindInternal,
 		Start: int64(entry.Time), End: int64(max(entry.Time, entry.End)), Events: decisions(entry),
 		Attributes: attributes{}.text("gen_ai.operation.name", operation).text("gen_ai.conversation.id", t.card.Session).
-			text("gen_ai.provider.name", cmp.Or(vendors[t.card.Provider], string(t.card.Provider))).text("harness.event", entry.String()),
+			text("gen_ai.provider.name", t.vendor(entry)).text("harness.event", entry.String()),
 	}
 	if entry.Failed {
 		s.fail(entry.Outcome)

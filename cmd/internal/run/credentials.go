@@ -60,19 +60,20 @@ func (c credentials) mask(texts ...*string) {
 }
 
 func chooseCredentials(name schema.Provider, auth string, env environment, site provider.Site, keys Keys) (credentials, error) {
-	launcher := registry.Launcher(name)
-	wanted := launcher.KeyVariables[0]
+	adapter := registry.Find(name)
+	launcher := adapter.Launcher
+	wanted := adapter.Env.Keys[0]
 	if launcher.KeyVariable != nil {
 		wanted = launcher.KeyVariable(site)
 	}
-	ownKeys := append([]string{wanted}, launcher.KeyVariables...)
+	ownKeys := append([]string{wanted}, adapter.Env.Keys...)
 	c := credentials{auth: auth, env: env}
-	for _, other := range registry.Providers() {
-		if theirs := registry.Launcher(other); other != name {
-			c.env = c.env.without(slices.Concat(theirs.KeyVariables, theirs.LoginVariables)...)
+	for _, other := range registry.Adapters {
+		if other != adapter {
+			c.env = c.env.without(slices.Concat(other.Env.Keys, other.Env.Logins)...)
 		}
 	}
-	c.keyless = c.env.without(slices.Concat(ownKeys, launcher.LoginVariables)...)
+	c.keyless = c.env.without(slices.Concat(ownKeys, adapter.Env.Logins)...)
 
 	var found, foundIn string
 	for _, variable := range slices.Backward(ownKeys) {

@@ -32,7 +32,7 @@ func TestOnlyThisPackageStartsClients(t *testing.T) {
 			if adapter && (spec.Path.Value == `"os/exec"` || spec.Path.Value == `"syscall"`) {
 				t.Errorf("%s imports %s", name, spec.Path.Value)
 			}
-			if spec.Path.Value == `"os/exec"` && strings.Contains(string(source), "Launcher(") {
+			if spec.Path.Value == `"os/exec"` && strings.Contains(string(source), ".Launcher") {
 				t.Errorf("%s can start a client", name)
 			}
 		}

@@ -28,7 +28,7 @@ type attempt struct {
 	index    int
 	id       string
 	name     schema.Provider
-	launcher provider.Launcher
+	launcher *provider.Launcher
 	site     provider.Site
 	policy   policy.Run
 	turn     provider.Turn

@@ -123,7 +123,7 @@ func concernsOneClient(r Result) bool {
 
 func (c *chain) run(ctx context.Context, index int) (Result, error) {
 	entry := c.Chain[index]
-	a := &attempt{chain: c, index: index, name: entry.Provider, launcher: registry.Launcher(entry.Provider), id: newID()}
+	a := &attempt{chain: c, index: index, name: entry.Provider, launcher: registry.Find(entry.Provider).Launcher, id: newID()}
 	opening := Opening{ID: a.id, Provider: entry.Provider, Resume: c.Resume, Hold: c.Hold}
 	if c.exhausted != nil {
 		opening.Resume, opening.Hold, opening.After = nil, c.Hold && a.launcher.Message != nil, c.exhausted.ID

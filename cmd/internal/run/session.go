@@ -11,6 +11,7 @@ import (
 	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
+	"github.com/harness/harness/ingest/provider/adapterkit/jsonl"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
@@ -22,7 +23,6 @@ type session struct {
 	activity *activity
 	output   *outputReader
 	stderr   *tail
-	history  provider.History
 	record   Recorder
 	// warnedUnpriced belongs to the poller.
 	warnedUnpriced bool
@@ -45,8 +45,7 @@ func newSession(a *attempt) *session {
 	activity := new(activity)
 	activity.touch()
 	s := &session{attempt: a, activity: activity, stderr: &tail{activity: activity}}
-	s.history, _ = registry.History(a.name)
-	s.record = a.Ledger.Recorder(a.name, history.NewLocator(s.history, a.UserHome, a.site.Env))
+	s.record = a.Ledger.Recorder(a.name, history.NewLocator(registry.Find(a.name), a.UserHome, a.site.Env))
 	return s
 }
 
@@ -114,9 +113,9 @@ func (s *session) finishing() bool {
 
 // readStream records the output. Its error is a failure to record; faults of the client become the run's outcome.
 func (s *session) readStream(ctx context.Context) error {
-	stream := countedStream{s.history.Stream(s.Dir), s.output}
+	stream := countedStream{registry.Find(s.name).Stream(s.Dir), s.output}
 	var unrecorded error
-	err := history.ReadStream(s.output, s.name, stream, func(reports []provider.Report) error {
+	err := jsonl.ReadStream(s.output, s.name, stream, func(reports []provider.Report) error {
 		reports = s.absorb(stream.State(), reports)
 		for i := range reports {
 			text := &reports[i].Text

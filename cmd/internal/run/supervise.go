@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
 
@@ -135,7 +136,7 @@ func (s *session) poll() Poll {
 	transcript := s.transcript
 	s.mu.Unlock()
 	if transcript == "" && state.Session != "" {
-		transcript = s.history.Locate(s.history.Roots(s.UserHome, s.site.Env), state.Session)
+		transcript = registry.Find(s.name).Sources.Find(s.UserHome, s.site.Env, state.Session)
 		s.mu.Lock()
 		s.transcript = transcript
 		s.mu.Unlock()

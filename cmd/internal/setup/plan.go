@@ -41,20 +41,36 @@ func (in Installation) hookPath() string {
 	return dir + hookProgram
 }
 
+// wiring returns what a client's files must hold here. Its Hooks has no Path if the client cannot be wired.
 func (in Installation) wiring(name schema.Provider) provider.Wiring {
-	wiring, _ := registry.Wiring(name, provider.Site{
-		UserHome: in.UserHome, Project: in.Project, Env: in.Env, Chunks: in.Chunks,
-		Program: in.Program, ProgramCommand: quoted(in.Program), HookCommand: quoted(in.hookPath()),
+	adapter := registry.Find(name)
+	if adapter == nil || adapter.Wiring == nil {
+		return provider.Wiring{}
+	}
+	return adapter.Wiring(provider.Site{
+		UserHome:       in.UserHome,
+		Project:        in.Project,
+		Env:            in.Env,
+		Chunks:         in.Chunks,
+		Program:        in.Program,
+		HookProgram:    in.hookPath(),
+		ProgramCommand: quoted(in.Program),
+		HookCommand:    quoted(in.hookPath()),
 	})
-	return wiring
 }
 
-// Found lists the providers that have a directory in the user's home or in the project.
-func (in Installation) Found() []schema.Provider {
-	return slices.DeleteFunc(registry.Providers(), func(name schema.Provider) bool {
+// Found lists the clients that can be wired, and have a directory in the user's home or in the project.
+func (in Installation) Found() (names []schema.Provider) {
+	for _, name := range registry.Providers() {
 		wiring := in.wiring(name)
-		return !isDir(wiring.UserDir) && !isDir(filepath.Dir(wiring.HooksFile))
-	})
+		if wiring.Hooks.Path == "" {
+			continue
+		}
+		if isDir(wiring.UserDir) || isDir(filepath.Dir(wiring.Hooks.Path)) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func isDir(path string) bool {
@@ -98,8 +114,9 @@ type Change struct {
 	Backup  string `json:"backup,omitempty"`
 	Problem string `json:"problem,omitempty"`
 
-	editor       editor
-	before       settingsFile
+	editor editor
+	before settingsFile
+	// after is the file's new content, and saved is the backup's.
 	after, saved []byte
 }
 
@@ -121,7 +138,10 @@ func (in Installation) Setup(providers []schema.Provider) (*Plan, error) {
 	plan := in.plan(providers, in.planSetup)
 	for _, name := range providers {
 		wiring := in.wiring(name)
-		changed := slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Path == wiring.HooksFile && c.writes() })
+		if wiring.Hooks.Path == "" {
+			plan.Notes = append(plan.Notes, "harness has no hooks for "+string(name)+". `harness import` reads its history.")
+		}
+		changed := slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Path == wiring.Hooks.Path && c.writes() })
 		if changed && wiring.Afterwards != "" {
 			plan.Notes = append(plan.Notes, wiring.Afterwards)
 		}
@@ -142,7 +162,13 @@ func (in Installation) Uninstall(providers []schema.Provider) *Plan {
 func (in Installation) plan(providers []schema.Provider, decide func(*Change) error) *Plan {
 	plan := &Plan{Changes: []Change{}, in: in}
 	for _, name := range providers {
-		for _, change := range filesOf(name, in.wiring(name)) {
+		wiring := in.wiring(name)
+		if wiring.Hooks.Path == "" {
+			continue
+		}
+		for _, file := range append([]provider.File{wiring.Hooks}, wiring.Others...) {
+			editor := editorFor(file)
+			change := Change{Provider: name, Path: file.Path, Action: Unchanged, Holds: editor.holds(), editor: editor}
 			var err error
 			if change.before, err = readSettings(change.Path); err == nil {
 				err = decide(&change)
@@ -154,37 +180,6 @@ func (in Installation) plan(providers []schema.Provider, decide func(*Change) er
 		}
 	}
 	return plan
-}
-
-// filesOf sorts a provider's wiring by file.
-func filesOf(name schema.Provider, wiring provider.Wiring) []Change {
-	paths := []string{wiring.HooksFile}
-	for _, setting := range wiring.Settings {
-		if !slices.Contains(paths, setting.File) {
-			paths = append(paths, setting.File)
-		}
-	}
-	var changes []Change
-	for _, path := range paths {
-		change := Change{Provider: name, Path: path, Action: Unchanged}
-		var held contents
-		if path == wiring.HooksFile {
-			held.hooks, change.Holds = wiring.Hooks, []string{fmt.Sprintf("%d hooks", len(wiring.Hooks))}
-		}
-		for _, setting := range wiring.Settings {
-			if setting.File != path {
-				continue
-			}
-			if held.settings = append(held.settings, setting); setting.What != "" {
-				change.Holds = append(change.Holds, setting.What)
-			}
-		}
-		if change.editor = jsonEditor(held); filepath.Ext(path) == ".toml" {
-			change.editor = tomlEditor(held.settings[0])
-		}
-		changes = append(changes, change)
-	}
-	return changes
 }
 
 func (in Installation) planSetup(c *Change) error {
@@ -200,7 +195,8 @@ func (in Installation) planSetup(c *Change) error {
 	if c.after, err = c.before.encode(merged); err != nil {
 		return err
 	}
-	if c.Action = Create; !c.before.exists {
+	if !c.before.exists {
+		c.Action = Create
 		return nil
 	}
 	if c.before.mode&0o200 == 0 {
@@ -212,7 +208,9 @@ func (in Installation) planSetup(c *Change) error {
 	if err != nil {
 		return err
 	}
-	if _, current := in.original(c, stripped); bytes.Equal(stripped, c.before.text) || !current && !blank(stripped) {
+	_, backupIsCurrent := in.original(c, stripped)
+	firstSetup := bytes.Equal(stripped, c.before.text)
+	if firstSetup || (!backupIsCurrent && !blank(stripped)) {
 		c.Backup = in.backupPath(c.Path)
 		c.saved, err = c.before.encode(stripped)
 	}

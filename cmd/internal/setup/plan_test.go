@@ -68,7 +68,7 @@ func (m machine) setup(providers ...schema.Provider) error {
 func (m machine) uninstall() { m.check(m.Uninstall(registry.Providers()).Apply()) }
 
 func (m machine) document(path string) gjson.Result {
-	file, err := readWired(filepath.Join(m.UserHome, path))
+	file, err := readWiredJSON(filepath.Join(m.UserHome, path))
 	m.check(err)
 	return file.document
 }

@@ -15,16 +15,18 @@ import (
 
 // tomlEditor keeps one table in a TOML file. It edits lines, so that the rest
 // stays as it is, and parses the outcome to prove that nothing else changed.
-type tomlEditor provider.Setting
+type tomlEditor provider.TOMLTable
 
 type tomlTable = map[string]any
+
+func (e tomlEditor) holds() []string { return []string{e.What} }
 
 func (e tomlEditor) add(text []byte) (merged []byte, leftOut []string, err error) {
 	document, err := parseTOML(text)
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted, err := parseTOML(e.Value)
+	wanted, err := parseTOML(e.Lines)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,7 +40,7 @@ func (e tomlEditor) add(text []byte) (merged []byte, leftOut []string, err error
 		}
 		text = stripped
 	}
-	block := "[" + strings.Join(e.Key, ".") + "]\n" + string(e.Value)
+	block := "[" + strings.Join(e.Key, ".") + "]\n" + string(e.Lines)
 	if len(text) > 0 {
 		block = "\n" + block
 	}

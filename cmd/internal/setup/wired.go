@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
 )
 
@@ -22,11 +24,15 @@ type wiredFile struct {
 	document gjson.Result
 	// events and programs have one entry for each of harness's handlers.
 	events, programs []string
+	// summary says what that is. It is empty if the file does not call harness.
+	summary string
+	// outdated marks a whole file of harness's that differs from what setup would write now.
+	outdated bool
 	// cure is the command that wires this file afresh.
 	cure string
 }
 
-func readWired(path string) (wiredFile, error) {
+func readWiredJSON(path string) (wiredFile, error) {
 	found := wiredFile{path: path}
 	file, err := readSettings(path)
 	if err != nil {
@@ -47,7 +53,19 @@ func readWired(path string) (wiredFile, error) {
 		}
 		return true
 	})
+	if len(found.events) > 0 {
+		found.summary = fmt.Sprintf("%d hooks", len(found.events))
+	}
 	return found, nil
+}
+
+func readWiredWhole(path string, want *provider.WholeFile) (wiredFile, error) {
+	found := wiredFile{path: path}
+	file, err := readSettings(path)
+	if err == nil && writtenBySetup(file.text) {
+		found.summary, found.outdated = want.What, !bytes.Equal(file.text, want.Content)
+	}
+	return found, err
 }
 
 // CheckWiring examines each client found, in the user's settings and in the project's.
@@ -56,7 +74,8 @@ func (in Installation) CheckWiring() []Finding {
 	var unwired []schema.Provider
 	for _, name := range in.Found() {
 		found := in.checkProvider(name)
-		if findings = append(findings, found...); found == nil {
+		findings = append(findings, found...)
+		if found == nil {
 			unwired = append(unwired, name)
 		}
 	}
@@ -66,7 +85,7 @@ func (in Installation) CheckWiring() []Finding {
 		report = Fail
 	}
 	for _, name := range unwired {
-		findings = append(findings, report(string(name), in.wiring(name).Title+" does not call harness", "run `harness setup`"))
+		findings = append(findings, report(string(name), registry.Find(name).Title+" does not call harness", "run `harness setup`"))
 	}
 	if findings == nil {
 		return []Finding{Warn("clients", "no client has a directory in "+in.UserHome, "start a client once, then run `harness setup`")}
@@ -89,7 +108,7 @@ func (in Installation) checkProvider(name schema.Provider) []Finding {
 			"run `harness uninstall --project`, or remove harness's hooks from one of them"))
 	}
 	if findings == nil {
-		return []Finding{OK(check, fmt.Sprintf("%d hooks in %s", len(wired[0].events), wired[0].path))}
+		return []Finding{OK(check, wired[0].summary+" in "+wired[0].path)}
 	}
 	return findings
 }
@@ -101,18 +120,25 @@ func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, find
 	var seen []string
 	for _, site := range []Installation{user, in} {
 		wiring := site.wiring(name)
-		for _, path := range append([]string{wiring.HooksFile}, wiring.OtherHooksFiles...) {
+		for _, path := range append([]string{wiring.Hooks.Path}, wiring.OtherHooksFiles...) {
 			if slices.Contains(seen, path) {
 				continue
 			}
 			seen = append(seen, path)
-			file, err := readWired(path)
-			if file.wiring, file.cure = wiring, "run `harness setup`"; site.Project != "" {
+			var file wiredFile
+			var err error
+			if path == wiring.Hooks.Path && wiring.Hooks.Whole != nil {
+				file, err = readWiredWhole(path, wiring.Hooks.Whole)
+			} else {
+				file, err = readWiredJSON(path)
+			}
+			file.wiring, file.cure = wiring, "run `harness setup`"
+			if site.Project != "" {
 				file.cure = "run `harness setup --project`"
 			}
 			if err != nil {
 				findings = append(findings, Fail(string(name), fmt.Sprintf("cannot read %s: %v", path, err), "mend the file, then "+file.cure))
-			} else if len(file.events) > 0 {
+			} else if file.summary != "" {
 				wired = append(wired, file)
 			}
 		}
@@ -121,16 +147,23 @@ func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, find
 }
 
 func (in Installation) checkFile(check string, file wiredFile) []Finding {
+	if file.outdated {
+		return []Finding{Fail(check, file.path+" was edited, or written by another installation", file.cure)}
+	}
+	if file.wiring.Hooks.JSON == nil {
+		return nil
+	}
 	var findings []Finding
 	for _, program := range slices.Compact(slices.Sorted(slices.Values(file.programs))) {
 		if problem := unrunnable(program); problem != "" {
-			findings = append(findings, Fail(check, fmt.Sprintf("%s calls a hook, but %s; nothing is recorded, and the client may refuse every tool", file.path, problem), file.cure))
+			detail := fmt.Sprintf("%s calls a hook, but %s; nothing is recorded, and the client may refuse every tool", file.path, problem)
+			findings = append(findings, Fail(check, detail, file.cure))
 		} else if found, _ := exec.LookPath(program); !samePath(found, in.hookPath()) {
 			findings = append(findings, Warn(check, fmt.Sprintf("%s calls another installation, %s", file.path, found), file.cure))
 		}
 	}
 	var missing, doubled []string
-	for _, hook := range file.wiring.Hooks {
+	for _, hook := range file.wiring.Hooks.JSON.Hooks {
 		switch first := slices.Index(file.events, hook.Event); {
 		case first < 0 && !hook.Optional:
 			missing = append(missing, hook.Event)

@@ -3,7 +3,6 @@
 package adapterkit
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
@@ -23,9 +22,9 @@ type field struct {
 	taken bool
 }
 
-// Read splits a payload, after any byte-order mark, and returns its event's name.
+// Read splits a payload into its fields, and returns its event's name.
 func Read(data []byte) (payload *Payload, event string, err error) {
-	root := gjson.ParseBytes(bytes.TrimPrefix(data, []byte("\ufeff")))
+	root := gjson.ParseBytes(data)
 	if !root.IsObject() {
 		return nil, "", errors.New("the hook payload is not a JSON object")
 	}

@@ -43,9 +43,14 @@ func Group(event, matcher, command string, timeout int64) provider.WiredHook {
 	}{matcher, []Handler{{Type: "command", Command: command, Timeout: timeout}}})}
 }
 
-// MCPServer registers `harness mcp` in a JSON file.
-func MCPServer(file, program string) provider.Setting {
-	return provider.Setting{What: "MCP server", File: file, Key: []string{"mcpServers", "harness"}, Value: Encode(struct {
+// JSONFile merges hooks and settings into a JSON file.
+func JSONFile(path string, hooks []provider.WiredHook, settings ...provider.Setting) provider.File {
+	return provider.File{Path: path, JSON: &provider.JSONEdit{Hooks: hooks, Settings: settings}}
+}
+
+// MCPServer is the setting that registers `harness mcp`.
+func MCPServer(program string) provider.Setting {
+	return provider.Setting{What: "MCP server", Key: []string{"mcpServers", "harness"}, Value: Encode(struct {
 		Command string   `json:"command"`
 		Args    []string `json:"args"`
 	}{program, []string{"mcp"}})}

@@ -9,14 +9,7 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// History is Claude Code's dialect of transcripts and streams.
-type History struct{}
-
-// Provider implements provider.History.
-func (History) Provider() schema.Provider { return schema.Claude }
-
-// Roots implements provider.History.
-func (History) Roots(home string, env func(string) string) []string {
+func roots(home string, env provider.Getenv) []string {
 	dirs := []string{filepath.Join(home, ".claude"), filepath.Join(home, ".config", "claude")}
 	if moved := env("CLAUDE_CONFIG_DIR"); moved != "" {
 		dirs = strings.Split(moved, ",")
@@ -27,8 +20,8 @@ func (History) Roots(home string, env func(string) string) []string {
 	return dirs
 }
 
-// Recognises implements provider.History. A stream is no transcript: it spells the session's field differently.
-func (History) Recognises(text string) bool {
+// recognises tells a transcript from a stream, which spells the session's field differently.
+func recognises(_, text string) bool {
 	line := adapterkit.JSON(text)
 	kind, message := line.Get("type").Str(), line.Get("message")
 	if line.Get("sessionId") != "" {
@@ -38,18 +31,15 @@ func (History) Recognises(text string) bool {
 		(kind == "user" || kind == "assistant") && message.IsObject())
 }
 
-// Companions implements provider.History.
-func (History) Companions(transcript string) []string {
+func companions(transcript string) []string {
 	return []string{filepath.Join(filepath.Dir(transcript), adapterkit.Stem(transcript), "subagents")}
 }
 
-// Locate implements provider.History.
-func (History) Locate(roots []string, session string) string {
+func locate(roots []string, session string) string {
 	return adapterkit.Locate(roots, session, "*/%s.jsonl")
 }
 
-// Transcript implements provider.History.
-func (History) Transcript(path string) provider.Records {
+func newTranscript(path string) provider.Records {
 	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: adapterkit.Strangers{}, sideModels: map[string]string{}}
 	t.file, t.session = path, adapterkit.Stem(path)
 	slashed := filepath.ToSlash(path)
@@ -60,8 +50,7 @@ func (History) Transcript(path string) provider.Records {
 	return t
 }
 
-// Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream {
+func newStream(dir string) provider.Stream {
 	s := &stream{conversation: newConversation(), agents: map[string]*schema.Agent{}}
 	s.dir = dir
 	return s

@@ -1,4 +1,3 @@
-// Package claude is the adapter for Claude Code.
 package claude
 
 import (
@@ -10,9 +9,6 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
-
-// Hooks is Claude Code's dialect of hooks.
-type Hooks struct{}
 
 // hookEvent is the table of hook events. A stop has no CanContext, because context there continues the turn.
 func hookEvent(name string) adapterkit.Event {
@@ -58,11 +54,10 @@ func hookEvent(name string) adapterkit.Event {
 	return adapterkit.Event{}
 }
 
-// Parse implements provider.Hooks.
-func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
+func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
 	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := adapterkit.Begin(schema.Claude, p, event)
 	r.Start, r.Facts.Turn = env("CLAUDE_PROJECT_DIR"), p.Word("prompt_id")
@@ -91,10 +86,10 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	if reports == nil {
 		reports = append(reports, r)
 	}
-	return reports, nil
+	return reports, replyTo(p, event), nil
 }
 
-func nobodyToAsk(permissions string, env func(string) string) bool {
+func nobodyToAsk(permissions string, env provider.Getenv) bool {
 	return permissions == "bypassPermissions" || permissions == "dontAsk" || env("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 }
 
@@ -169,19 +164,17 @@ func hookMessage(p *adapterkit.Payload, r *provider.Report) {
 	p.Skip("turn_id", "final")
 }
 
-// Render implements provider.Hooks.
-func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, event, err := adapterkit.Read(payload)
-	if err != nil {
-		return []byte(adapterkit.NoObjection)
+func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
+	return func(reply provider.Reply) []byte {
+		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
+		switch {
+		case event == "PreToolUse" && reply.Verdict.Refuses():
+			return adapterkit.Encode(adapterkit.Permission(event, reply))
+		case reply.Verdict == schema.RewriteOutput:
+			// The replacement is ignored unless it has the shape of the original.
+			output := adapterkit.MapStrings(p.Take("tool_response"), reply.Rewrite)
+			return adapterkit.Encode(adapterkit.Answer{Note: reply.Note, Specific: &adapterkit.Specific{Event: event, Context: reply.Text, Output: output}})
+		}
+		return adapterkit.Encode(adapterkit.Common(event, reply))
 	}
-	switch reply = adapterkit.Allowed(reply, hookEvent(event).Can); {
-	case event == "PreToolUse" && reply.Verdict.Refuses():
-		return adapterkit.Encode(adapterkit.Permission(event, reply))
-	case reply.Verdict == schema.RewriteOutput:
-		// The replacement is ignored unless it has the shape of the original.
-		output := adapterkit.MapStrings(p.Take("tool_response"), reply.Rewrite)
-		return adapterkit.Encode(adapterkit.Answer{Note: reply.Note, Specific: &adapterkit.Specific{Event: event, Context: reply.Text, Output: output}})
-	}
-	return adapterkit.Encode(adapterkit.Common(event, reply))
 }

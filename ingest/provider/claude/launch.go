@@ -11,16 +11,13 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
-// Launcher says how to run Claude Code headless.
-func Launcher() provider.Launcher {
-	return provider.Launcher{
-		Program:        "claude",
-		KeyVariables:   []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"},
-		LoginVariables: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
-		Arguments:      launchArguments,
-		SessionFlags:   []string{"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session"},
-		Commands:       []string{"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade"},
-		Mints:          true,
+func launcher() *provider.Launcher {
+	return &provider.Launcher{
+		Program:      "claude",
+		Arguments:    launchArguments,
+		SessionFlags: []string{"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session"},
+		Commands:     []string{"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade"},
+		Mints:        true,
 		Message: func(text string) []byte {
 			return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", adapterkit.Encode(text))
 		},

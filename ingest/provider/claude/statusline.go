@@ -14,9 +14,9 @@ import (
 	"github.com/harness/harness/schema/plaintext"
 )
 
-// ParseStatus reads what Claude Code gives its status line: the session, its
+// parseStatus reads what Claude Code gives its status line: the session, its
 // directory and its transcript. The report has a kind only if it tells of plan windows.
-func ParseStatus(payload []byte) (provider.Report, error) {
+func parseStatus(payload []byte) (provider.Report, error) {
 	payload = bytes.TrimSpace(plaintext.Decode(payload))
 	status := adapterkit.JSON(payload)
 	if provider.TooDeep(payload) || !gjson.ValidBytes(payload) || !status.IsObject() {

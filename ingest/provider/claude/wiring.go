@@ -11,25 +11,27 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
-// Wiring says what Claude Code's settings must hold. Its timeouts are in seconds.
-func Wiring(site provider.Site) provider.Wiring {
+// wiring says what Claude Code's settings must hold. Its timeouts are in seconds.
+func wiring(site provider.Site) provider.Wiring {
 	user, dir := site.Dirs(".claude", "CLAUDE_CONFIG_DIR")
-	settings := filepath.Join(dir, "settings.json")
-	servers := filepath.Join(cmp.Or(site.Env("CLAUDE_CONFIG_DIR"), site.UserHome), ".claude.json")
+	w := provider.Wiring{UserDir: user, Inspect: inspectWiring}
+	var servers string
+	var settings []provider.Setting
 	if site.Project != "" {
 		servers = filepath.Join(site.Project, ".mcp.json")
-	}
-	w := provider.Wiring{
-		Title: "Claude Code", UserDir: user, HooksFile: settings, Inspect: inspectWiring,
-		Settings: []provider.Setting{adapterkit.MCPServer(servers, site.Program)},
-	}
-	if site.Project != "" {
 		w.OtherHooksFiles = []string{filepath.Join(dir, "settings.local.json")}
 	} else {
-		// In a project's settings it would hide the user's own.
+		servers = filepath.Join(cmp.Or(site.Env("CLAUDE_CONFIG_DIR"), site.UserHome), ".claude.json")
+		// A project gets no status line, because that would hide the user's own.
 		line := adapterkit.Encode(adapterkit.Handler{Type: "command", Command: site.ProgramCommand + " statusline"})
-		w.Settings = append(w.Settings, provider.Setting{What: "status line", File: settings, Key: []string{"statusLine"}, Value: line})
+		settings = []provider.Setting{{What: "status line", Key: []string{"statusLine"}, Value: line}}
 	}
+	w.Hooks = adapterkit.JSONFile(filepath.Join(dir, "settings.json"), wiredHooks(site), settings...)
+	w.Others = []provider.File{adapterkit.JSONFile(servers, nil, adapterkit.MCPServer(site.Program))}
+	return w
+}
+
+func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	wire := func(event string) provider.WiredHook {
 		return adapterkit.Group(event, "", site.HookCommand+" claude", int64(adapterkit.Timeout(hookEvent(event).Kind)/time.Second))
 	}
@@ -37,14 +39,14 @@ func Wiring(site provider.Site) provider.Wiring {
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
 		"SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Stop", "StopFailure", "Interrupt", "SessionEnd",
 	} {
-		w.Hooks = append(w.Hooks, wire(event))
+		hooks = append(hooks, wire(event))
 	}
 	if site.Chunks {
 		hook := wire("MessageDisplay")
 		hook.Optional = true
-		w.Hooks = append(w.Hooks, hook)
+		hooks = append(hooks, hook)
 	}
-	return w
+	return hooks
 }
 
 func inspectWiring(settings gjson.Result, _ func(string) bool) []provider.Fault {

@@ -6,17 +6,9 @@ import (
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
-	"github.com/harness/harness/schema"
 )
 
-// History is Codex's dialect of rollouts and streams.
-type History struct{}
-
-// Provider implements provider.History.
-func (History) Provider() schema.Provider { return schema.Codex }
-
-// Roots implements provider.History.
-func (History) Roots(home string, env func(string) string) []string {
+func roots(home string, env provider.Getenv) []string {
 	return rolloutDirs(cmp.Or(env("CODEX_HOME"), filepath.Join(home, ".codex")))
 }
 
@@ -24,8 +16,7 @@ func rolloutDirs(codexHome string) []string {
 	return []string{filepath.Join(codexHome, "sessions"), filepath.Join(codexHome, "archived_sessions")}
 }
 
-// Recognises implements provider.History.
-func (History) Recognises(text string) bool {
+func recognises(_, text string) bool {
 	line := adapterkit.JSON(text)
 	switch line.Get("type").Str() {
 	case "session_meta", "turn_context", "event_msg", "response_item", "token_usage_record":
@@ -37,16 +28,11 @@ func (History) Recognises(text string) bool {
 	return line.Get("record_type").Str() == "state"
 }
 
-// Companions implements provider.History. A subagent's rollout is named by its own hooks.
-func (History) Companions(string) []string { return nil }
-
-// Locate implements provider.History.
-func (History) Locate(roots []string, session string) string {
+func locate(roots []string, session string) string {
 	return adapterkit.Locate(roots, session, "*/*/*/rollout-*-%s.jsonl", "rollout-*-%s.jsonl")
 }
 
-// Transcript implements provider.History.
-func (History) Transcript(path string) provider.Records {
+func newTranscript(path string) provider.Records {
 	const uuidBytes = 36
 	name := adapterkit.Stem(path)
 	if matched, _ := filepath.Match("rollout-*-????????-????-????-????-????????????", name); matched {
@@ -55,5 +41,4 @@ func (History) Transcript(path string) provider.Records {
 	return &rollout{path: path, session: name, thread: name, calls: adapterkit.Calls{}, strangers: adapterkit.Strangers{}}
 }
 
-// Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream { return &stream{dir: dir, open: map[string]bool{}} }
+func newStream(dir string) provider.Stream { return &stream{dir: dir, open: map[string]bool{}} }

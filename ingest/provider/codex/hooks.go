@@ -1,4 +1,3 @@
-// Package codex is the adapter for Codex CLI.
 package codex
 
 import (
@@ -6,9 +5,6 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
-
-// Hooks is Codex's dialect of hooks.
-type Hooks struct{}
 
 // hookEvent is the table of hook events. None has CanAsk: Codex answers an ask by running the tool.
 func hookEvent(name string) adapterkit.Event {
@@ -41,18 +37,18 @@ func hookEvent(name string) adapterkit.Event {
 	return adapterkit.Event{}
 }
 
-// Parse implements provider.Hooks. For a shell command's result it reads the end of the rollout.
-func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, error) {
+// parseHook is the adapter's Parse. For a shell command's result it reads the end of the rollout.
+func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
 	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := adapterkit.Begin(schema.Codex, p, event)
 	r.Facts.Turn = p.Word("turn_id")
 	adapterkit.Subagent(p, &r)
 	p.Skip("tool_target_is_remote")
 	hookEvent(event).Finish(p, &r)
-	return []provider.Report{r}, nil
+	return []provider.Report{r}, replyTo(p, event), nil
 }
 
 func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
@@ -86,17 +82,15 @@ func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
 	}
 }
 
-// Render implements provider.Hooks.
-func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, event, err := adapterkit.Read(payload)
-	if err != nil {
-		return []byte(adapterkit.NoObjection)
+func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
+	return func(reply provider.Reply) []byte {
+		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
+		switch {
+		case event == "PreToolUse" && reply.Verdict.Refuses():
+			return adapterkit.Encode(adapterkit.Permission(event, reply))
+		case reply.Verdict == schema.RewriteOutput:
+			return adapterkit.Encode(adapterkit.Withhold(adapterkit.Flatten(p.Take("tool_response")), reply))
+		}
+		return adapterkit.Encode(adapterkit.Common(event, reply))
 	}
-	switch reply = adapterkit.Allowed(reply, hookEvent(event).Can); {
-	case event == "PreToolUse" && reply.Verdict.Refuses():
-		return adapterkit.Encode(adapterkit.Permission(event, reply))
-	case reply.Verdict == schema.RewriteOutput:
-		return adapterkit.Encode(adapterkit.Withhold(adapterkit.Flatten(p.Take("tool_response")), reply))
-	}
-	return adapterkit.Encode(adapterkit.Common(event, reply))
 }

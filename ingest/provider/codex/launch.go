@@ -17,13 +17,10 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Launcher says how to run Codex headless.
-func Launcher() provider.Launcher {
-	return provider.Launcher{
-		Program:        "codex",
-		KeyVariables:   []string{"CODEX_API_KEY", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"},
-		LoginVariables: []string{"CODEX_ACCESS_TOKEN"},
-		KeyVariable:    keyVariable,
+func launcher() *provider.Launcher {
+	return &provider.Launcher{
+		Program:     "codex",
+		KeyVariable: keyVariable,
 		Arguments: func(turn provider.Turn) []string {
 			return slices.Concat([]string{"exec", "--json"}, turn.Args, adapterkit.Option("resume", turn.Resume), []string{cmp.Or(turn.Prompt, "-")})
 		},

@@ -122,7 +122,7 @@ func descriptionOf(path, thread string) adapterkit.JSON {
 	var candidates []string
 	for _, dir := range rolloutDirs(string(filepath.Separator)) {
 		if at := strings.LastIndex(path, dir+string(filepath.Separator)); at >= 0 {
-			candidates = append(candidates, History{}.Locate(rolloutDirs(path[:at]), thread))
+			candidates = append(candidates, locate(rolloutDirs(path[:at]), thread))
 		}
 	}
 	if !strings.HasPrefix(filepath.Base(path), "rollout-") {
@@ -131,7 +131,7 @@ func descriptionOf(path, thread string) adapterkit.JSON {
 		neighbours := adapterkit.Under(filepath.Dir(path), "*.jsonl")
 		candidates = append(candidates, neighbours[:min(len(neighbours), mostNeighbours)]...)
 	} else {
-		candidates = append(candidates, History{}.Locate([]string{filepath.Dir(path)}, thread))
+		candidates = append(candidates, locate([]string{filepath.Dir(path)}, thread))
 	}
 	for _, candidate := range candidates {
 		for line := range adapterkit.FileLines(candidate) {

@@ -16,20 +16,35 @@ import (
 
 const approvalCure = "start codex and approve harness's hooks when it asks, or under /hooks"
 
-// Wiring says what Codex's settings must hold. Its timeouts are in seconds. It never includes an approval.
-func Wiring(site provider.Site) provider.Wiring {
+// wiring says what Codex's settings must hold. Its timeouts are in seconds. It never includes an approval.
+func wiring(site provider.Site) provider.Wiring {
 	user, dir := site.Dirs(".codex", "CODEX_HOME")
 	hooks := filepath.Join(dir, "hooks.json")
-	// The client gives a server only the variables that it is told to.
-	server := fmt.Appendf(nil, "command = %s\nargs = [\"mcp\"]\nenv_vars = [\"HARNESS_HOME\", \"HARNESS_MEMORY_PERSIST\", \"HARNESS_RUN\"]\n", adapterkit.Encode(site.Program))
-	w := provider.Wiring{
-		Title: "Codex", UserDir: user, HooksFile: hooks,
-		Settings:   []provider.Setting{{What: "MCP server", File: filepath.Join(dir, "config.toml"), Key: []string{"mcp_servers", "harness"}, Value: server}},
+	return provider.Wiring{
+		UserDir:    user,
+		Hooks:      adapterkit.JSONFile(hooks, wiredHooks(site)),
+		Others:     []provider.File{{Path: filepath.Join(dir, "config.toml"), TOML: mcpServer(site.Program)}},
 		Afterwards: "Codex skips hooks that you have not approved: " + approvalCure + ".",
 		Inspect: func(file gjson.Result, ours func(string) bool) []provider.Fault {
 			return inspectApprovals(user, hooks, file, ours)
 		},
 	}
+}
+
+// mcpServer lists variables, because the client gives a server only those that it is told to.
+func mcpServer(program string) *provider.TOMLTable {
+	const lines = `command = %s
+args = ["mcp"]
+env_vars = ["HARNESS_HOME", "HARNESS_MEMORY_PERSIST", "HARNESS_RUN"]
+`
+	return &provider.TOMLTable{
+		What:  "MCP server",
+		Key:   []string{"mcp_servers", "harness"},
+		Lines: fmt.Appendf(nil, lines, adapterkit.Encode(program)),
+	}
+}
+
+func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	for _, event := range []string{
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
 		"SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Stop", "Interrupt", "SessionEnd",
@@ -38,9 +53,9 @@ func Wiring(site provider.Site) provider.Wiring {
 		if hurried(event) {
 			timeout = hurriedTimeout
 		}
-		w.Hooks = append(w.Hooks, adapterkit.Group(event, "", site.HookCommand+" codex", timeout))
+		hooks = append(hooks, adapterkit.Group(event, "", site.HookCommand+" codex", timeout))
 	}
-	return w
+	return hooks
 }
 
 // hurriedTimeout is the most that the client allows a hurried event.

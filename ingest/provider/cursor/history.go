@@ -11,33 +11,20 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// History is Cursor's dialect of transcripts and streams, as others describe them.
-type History struct{}
-
-// Provider implements provider.History.
-func (History) Provider() schema.Provider { return schema.Cursor }
-
-// Roots implements provider.History.
-func (History) Roots(home string, _ func(string) string) []string {
+func roots(home string, _ provider.Getenv) []string {
 	return adapterkit.Under(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
 }
 
-// Recognises implements provider.History.
-func (History) Recognises(text string) bool {
+func recognises(_, text string) bool {
 	line := adapterkit.JSON(text)
 	return line.Get("type") == "" && line.Get("role") != "" && line.Get("message", "content").IsArray()
 }
 
-// Companions implements provider.History. Transcripts hold no usage, so there is nothing to follow.
-func (History) Companions(string) []string { return nil }
-
-// Locate implements provider.History.
-func (History) Locate(roots []string, session string) string {
+func locate(roots []string, session string) string {
 	return adapterkit.Locate(roots, session, "*/%s.jsonl", "%s.jsonl")
 }
 
-// Transcript implements provider.History.
-func (History) Transcript(path string) provider.Records {
+func newTranscript(path string) provider.Records {
 	t := &transcript{base: provider.Report{Provider: schema.Cursor, Session: adapterkit.Stem(path)}}
 	slashed := filepath.ToSlash(path)
 	if parent, _, found := strings.Cut(slashed, "/subagents/"); found {
@@ -111,7 +98,6 @@ func messageText(line adapterkit.JSON) (text string) {
 	return text
 }
 
-// Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream {
+func newStream(dir string) provider.Stream {
 	return &stream{dir: dir, calls: adapterkit.Calls{}}
 }

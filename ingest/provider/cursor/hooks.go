@@ -1,5 +1,3 @@
-// Package cursor is the adapter for Cursor. It is built from public samples and
-// documentation, and has not been run against the client.
 package cursor
 
 import (
@@ -16,12 +14,9 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Hooks is Cursor's dialect of hooks.
-type Hooks struct{}
-
-// Sent reports whether a payload is Cursor's. Cursor also runs the hooks in Claude Code's settings.
-func Sent(payload []byte) bool {
-	return bytes.Contains(payload, []byte(`"cursor_version"`)) && gjson.GetBytes(payload, "cursor_version").Exists()
+// sentThrough recognises a call of the hooks in Claude Code's settings, which Cursor runs too.
+func sentThrough(other schema.Provider, payload []byte, _ provider.Getenv) bool {
+	return other == schema.Claude && bytes.Contains(payload, []byte(`"cursor_version"`)) && gjson.GetBytes(payload, "cursor_version").Exists()
 }
 
 // hookEvent is the table of hook events.
@@ -70,11 +65,10 @@ func hookEvent(name string) adapterkit.Event {
 	return adapterkit.Event{}
 }
 
-// Parse implements provider.Hooks.
-func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, error) {
+func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
 	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := adapterkit.Begin(schema.Cursor, p, event)
 	r.Session = cmp.Or(p.Word("conversation_id"), r.Session)
@@ -89,9 +83,9 @@ func (Hooks) Parse(payload []byte, env func(string) string) ([]provider.Report, 
 	}
 	hookEvent(event).Finish(p, &r)
 	if tokens == (schema.Tokens{}) {
-		return []provider.Report{r}, nil
+		return []provider.Report{r}, replyTo(p, event), nil
 	}
-	return []provider.Report{r, turnUsage(&r, tokens)}, nil
+	return []provider.Report{r, turnUsage(&r, tokens)}, replyTo(p, event), nil
 }
 
 func count(value gjson.Result) int64 { return max(value.Int(), 0) }
@@ -188,29 +182,26 @@ type hookReply struct {
 	Output     json.RawMessage `json:"updated_mcp_tool_output,omitempty"`
 }
 
-// Render implements provider.Hooks.
-func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, name, err := adapterkit.Read(payload)
-	if err != nil {
-		return []byte(adapterkit.NoObjection)
-	}
-	event := hookEvent(name)
-	var out hookReply
-	switch reply = adapterkit.Allowed(reply, event.Can); {
-	case reply.Verdict == schema.Context:
-		out.Context = reply.Text
-	case reply.Verdict == schema.RewriteOutput:
-		result := p.Take("tool_output")
-		if gjson.Valid(result.Str) {
-			result = adapterkit.Decoded(result)
+func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
+	return func(reply provider.Reply) []byte {
+		var out hookReply
+		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
+		switch {
+		case reply.Verdict == schema.Context:
+			out.Context = reply.Text
+		case reply.Verdict == schema.RewriteOutput:
+			result := p.Take("tool_output")
+			if gjson.Valid(result.Str) {
+				result = adapterkit.Decoded(result)
+			}
+			out.Context, out.Output = reply.Text, adapterkit.MapStrings(result, reply.Rewrite)
+		case reply.Verdict == schema.Continue:
+			out.FollowUp = reply.Text
+		case reply.Verdict == schema.Deny && hookEvent(event).Kind == schema.PromptSubmit:
+			out.Continue, out.ForUser = new(bool), reply.Text
+		case reply.Verdict.Refuses():
+			out.Permission, out.ForAgent, out.ForUser = string(reply.Verdict), reply.Text, cmp.Or(reply.Note, reply.Text)
 		}
-		out.Context, out.Output = reply.Text, adapterkit.MapStrings(result, reply.Rewrite)
-	case reply.Verdict == schema.Continue:
-		out.FollowUp = reply.Text
-	case reply.Verdict == schema.Deny && event.Kind == schema.PromptSubmit:
-		out.Continue, out.ForUser = new(bool), reply.Text
-	case reply.Verdict.Refuses():
-		out.Permission, out.ForAgent, out.ForUser = string(reply.Verdict), reply.Text, cmp.Or(reply.Note, reply.Text)
+		return adapterkit.Encode(out)
 	}
-	return adapterkit.Encode(out)
 }

@@ -8,22 +8,23 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
-// Wiring says what Cursor's settings must hold. Its timeouts are in seconds.
-// Of the two families of tool events it wires the one whose calls have ids.
-func Wiring(site provider.Site) provider.Wiring {
+// wiring says what Cursor's settings must hold. Its timeouts are in seconds.
+func wiring(site provider.Site) provider.Wiring {
 	user, dir := site.Dirs(".cursor", "CURSOR_CONFIG_DIR")
-	hooks := filepath.Join(dir, "hooks.json")
-	w := provider.Wiring{
-		Title: "Cursor", UserDir: user, HooksFile: hooks,
-		Settings: []provider.Setting{
-			{File: hooks, Key: []string{"version"}, Value: []byte("1")},
-			adapterkit.MCPServer(filepath.Join(dir, "mcp.json"), site.Program),
-		},
+	version := provider.Setting{Key: []string{"version"}, Value: []byte("1")}
+	return provider.Wiring{
+		UserDir: user,
+		Hooks:   adapterkit.JSONFile(filepath.Join(dir, "hooks.json"), wiredHooks(site), version),
+		Others:  []provider.File{adapterkit.JSONFile(filepath.Join(dir, "mcp.json"), nil, adapterkit.MCPServer(site.Program))},
 	}
+}
+
+// wiredHooks takes, of the two families of tool events, the one whose calls have ids.
+func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	wire := func(event string, optional bool) {
 		timeout := int64(adapterkit.Timeout(hookEvent(event).Kind) / time.Second)
 		item := adapterkit.Encode(adapterkit.Handler{Command: site.HookCommand + " cursor", Timeout: timeout})
-		w.Hooks = append(w.Hooks, provider.WiredHook{Event: event, Item: item, Optional: optional})
+		hooks = append(hooks, provider.WiredHook{Event: event, Item: item, Optional: optional})
 	}
 	for _, event := range []string{
 		"sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure",
@@ -34,5 +35,5 @@ func Wiring(site provider.Site) provider.Wiring {
 	if site.Chunks {
 		wire("afterAgentThought", true)
 	}
-	return w
+	return hooks
 }

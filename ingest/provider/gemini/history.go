@@ -9,22 +9,13 @@ import (
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
-	"github.com/harness/harness/schema"
 )
 
-// History is Gemini CLI's dialect of chat files and streams.
-type History struct{}
-
-// Provider implements provider.History.
-func (History) Provider() schema.Provider { return schema.Gemini }
-
-// Roots implements provider.History.
-func (History) Roots(home string, env func(string) string) []string {
+func roots(home string, env provider.Getenv) []string {
 	return adapterkit.Under(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
 }
 
-// Recognises implements provider.History.
-func (History) Recognises(text string) bool {
+func recognises(_, text string) bool {
 	line := adapterkit.JSON(text)
 	switch line.Get("type").Str() {
 	case "gemini":
@@ -36,9 +27,9 @@ func (History) Recognises(text string) bool {
 	return false
 }
 
-// Companions implements provider.History. Subagents' files are in a directory
-// named after the session, of which the chat file's name has only the start.
-func (History) Companions(transcript string) []string {
+// companions finds the directory of subagents' files. It is named after the session's whole id,
+// of which the chat file's name has only the start.
+func companions(transcript string) []string {
 	for line := range adapterkit.FileLines(transcript) {
 		if session := line.Get("sessionId").Str(); filepath.IsLocal(session) {
 			return []string{filepath.Join(filepath.Dir(transcript), session)}
@@ -48,14 +39,12 @@ func (History) Companions(transcript string) []string {
 	return nil
 }
 
-// Locate implements provider.History.
-func (History) Locate(roots []string, session string) string {
+func locate(roots []string, session string) string {
 	const namedBytes = 8
 	return adapterkit.Locate(roots, session[:min(len(session), namedBytes)], "session-*-%s.jsonl", "session-*-%s.json")
 }
 
-// Transcript implements provider.History.
-func (History) Transcript(path string) provider.Records {
+func newTranscript(path string) provider.Records {
 	return &chat{path: path, session: adapterkit.Stem(path), dir: projectRoot(path), told: map[string]bool{}, strangers: adapterkit.Strangers{}}
 }
 
@@ -81,7 +70,6 @@ func projectRoot(path string) string {
 	return ""
 }
 
-// Stream implements provider.History.
-func (History) Stream(dir string) provider.Stream {
+func newStream(dir string) provider.Stream {
 	return &stream{dir: dir, calls: adapterkit.Calls{}}
 }

@@ -1,4 +1,3 @@
-// Package gemini is the adapter for Gemini CLI.
 package gemini
 
 import (
@@ -11,9 +10,6 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
-
-// Hooks is Gemini CLI's dialect of hooks.
-type Hooks struct{}
 
 // hookEvent is the table of hook events. None has CanAsk: a headless client
 // would wait for ever, and a payload does not say whether it is one.
@@ -41,11 +37,10 @@ func hookEvent(name string) adapterkit.Event {
 	return adapterkit.Event{}
 }
 
-// Parse implements provider.Hooks.
-func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, error) {
+func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
 	p, event, err := adapterkit.Read(payload)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := adapterkit.Begin(schema.Gemini, p, event)
 	stamp := p.Word("timestamp")
@@ -60,7 +55,7 @@ func (Hooks) Parse(payload []byte, _ func(string) string) ([]provider.Report, er
 		tokens := hookTokens(response.Get("usageMetadata"))
 		reports = append(reports, usage.WithTotals(schema.Total{Model: r.Facts.Model, Part: stamp, Requests: 1, Tokens: tokens}))
 	}
-	return reports, nil
+	return reports, replyTo(p, event), nil
 }
 
 // hookTokens reads the usage in an answer's last chunk. It has no id to match
@@ -150,19 +145,16 @@ func hookModel(p *adapterkit.Payload, r *provider.Report) {
 	}
 }
 
-// Render implements provider.Hooks.
-func (Hooks) Render(payload []byte, reply provider.Reply) []byte {
-	p, event, err := adapterkit.Read(payload)
-	if err != nil {
-		return []byte(adapterkit.NoObjection)
+func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
+	return func(reply provider.Reply) []byte {
+		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
+		answer := adapterkit.Common(event, reply)
+		switch {
+		case event == "BeforeTool" && reply.Verdict == schema.Deny:
+			answer.Decision = "deny"
+		case reply.Verdict == schema.RewriteOutput:
+			answer = adapterkit.Withhold(hookOutput(p.Take("tool_response")), reply)
+		}
+		return adapterkit.Encode(answer)
 	}
-	reply = adapterkit.Allowed(reply, hookEvent(event).Can)
-	answer := adapterkit.Common(event, reply)
-	switch {
-	case event == "BeforeTool" && reply.Verdict == schema.Deny:
-		answer.Decision = "deny"
-	case reply.Verdict == schema.RewriteOutput:
-		answer = adapterkit.Withhold(hookOutput(p.Take("tool_response")), reply)
-	}
-	return adapterkit.Encode(answer)
 }

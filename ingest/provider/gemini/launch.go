@@ -11,11 +11,9 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
-// Launcher says how to run Gemini CLI headless.
-func Launcher() provider.Launcher {
-	return provider.Launcher{
-		Program:      "gemini",
-		KeyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+func launcher() *provider.Launcher {
+	return &provider.Launcher{
+		Program: "gemini",
 		Arguments: func(turn provider.Turn) []string {
 			return slices.Concat(adapterkit.Option("-p", turn.Prompt), []string{"-o", "stream-json"},
 				adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.Mint), turn.Args)

@@ -10,28 +10,32 @@ import (
 	"github.com/harness/harness/ingest/provider/adapterkit"
 )
 
-// Wiring says what Gemini CLI's settings must hold. Its timeouts are in milliseconds.
-func Wiring(site provider.Site) provider.Wiring {
+// wiring says what Gemini CLI's settings must hold. Its timeouts are in milliseconds.
+func wiring(site provider.Site) provider.Wiring {
 	// The variable stands for the home directory, not for the client's own.
 	home := cmp.Or(site.Env("GEMINI_CLI_HOME"), site.UserHome)
 	settings := filepath.Join(cmp.Or(site.Project, home), ".gemini", "settings.json")
-	w := provider.Wiring{
-		Title: "Gemini CLI", UserDir: filepath.Join(home, ".gemini"), HooksFile: settings, Inspect: inspectWiring,
-		Settings: []provider.Setting{adapterkit.MCPServer(settings, site.Program)},
+	return provider.Wiring{
+		UserDir: filepath.Join(home, ".gemini"),
+		Hooks:   adapterkit.JSONFile(settings, wiredHooks(site), adapterkit.MCPServer(site.Program)),
+		Inspect: inspectWiring,
 	}
+}
+
+func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	wire := func(event, matcher string) provider.WiredHook {
 		return adapterkit.Group(event, matcher, site.HookCommand+" gemini", adapterkit.Timeout(hookEvent(event).Kind).Milliseconds())
 	}
 	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"} {
-		w.Hooks = append(w.Hooks, wire(event, ""))
+		hooks = append(hooks, wire(event, ""))
 	}
-	w.Hooks = append(w.Hooks, wire("PreCompress", "manual"))
+	hooks = append(hooks, wire("PreCompress", "manual"))
 	if site.Chunks {
 		hook := wire("AfterModel", "")
 		hook.Optional = true
-		w.Hooks = append(w.Hooks, hook)
+		hooks = append(hooks, hook)
 	}
-	return w
+	return hooks
 }
 
 func inspectWiring(settings gjson.Result, ours func(string) bool) []provider.Fault {

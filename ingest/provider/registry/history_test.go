@@ -1,6 +1,7 @@
 package registry_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -21,14 +22,49 @@ var updateHistory = flag.Bool("update-history", false, "rewrite the expected rep
 // line of JSON in it is followed by the reports that it gives, and # begins a comment.
 func historyCases() []string { return must(filepath.Glob("testdata/history/*.txt")) }
 
+// growingFile gives each record to an adapter's reader as a client would: by adding a line to its transcript.
+type growingFile struct {
+	t      *testing.T
+	file   *os.File
+	reader provider.Reader
+}
+
+func newGrowingFile(t *testing.T, adapter *provider.Adapter, path string) growingFile {
+	file := must(os.Create(must(path, os.MkdirAll(filepath.Dir(path), 0o700))))
+	t.Cleanup(func() { _ = file.Close() })
+	return growingFile{t, file, adapter.Sources.Open(path, schema.Progress{})}
+}
+
+func (g growingFile) Read(reports []provider.Report, record string) (_ []provider.Report, rejected error) {
+	must(g.file.WriteString(record + "\n"))
+	must(g.reader.Read(g.t.Context(), must(g.file.Stat()), func(chunk provider.Chunk) error {
+		for _, r := range chunk.Reports {
+			switch {
+			case r.Key == "":
+				g.t.Errorf("%s has no key", r.Kind)
+			case r.Kind != schema.InputRejected:
+				reports = append(reports, r)
+			case strings.HasPrefix(r.Text.Message, "harness failed"):
+				g.t.Errorf("the adapter panicked: %s", r.Text.Message)
+			default:
+				rejected = errors.New(r.Text.Message)
+			}
+		}
+		return nil
+	}))
+	return reports, rejected
+}
+
 func TestRecordsTranslate(t *testing.T) {
 	for _, path := range historyCases() {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			parts := strings.Split(strings.TrimSuffix(filepath.Base(path), ".txt"), "-")
-			history, _ := registry.History(schema.Provider(parts[0]))
-			records := history.Transcript("/nowhere/file.jsonl")
+			adapter := registry.Find(schema.Provider(parts[0]))
+			var records provider.Records
 			if parts[1] == "stream" {
-				records = history.Stream("/work")
+				records = adapter.Stream("/work")
+			} else {
+				records = newGrowingFile(t, adapter, filepath.Join(t.TempDir(), "file.jsonl"))
 			}
 			want := string(must(os.ReadFile(path)))
 			var got strings.Builder
@@ -40,21 +76,21 @@ func TestRecordsTranslate(t *testing.T) {
 				if !strings.HasPrefix(line, "{") {
 					continue
 				}
-				for _, other := range registry.Histories() {
-					if other.Recognises(line) {
-						recognisers[other.Provider()] = true
+				for _, other := range registry.Adapters {
+					if other.Sources != nil && other.Sources.Recognises("/nowhere/file.jsonl", line) {
+						recognisers[other.Name] = true
 					}
 				}
 				reports, err := records.Read(nil, strings.TrimSpace(line))
 				for _, r := range reports {
-					checkRecordReport(t, history.Provider(), r)
+					checkRecordReport(t, adapter.Name, r)
 					fmt.Fprintf(&got, "\t%s\n", summariseReport(r))
 				}
 				if err != nil {
 					fmt.Fprintf(&got, "\terror: %v\n", err)
 				}
 			}
-			if transcript := parts[1] == "transcript"; recognisers[history.Provider()] != transcript || len(recognisers) > 1 {
+			if transcript := parts[1] == "transcript"; recognisers[adapter.Name] != transcript || len(recognisers) > 1 {
 				t.Errorf("it is recognised as a transcript of %v", recognisers)
 			}
 			if *updateHistory {
@@ -143,16 +179,25 @@ func FuzzTranscript(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, history := range registry.Histories() {
-			for _, records := range []provider.Records{history.Transcript("/nowhere/s/subagents/agent-a.jsonl"), history.Transcript("/nowhere/s.jsonl"), history.Stream("/work")} {
+		for _, adapter := range registry.Adapters {
+			var readers []provider.Records
+			if adapter.Stream != nil {
+				readers = append(readers, adapter.Stream("/work"))
+			}
+			for _, name := range []string{"s/subagents/agent-a.jsonl", "s.jsonl"} {
+				if adapter.Sources != nil && adapter.Sources.Named(name) {
+					adapter.Sources.Recognises(name, text)
+					readers = append(readers, newGrowingFile(t, adapter, filepath.Join(t.TempDir(), name)))
+				}
+			}
+			for _, records := range readers {
 				for line := range strings.SplitSeq(text, "\n") {
-					history.Recognises(line)
 					if !strings.HasPrefix(line, "{") || provider.TooDeep([]byte(line)) || !gjson.Valid(line) {
 						continue
 					}
 					reports, _ := records.Read(nil, line)
 					for _, r := range reports {
-						checkRecordReport(t, history.Provider(), r)
+						checkRecordReport(t, adapter.Name, r)
 					}
 				}
 			}

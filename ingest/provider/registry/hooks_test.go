@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/plaintext"
 )
 
 var updateHooks = flag.Bool("update-hooks", false, "rewrite testdata/hooks/*.golden")
@@ -30,6 +30,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// hooked lists the clients that have hooks. Each must have recorded payloads in testdata/hooks.
+func hooked() (names []schema.Provider) {
+	for _, adapter := range registry.Adapters {
+		if adapter.Parse != nil {
+			names = append(names, adapter.Name)
+		}
+	}
+	return names
+}
+
 // recordedHooks are payloads from real clients, except Cursor's, which follow its documentation.
 func recordedHooks(name schema.Provider) [][]byte {
 	return bytes.Split(bytes.TrimSpace(must(os.ReadFile("testdata/hooks/"+string(name)+".jsonl"))), []byte("\n"))
@@ -37,8 +47,7 @@ func recordedHooks(name schema.Provider) [][]byte {
 
 func parseHook(t *testing.T, name schema.Provider, payload []byte) []provider.Report {
 	t.Helper()
-	_, hooks, _ := registry.Hooks(name, payload)
-	reports, err := hooks.Parse(payload, noVariables)
+	reports, _, err := registry.Sender(name, payload, noVariables).Parse(payload, noVariables)
 	if err != nil || len(reports) == 0 || reports[0].Facts.Hook == nil {
 		t.Fatalf("%s gives %+v, %v", payload, reports, err)
 	}
@@ -46,8 +55,8 @@ func parseHook(t *testing.T, name schema.Provider, payload []byte) []provider.Re
 }
 
 func renderHook(name schema.Provider, payload []byte, reply provider.Reply) string {
-	_, hooks, _ := registry.Hooks(name, payload)
-	return string(hooks.Render(payload, reply))
+	_, write, err := registry.Sender(name, payload, noVariables).Parse(payload, noVariables)
+	return string(must(write, err)(reply))
 }
 
 // describeReport leaves out what every report of a session repeats.
@@ -58,7 +67,7 @@ func describeReport(r provider.Report) string {
 }
 
 func TestRecordedHooksTranslate(t *testing.T) {
-	for _, name := range registry.Providers() {
+	for _, name := range hooked() {
 		var got strings.Builder
 		for _, payload := range recordedHooks(name) {
 			for _, r := range parseHook(t, name, payload) {
@@ -78,7 +87,7 @@ func TestRecordedHooksTranslate(t *testing.T) {
 }
 
 func TestHooksConform(t *testing.T) {
-	for _, name := range registry.Providers() {
+	for _, name := range hooked() {
 		t.Run(string(name), func(t *testing.T) {
 			for _, payload := range recordedHooks(name) {
 				checkConformance(t, name, payload)
@@ -92,13 +101,13 @@ func TestPublicHookSamplesConform(t *testing.T) {
 	if root == "" {
 		t.Skip("HARNESS_SAMPLES is not set")
 	}
-	for _, name := range registry.Providers() {
+	for _, name := range hooked() {
 		files := must(filepath.Glob(filepath.Join(root, string(name), "hooks", "*", "*.json")))
 		if len(files) == 0 {
 			t.Errorf("no samples for %s", name)
 		}
 		for _, file := range files {
-			checkConformance(t, name, bytes.TrimPrefix(must(os.ReadFile(file)), []byte("\ufeff")))
+			checkConformance(t, name, plaintext.Decode(must(os.ReadFile(file))))
 		}
 	}
 }
@@ -111,9 +120,6 @@ func checkConformance(t *testing.T, name schema.Provider, payload []byte) {
 	}
 	if r.Kind.BeforeAction() && !r.Facts.Hook.Can.Has(schema.CanDeny) {
 		t.Errorf("%s cannot be denied", payload)
-	}
-	if marked := parseHook(t, name, append([]byte("\ufeff"), payload...))[0]; marked.Kind != r.Kind || !reflect.DeepEqual(marked.Text, r.Text) {
-		t.Errorf("a byte-order mark changes %s", payload)
 	}
 	if newer := parseHook(t, name, must(sjson.SetBytes(payload, "novelty", 7)))[0]; newer.Kind != schema.ClientNotice && gjson.Get(newer.Text.Raw, "novelty").Int() != 7 {
 		t.Errorf("an unknown field of %s is lost: %q", r.Facts.Native, newer.Text.Raw)
@@ -154,15 +160,15 @@ func checkReplies(t *testing.T, name schema.Provider, payload []byte, r provider
 }
 
 func FuzzHookPayload(f *testing.F) {
-	for i, name := range registry.Providers() {
+	for i, name := range hooked() {
 		for _, payload := range recordedHooks(name) {
 			f.Add(uint8(i), payload)
 		}
 	}
 	f.Fuzz(func(t *testing.T, which uint8, payload []byte) {
-		name := registry.Providers()[which%4]
-		_, hooks, _ := registry.Hooks(name, payload)
-		if reports, err := hooks.Parse(payload, noVariables); err == nil && json.Valid(payload) {
+		name := hooked()[int(which)%len(hooked())]
+		reports, _, err := registry.Sender(name, payload, noVariables).Parse(payload, noVariables)
+		if err == nil && json.Valid(payload) {
 			checkReplies(t, name, payload, reports[0])
 		}
 	})
@@ -171,7 +177,8 @@ func FuzzHookPayload(f *testing.F) {
 func BenchmarkParseHook(b *testing.B) {
 	payload := []byte(`{"session_id":"s","cwd":"/w","prompt_id":"p","hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"go test ./..."},"tool_use_id":"t"}`)
 	for b.Loop() {
-		_, hooks, _ := registry.Hooks(schema.Claude, payload)
-		must(hooks.Parse(payload, noVariables))
+		if _, _, err := registry.Sender(schema.Claude, payload, noVariables).Parse(payload, noVariables); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -62,8 +62,8 @@ func TestClaudeAsksOnlyWhereSomeoneAnswers(t *testing.T) {
 		asks        bool
 	}{{"default", "cli", true}, {"default", "sdk-cli", false}, {"bypassPermissions", "cli", false}, {"dontAsk", "", false}} {
 		payload := hookPayload("PreToolUse", `"permission_mode":"`+c.mode+`"`)
-		_, hooks, _ := registry.Hooks(schema.Claude, payload)
-		r := must(hooks.Parse(payload, func(string) string { return c.entry }))[0]
+		reports, _, err := registry.Find(schema.Claude).Parse(payload, func(string) string { return c.entry })
+		r := must(reports, err)[0]
 		if r.Facts.Hook.Can.Has(schema.CanAsk) != c.asks {
 			t.Errorf("%+v gives %b", c, r.Facts.Hook.Can)
 		}

@@ -5,10 +5,7 @@ import { h } from "./dom.js";
 import { count, moment } from "./format.js";
 import { choices, empty, providerBadge } from "./parts.js";
 
-const filters = {
-  field: ["prompt", "command", "path", "answer"],
-  provider: ["claude", "codex", "gemini", "cursor"],
-};
+const fields = ["prompt", "command", "path", "answer"];
 
 /** @type {Page} */
 export async function search(params) {
@@ -16,6 +13,9 @@ export async function search(params) {
   const limit = Number(query.limit) || 50;
   /** @type {SearchData} */
   const data = query.q ? await get("search", { ...query, limit }) : { terms: null, hits: null, more: false, projects: {} };
+  /** @type {string[]} */
+  const providers = await get("providers");
+  const filters = { field: fields, provider: providers };
   const hits = data.hits ?? [];
   const narrowing = Object.entries(filters).map(([name, values]) => choices(`By ${name}`,
     ["", ...values].map((value) => [value || "any", link("search", { ...query, [name]: value }), value === (query[name] ?? "")])));

@@ -9,27 +9,27 @@ import (
 	"github.com/harness/harness/ingest/provider"
 )
 
-// contents is what harness puts in one settings file.
-type contents struct {
-	hooks    []provider.WiredHook
-	settings []provider.Setting
-}
+// jsonEditor keeps harness's hooks and settings in a JSON file.
+type jsonEditor provider.JSONEdit
 
-// editor adds harness to a file's text, or takes it out. Either, done twice, changes nothing more.
-type editor interface {
-	// add also returns the settings that it left out because the user has a value there.
-	add(text []byte) (merged []byte, leftOut []string, err error)
-	remove(text []byte) ([]byte, error)
+func (e jsonEditor) holds() (parts []string) {
+	if e.Hooks != nil {
+		parts = append(parts, fmt.Sprintf("%d hooks", len(e.Hooks)))
+	}
+	for _, setting := range e.Settings {
+		if setting.What != "" {
+			parts = append(parts, setting.What)
+		}
+	}
+	return parts
 }
-
-type jsonEditor contents
 
 func (e jsonEditor) add(text []byte) (merged []byte, leftOut []string, err error) {
 	file, err := parseJSON(text)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, setting := range e.settings {
+	for _, setting := range e.Settings {
 		value, err := file.ensure(setting.Key, setting.Value)
 		switch {
 		case err != nil || setting.What == "":
@@ -42,14 +42,14 @@ func (e jsonEditor) add(text []byte) (merged []byte, leftOut []string, err error
 			return nil, nil, err
 		}
 	}
-	for _, hook := range e.hooks {
+	for _, hook := range e.Hooks {
 		if err := file.wire(hook); err != nil {
 			return nil, nil, err
 		}
 	}
-	if e.hooks != nil {
+	if e.Hooks != nil {
 		for _, event := range file.events() {
-			if !slices.ContainsFunc(e.hooks, func(hook provider.WiredHook) bool { return hook.Event == event }) {
+			if !slices.ContainsFunc(e.Hooks, func(hook provider.WiredHook) bool { return hook.Event == event }) {
 				file.unwire(event, -1)
 			}
 		}
@@ -63,12 +63,12 @@ func (e jsonEditor) remove(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	before := file.root.String()
-	if e.hooks != nil {
+	if e.Hooks != nil {
 		for _, event := range file.events() {
 			file.unwire(event, -1)
 		}
 	}
-	for _, setting := range e.settings {
+	for _, setting := range e.Settings {
 		if ourSetting(file.find(setting.Key...)) {
 			file.remove(setting.Key...)
 		}
@@ -77,7 +77,7 @@ func (e jsonEditor) remove(text []byte) ([]byte, error) {
 		return text, nil
 	}
 	// What the format demands goes only when nothing else is left.
-	for _, setting := range e.settings {
+	for _, setting := range e.Settings {
 		if setting.What == "" && len(plain(&file.root).Map()) == 1 {
 			file.remove(setting.Key...)
 		}

@@ -1,4 +1,4 @@
-package history
+package jsonl
 
 import (
 	"bytes"
@@ -38,7 +38,8 @@ type translator struct {
 
 // read appends what a line tells, or why it cannot be read.
 func (t *translator) read(reports []provider.Report, l line) []provider.Report {
-	t.count, t.checksum = t.count+1, crc32.Update(t.checksum, crc32.MakeTable(crc32.Castagnoli), l.text)
+	t.count++
+	t.checksum = crc32.Update(t.checksum, crc32.MakeTable(crc32.Castagnoli), l.text)
 	first := len(reports)
 	rejection, err := check(l)
 	if err == nil {
@@ -48,20 +49,28 @@ func (t *translator) read(reports []provider.Report, l line) []provider.Report {
 		t.session, t.dir = reports[len(reports)-1].Session, reports[len(reports)-1].Dir
 	}
 	if err != nil {
-		if t.rejected++; t.rejected <= maxRejections {
+		t.rejected++
+		if t.rejected <= maxRejections {
 			reports = append(reports, t.reject(l, rejection, err))
 		}
 	}
 	for i := first; i < len(reports); i++ {
 		r := &reports[i]
-		if r.Time = cmp.Or(r.Time, t.undated); r.Key == "" {
-			r.Key = "line/" + strconv.FormatInt(t.count, 36) + "/" + strconv.FormatUint(uint64(t.checksum), 36) + "/" + strconv.Itoa(i-first)
+		r.Time = cmp.Or(r.Time, t.undated)
+		if r.Key == "" {
+			r.Key = t.placeKey(i - first)
 		}
 	}
+	// Two files may begin with the same bad line, and each must be named.
 	if err != nil && t.file != "" && t.rejected <= maxRejections {
 		reports[len(reports)-1].Key += "/" + t.file
 	}
 	return reports
+}
+
+// placeKey identifies one of the current line's reports by all the input up to it.
+func (t *translator) placeKey(index int) string {
+	return "line/" + strconv.FormatInt(t.count, 36) + "/" + strconv.FormatUint(uint64(t.checksum), 36) + "/" + strconv.Itoa(index)
 }
 
 func (t *translator) translate(reports []provider.Report, text []byte) (translated []provider.Report, err error) {

@@ -1,8 +1,8 @@
-// Package provider defines what an adapter for one coding agent must do. The
-// adapters are its subpackages, and nothing else in harness knows a vendor.
 package provider
 
 import (
+	"strconv"
+
 	"github.com/harness/harness/schema"
 )
 
@@ -48,25 +48,30 @@ func CallKey(kind schema.Kind, call string) string {
 	}
 }
 
-// Reply is a decision, already reduced to what the client can take.
-type Reply struct {
-	Verdict schema.Verdict
-	// Text is for the agent: the reason, context or follow-up.
-	Text string
-	// Note is for the operator.
-	Note string
-	// Rewrite, for RewriteOutput, maps each string of the tool's result to its replacement.
-	Rewrite func(string) string
+// WithUsage makes r the report of one request. Its key covers the counts, so
+// that a repeat is dropped and a later, larger count is not.
+func (r Report) WithUsage(model string, usage schema.Usage) Report {
+	r.Kind, r.Facts.Model, r.Facts.Usage = schema.UsageRequest, model, &usage
+	r.Key = "usage/" + usage.Request + "/" + usage.Service + countsKey(usage.Tokens)
+	return r
 }
 
-// Hooks is one client's dialect of hooks.
-type Hooks interface {
-	// Parse translates a payload, which is a JSON object within the limits.
-	// The first report is the event that awaits the reply, and has
-	// Facts.Hook; any others are further things that the payload tells.
-	// An event of an unknown name is a ClientUnknown report, not an error.
-	// env looks up the few variables that the hook passes on.
-	Parse(payload []byte, env func(name string) string) ([]Report, error)
-	// Render writes the reply to that payload. No objection is "{}".
-	Render(payload []byte, reply Reply) []byte
+func countsKey(t schema.Tokens) string {
+	key := make([]byte, 0, 48)
+	for _, count := range [...]int64{t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWriteHour, t.Reasoning, t.Searches} {
+		key = strconv.AppendInt(append(key, '/'), count, 36)
+	}
+	return string(key)
+}
+
+// WithTotals makes r the report of a client's own sums.
+func (r Report) WithTotals(totals ...schema.Total) Report {
+	r.Kind, r.Facts.Totals, r.Key = schema.UsageTotal, totals, "total"
+	for _, total := range totals {
+		r.Key += "/" + total.Model + "/" + total.Part + countsKey(total.Tokens)
+		if total.Before != nil {
+			r.Key += countsKey(*total.Before)
+		}
+	}
+	return r
 }
