@@ -46,9 +46,7 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 	}
 
 	endsTurn := e.Kind == schema.Stop || e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
-	mayNeed := e.Kind == schema.ShellBefore && (o.Policy.ShipGate.Enabled || o.Policy.Comments.Enabled) ||
-		e.Kind.BeforeAction() && o.Policy.Rules.Enabled || e.Kind == schema.SubagentStop
-	if !endsTurn && !mayNeed {
+	if !endsTurn && !decide.MayNeed(o.Policy, e.Kind) {
 		return nil, nil
 	}
 	var listing *gate.Plan

@@ -3,6 +3,7 @@ package replay
 import (
 	"slices"
 
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -20,9 +21,17 @@ type Trial struct {
 type observedCheck struct {
 	name string
 	// keys are the settings that shape what is gathered. Without any, a live hook always has the facts.
-	keys  []string
+	keys []string
+	// on says whether the facts are gathered. It is nil if that is whenever the rule of this name is enabled.
 	on    func(*policy.Policy) bool
 	judge func(*schema.Event) bool
+}
+
+func (c observedCheck) gathered(p *policy.Policy) bool {
+	if c.on != nil {
+		return c.on(p)
+	}
+	return decide.Enabled(p, c.name)
 }
 
 func atStop(e *schema.Event) bool { return e.Kind == schema.Stop }
@@ -46,26 +55,26 @@ var observedChecks = []observedCheck{
 		"comments", []string{"comments.enabled", "comments.mode", "comments.onViolation"},
 		func(p *policy.Policy) bool { return p.Comments.Enabled }, atStop,
 	},
-	{"duplication", []string{"duplication.enabled", "duplication.minRun"}, func(p *policy.Policy) bool { return p.Duplication.Enabled }, atStop},
-	{"supply-chain", []string{"supplyChain.enabled"}, func(p *policy.Policy) bool { return p.SupplyChain.Enabled }, atStop},
-	{"docs", []string{"docs.command"}, func(p *policy.Policy) bool { return len(p.Docs.Command) > 0 }, atStop},
+	{"duplication", []string{"duplication.enabled", "duplication.minRun"}, nil, atStop},
+	{"supply-chain", []string{"supplyChain.enabled"}, nil, atStop},
+	{"docs", []string{"docs.command"}, nil, atStop},
 	{
 		"ship", []string{"shipGate.enabled", "shipGate.evidenceDir", "shipGate.runtimePathPrefixes", "shipGate.runtimePathExcludes"},
-		func(p *policy.Policy) bool { return p.ShipGate.Enabled }, atStop,
+		nil, atStop,
 	},
-	{"plan", []string{"planGate.enabled"}, func(p *policy.Policy) bool { return p.PlanGate.Enabled }, atStop},
-	{"idle-turn", []string{"intelligence.idleTurnGate"}, func(p *policy.Policy) bool { return p.Intelligence.IdleTurnGate }, atStop},
+	{"plan", []string{"planGate.enabled"}, nil, atStop},
+	{"idle-turn", []string{"intelligence.idleTurnGate"}, nil, atStop},
 	{"observe", []string{"observe.enabled", "observe.rails"}, func(p *policy.Policy) bool { return p.Observe.Enabled }, atStop},
 	{
 		"untrusted-command", []string{"untrustedContent.mode"},
-		func(p *policy.Policy) bool { return p.UntrustedContent.Enabled && p.UntrustedContent.Mode == "enforce" }, beforeShell,
+		nil, beforeShell,
 	},
-	{"secret-output", []string{"secrets.entropyInOutput"}, func(p *policy.Policy) bool { return p.Secrets.RedactOutput }, afterAction},
+	{"secret-output", []string{"secrets.entropyInOutput"}, nil, afterAction},
 	{
 		"budget", []string{"budget.sessionUsd", "budget.dayUsd", "budget.projectDayUsd"},
-		func(p *policy.Policy) bool { return p.Budget.SessionUSD+p.Budget.DayUSD+p.Budget.ProjectDayUSD > 0 }, beforeAction,
+		nil, beforeAction,
 	},
-	{"edit-collision", nil, func(*policy.Policy) bool { return true }, beforeWrite},
+	{"edit-collision", nil, nil, beforeWrite},
 }
 
 // tried is the trial's policy where a certain one had been in force.
@@ -91,7 +100,7 @@ func (t Trial) instead(recorded *policy.Policy, imported bool) tried {
 	var asBefore policy.File
 	for _, check := range observedChecks {
 		differs := func(key string) bool { return recorded.Value(key) != result.policy.Value(key) }
-		if !check.on(result.policy) || !imported && !slices.ContainsFunc(check.keys, differs) {
+		if !check.gathered(result.policy) || (!imported && !slices.ContainsFunc(check.keys, differs)) {
 			continue
 		}
 		result.unjudged = append(result.unjudged, check)

@@ -49,7 +49,7 @@ func judgeBudget(c *Case) Opinion {
 func judgeCostAlert(c *Case) Opinion {
 	const mark = "alert"
 	amount := budgets.Dollars(c.Policy.Budget.SessionAlertUSD)
-	if amount == 0 || c.Event.Session == "" || !canWarn(c, mark) {
+	if c.Event.Session == "" || !canWarn(c, mark) {
 		return Opinion{}
 	}
 	sum := spend.Session(c.Views, budgets.LoggedPrices(c.Views, c.Event.Origin), c.Event.Session)

@@ -50,29 +50,12 @@ type Opinion struct {
 	Notes []schema.Note
 }
 
-// Rule is one row of the rule table.
-type Rule struct {
-	ID string
-	// Switch is the config key that turns the rule on; empty if it is always on.
-	Switch string
-	// Summary is one sentence for the docs.
-	Summary string
-	// Floor marks a rule that needs no policy and no views.
-	Floor bool
-	// On says which kinds of event the rule judges.
-	On    func(schema.Kind) bool
-	Judge func(*Case) Opinion
-}
-
 // Outcome is a decision with the text to send.
 type Outcome struct {
 	Decision schema.Decision
 	Text     string
 	Note     string
 }
-
-// Rules is the rule table. Between equally strict opinions, the earlier rule wins.
-func Rules() []Rule { return slices.Clone(table) }
 
 // Decide answers an event that has Facts.Hook.
 func Decide(p *policy.Policy, views projections.Reader, e *schema.Event) Outcome {
@@ -100,10 +83,13 @@ func decide(c *Case, mode schema.Mode) Outcome {
 	out := Outcome{Decision: schema.Decision{Verdict: schema.Abstain, Mode: mode, Rules: Version}}
 	var answers []answer
 	for _, rule := range table {
-		if !rule.On(c.Event.Kind) || mode == schema.ModeOffline && !rule.Floor {
+		if mode == schema.ModeOffline && !rule.Floor {
 			continue
 		}
-		opinion := rule.Judge(c)
+		if !rule.On(c.Event.Kind) || !rule.enabled(c.Policy) {
+			continue
+		}
+		opinion := rule.opinion(c)
 		opinion.Rule = cmp.Or(opinion.Rule, rule.ID)
 		if opinion.Verdict == "" || opinion.Verdict == schema.Abstain {
 			out.keep(opinion)

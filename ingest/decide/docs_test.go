@@ -22,6 +22,9 @@ func TestDocsListEveryRule(t *testing.T) {
 			t.Errorf("%s is listed twice, or lacks a sentence for the docs", rule.ID)
 		}
 		seen[rule.ID] = true
+		if (rule.Switch == "") != (rule.Enabled == nil) {
+			t.Errorf("%s needs both Switch and Enabled, or neither", rule.ID)
+		}
 		switched := ""
 		if rule.Floor {
 			switched = "floor"

@@ -72,7 +72,7 @@ func offload(c *Case) Opinion {
 	e, settings := c.Event, c.Policy.Results
 	effect, ref := e.Facts.Effect, results.Ref(e)
 	// What an agent reads back from harness is a page that it asked for.
-	if !settings.Offload || ref == "" || effect == nil || len(effect.Requests) > 0 || effect.Chars <= 2*results.PreviewChars {
+	if ref == "" || effect == nil || len(effect.Requests) > 0 || effect.Chars <= 2*results.PreviewChars {
 		return Opinion{}
 	}
 	if effect.Chars <= settings.MaxChars && results.Shown(c.Views, e)+effect.Chars <= settings.MaxTurnChars {

@@ -24,9 +24,6 @@ func posture(c *Case) Opinion {
 }
 
 func pairedAsk(c *Case) Opinion {
-	if c.Policy.Mode != policy.Paired {
-		return Opinion{}
-	}
 	for _, command := range c.commands() {
 		if effect := floor.Effect(&command); effect != "" {
 			return Opinion{Verdict: schema.Ask, Text: "The posture is paired, and " + floor.Quote(command.String()) + " " + effect + "."}

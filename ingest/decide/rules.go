@@ -30,30 +30,37 @@ var table = slices.Concat(
 		},
 		{
 			ID: "subagent-read-only", Switch: "subagents.readOnlyTypes", On: schema.Kind.BeforeAction, Judge: readOnlySubagent,
+			Enabled: func(p *policy.Policy) bool { return len(p.Subagents.ReadOnlyTypes) > 0 },
 			Summary: "Denies write tools to a read-only type of subagent.",
 		},
 		{
 			ID: "subagent-model", Switch: "subagents.enforceAllowlist", On: spawning, Judge: subagentModel,
+			Enabled: limitsSubagentModels,
 			Summary: "Refuses a subagent whose model or effort the policy rules out.",
 		},
 		{
 			ID: "subagent-parent-fast", Switch: "subagents.blockParentFast", On: spawning, Judge: fastParent,
+			Enabled: func(p *policy.Policy) bool { return p.Subagents.BlockParentFast },
 			Summary: "Refuses subagents while their parent runs on a blocked model.",
 		},
 		{
 			ID: "shell-stall", Switch: "shell.stallDetection", On: kinds(schema.ShellBefore), Judge: stall,
+			Enabled: func(p *policy.Policy) bool { return p.Shell.StallDetection },
 			Summary: "Denies a command that is repeated with nothing changed in between.",
 		},
 		{
 			ID: "shell-catastrophic", Switch: "shell.catastrophicAsk", On: kinds(schema.ShellBefore), Judge: catastrophic,
+			Enabled: func(p *policy.Policy) bool { return p.Shell.CatastrophicAsk },
 			Summary: "Asks before a disk is erased or repartitioned.",
 		},
 		{
 			ID: "untrusted-command", Switch: "untrustedContent.mode", On: kinds(schema.ShellBefore), Judge: untrustedCommand,
+			Enabled: func(p *policy.Policy) bool { return p.UntrustedContent.Enabled && p.UntrustedContent.Mode == "enforce" },
 			Summary: "Asks before a command that stands word for word in content from outside.",
 		},
 		{
 			ID: "paired-ask", Switch: "mode", On: kinds(schema.ShellBefore), Judge: pairedAsk,
+			Enabled: func(p *policy.Policy) bool { return p.Mode == policy.Paired },
 			Summary: "In the paired posture, asks before a command overwrites, deletes, changes permissions or uses the network.",
 		},
 		{
@@ -66,10 +73,12 @@ var table = slices.Concat(
 		},
 		{
 			ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput,
+			Enabled: func(p *policy.Policy) bool { return p.Secrets.RedactOutput },
 			Summary: "Masks secrets in a tool's result before the model sees it.",
 		},
 		{
 			ID: "untrusted-content", Switch: "untrustedContent.enabled", On: schema.Kind.AfterAction, Judge: untrustedContent,
+			Enabled: func(p *policy.Policy) bool { return p.UntrustedContent.Enabled },
 			Summary: "Says once a turn that content from outside is data.",
 		},
 		{
@@ -85,10 +94,14 @@ var table = slices.Concat(
 	[]Rule{
 		{
 			ID: "budget", Switch: "budget.dayUsd", On: spendsOn, Judge: judgeBudget,
+			Enabled: func(p *policy.Policy) bool {
+				return p.Budget.SessionUSD > 0 || p.Budget.DayUSD > 0 || p.Budget.ProjectDayUSD > 0
+			},
 			Summary: "Warns at 80% of a session, day or project budget, and denies further actions once it is spent.",
 		},
 		{
 			ID: "budget-alert", Switch: "budget.sessionAlertUsd", On: spendsOn, Judge: judgeCostAlert,
+			Enabled: func(p *policy.Policy) bool { return p.Budget.SessionAlertUSD != 0 },
 			Summary: "Says once that a session has cost more than the alert amount.",
 		},
 	},
@@ -96,14 +109,16 @@ var table = slices.Concat(
 	[]Rule{
 		{
 			ID: idleTurn, Switch: "intelligence.idleTurnGate", On: kinds(schema.Stop), Judge: idle,
+			Enabled: watchesIdleTurns,
 			Summary: "Refuses a stop, once, when work is open and the turn called no tool and changed nothing.",
 		},
 		{
 			ID: budgetContinue, Switch: "intelligence.budgetContinue", On: kinds(schema.Stop), Judge: keepGoing,
+			Enabled: func(p *policy.Policy) bool { return p.Intelligence.BudgetContinue },
 			Summary: "Refuses a stop with open work when attempts or context are running out.",
 		},
 	},
-	railRules(),
+	rails,
 	[]Rule{
 		{
 			ID: "stop-cap", On: kinds(schema.Stop), Judge: concludeStop,
@@ -111,6 +126,7 @@ var table = slices.Concat(
 		},
 		{
 			ID: "observe", Switch: "observe.enabled", On: kinds(schema.Stop), Judge: observeOnly,
+			Enabled: func(p *policy.Policy) bool { return p.Observe.Enabled || p.Comments.Enabled },
 			Summary: "Records what rails that are switched off would have found.",
 		},
 		{
@@ -123,6 +139,7 @@ var table = slices.Concat(
 		},
 		{
 			ID: "lessons", Switch: "intelligence.lessons.enabled", On: kinds(schema.SessionStart), Judge: openingLessons,
+			Enabled: func(p *policy.Policy) bool { return p.Intelligence.Lessons.Enabled },
 			Summary: "Shows a new session the best active lessons.",
 		},
 	},
@@ -150,51 +167,55 @@ var table = slices.Concat(
 		},
 		{
 			ID: offloadRule, Switch: "results.offload", On: schema.Kind.AfterAction, Judge: offload,
+			Enabled: func(p *policy.Policy) bool { return p.Results.Offload },
 			Summary: "Replaces a large result with its two ends and a reference to the whole.",
 		},
 	},
 )
 
-// rails are the checks that a stop must pass, in order.
-var rails = []rail{
+// rails are the rules that a stop must pass, in order.
+var rails = []Rule{
 	gateRail(schema.GateLint, "grind.enabled", "Refuses a stop while the lint command fails."),
 	gateRail(schema.GateTest, "grind.enabled", "Refuses a stop while the test command fails."),
 	{
-		id: schema.CheckComments, key: "comments.enabled", judge: judgeChecker(schema.CheckComments), alsoOn: []schema.Kind{schema.SubagentStop, schema.ShellBefore},
-		enabled: func(p *policy.Policy) bool { return p.Comments.Enabled && p.Comments.OnViolation != "off" },
-		summary: "Refuses a stop, a push or a pull request that adds comments which the policy rules out.",
+		ID: schema.CheckComments, Switch: "comments.enabled", check: judgeChecker(schema.CheckComments),
+		On:      kinds(schema.Stop, schema.SubagentStop, schema.ShellBefore),
+		Enabled: func(p *policy.Policy) bool { return p.Comments.Enabled && p.Comments.OnViolation != "off" },
+		Summary: "Refuses a stop, a push or a pull request that adds comments which the policy rules out.",
 	},
 	{
-		id: schema.CheckSupplyChain, key: "supplyChain.enabled", judge: judgeChecker(schema.CheckSupplyChain), alsoOn: []schema.Kind{schema.SubagentStop},
-		enabled: func(p *policy.Policy) bool { return p.SupplyChain.Enabled },
-		summary: "Refuses a stop when an added dependency is unpinned or leaves its lockfile unchanged.",
+		ID: schema.CheckSupplyChain, Switch: "supplyChain.enabled", check: judgeChecker(schema.CheckSupplyChain),
+		On:      kinds(schema.Stop, schema.SubagentStop),
+		Enabled: func(p *policy.Policy) bool { return p.SupplyChain.Enabled },
+		Summary: "Refuses a stop when an added dependency is unpinned or leaves its lockfile unchanged.",
 	},
 	{
-		id: schema.CheckDuplication, key: "duplication.enabled", judge: judgeChecker(schema.CheckDuplication), alsoOn: []schema.Kind{schema.SubagentStop},
-		enabled: func(p *policy.Policy) bool { return p.Duplication.Enabled },
-		summary: "Refuses a stop when a run of added lines already exists elsewhere.",
+		ID: schema.CheckDuplication, Switch: "duplication.enabled", check: judgeChecker(schema.CheckDuplication),
+		On:      kinds(schema.Stop, schema.SubagentStop),
+		Enabled: func(p *policy.Policy) bool { return p.Duplication.Enabled },
+		Summary: "Refuses a stop when a run of added lines already exists elsewhere.",
 	},
 	gateRail(schema.GateDocs, "docs.command", "Warns, or refuses a stop, while the documentation check fails."),
 	{
-		id: schema.RailPlan, key: "planGate.enabled", judge: judgePlan,
-		enabled: func(p *policy.Policy) bool { return p.PlanGate.Enabled },
-		summary: "Refuses a stop when files outside the declared plan changed and no reason was given.",
+		ID: schema.RailPlan, Switch: "planGate.enabled", On: kinds(schema.Stop), check: judgePlan,
+		Enabled: func(p *policy.Policy) bool { return p.PlanGate.Enabled },
+		Summary: "Refuses a stop when files outside the declared plan changed and no reason was given.",
 	},
 	{
-		id: schema.RailEmptyDiff, key: "shipGate.emptyDiffAntiShip", judge: judgeEmptyDiff,
-		enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled && p.ShipGate.EmptyDiffAntiShip },
-		summary: "Refuses a ship claim when nothing changed.",
+		ID: schema.RailEmptyDiff, Switch: "shipGate.emptyDiffAntiShip", On: kinds(schema.Stop), check: judgeEmptyDiff,
+		Enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled && p.ShipGate.EmptyDiffAntiShip },
+		Summary: "Refuses a ship claim when nothing changed.",
 	},
 	{
-		id: schema.RailShip, key: "shipGate.enabled", judge: judgeShip, alsoOn: []schema.Kind{schema.ShellBefore},
-		enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled },
-		summary: "Refuses a ship claim, a push or a pull request that changes runtime files without fresh evidence.",
+		ID: schema.RailShip, Switch: "shipGate.enabled", On: kinds(schema.Stop, schema.ShellBefore), check: judgeShip,
+		Enabled: func(p *policy.Policy) bool { return p.ShipGate.Enabled },
+		Summary: "Refuses a ship claim, a push or a pull request that changes runtime files without fresh evidence.",
 	},
 	{
-		id: operatorRule, key: "rules.enabled", judge: judgeOperatorRules,
-		alsoOn:  []schema.Kind{schema.ShellBefore, schema.ToolBefore, schema.MCPBefore, schema.ReadBefore},
-		enabled: func(p *policy.Policy) bool { return p.Rules.Enabled && len(p.OperatorRules) > 0 },
-		summary: "Enforces the operator's own rules. A refusal's id is `operator-rule:NAME`.",
+		ID: operatorRule, Switch: "rules.enabled", check: judgeOperatorRules,
+		On:      kinds(schema.Stop, schema.ShellBefore, schema.ToolBefore, schema.MCPBefore, schema.ReadBefore),
+		Enabled: func(p *policy.Policy) bool { return p.Rules.Enabled && len(p.OperatorRules) > 0 },
+		Summary: "Enforces the operator's own rules. A refusal's id is `operator-rule:NAME`.",
 	},
 }
 

@@ -9,7 +9,7 @@ import (
 
 func secretOutput(c *Case) Opinion {
 	seen := c.Event.Facts.Guard
-	if seen == nil || !c.Policy.Secrets.RedactOutput {
+	if seen == nil {
 		return Opinion{}
 	}
 	found := slices.DeleteFunc(slices.Clone(seen.Secrets), func(kind string) bool { return kind == "entropy" && !c.Policy.Secrets.EntropyInOutput })

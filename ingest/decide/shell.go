@@ -9,9 +9,6 @@ import (
 )
 
 func stall(c *Case) Opinion {
-	if !c.Policy.Shell.StallDetection {
-		return Opinion{}
-	}
 	runs := guards.Repeats(c.Views, c.Event)
 	if runs+1 < c.Policy.Shell.StallRepeatThreshold {
 		return Opinion{}
@@ -24,9 +21,6 @@ func stall(c *Case) Opinion {
 }
 
 func catastrophic(c *Case) Opinion {
-	if !c.Policy.Shell.CatastrophicAsk {
-		return Opinion{}
-	}
 	for _, command := range c.commands() {
 		if floor.ErasesDisk(&command) {
 			return Opinion{Verdict: schema.Ask, Text: floor.Quote(command.String()) + " would erase or repartition a disk, which cannot be undone."}

@@ -23,16 +23,6 @@ const (
 	categoryQuality      = "agent-quality"
 )
 
-// rail is one check that a stop must pass.
-type rail struct {
-	id, key, summary string
-	enabled          func(*policy.Policy) bool
-	// alsoOn are the events other than a stop that it judges.
-	alsoOn []schema.Kind
-	// judge looks at the facts alone, so that it can also be asked while the rail is switched off.
-	judge func(*Case) objection
-}
-
 // objection is what a rail has against an event. The zero objection is a pass.
 type objection struct {
 	// rule is set where it is not the rail's id.
@@ -54,30 +44,22 @@ type objection struct {
 
 func (o *objection) refuses() bool { return o.blocked != "" && !o.warns }
 
-func railRules() []Rule {
-	rules := make([]Rule, len(rails))
-	for i, r := range rails {
-		rules[i] = Rule{ID: r.id, Switch: r.key, Summary: r.summary, On: kinds(append([]schema.Kind{schema.Stop}, r.alsoOn...)...), Judge: r.opinion}
-	}
-	return rules
-}
-
-func (r rail) objection(c *Case) objection {
-	o := r.judge(c)
-	o.rule = cmp.Or(o.rule, r.id)
+func (r Rule) objection(c *Case) objection {
+	o := r.check(c)
+	o.rule = cmp.Or(o.rule, r.ID)
 	return o
 }
 
 // applies reports whether the rail is to judge the event at all.
-func (r rail) applies(c *Case) bool {
+func (r Rule) applies(c *Case) bool {
 	switch kind := c.Event.Kind; {
 	case !r.enabled(c.Policy):
 		return false
 	case kind == schema.Stop:
 		return c.judgesStop()
-	case !slices.Contains(r.alsoOn, kind):
+	case !r.On(kind):
 		return false
-	case r.id == operatorRule:
+	case r.ID == operatorRule:
 		return true
 	case kind == schema.SubagentStop:
 		return c.holdsSubagent()
@@ -85,7 +67,7 @@ func (r rail) applies(c *Case) bool {
 	return !c.Policy.Flags.Paused && c.ships()
 }
 
-func (r rail) opinion(c *Case) Opinion {
+func (r Rule) railOpinion(c *Case) Opinion {
 	if !r.applies(c) || c.Event.Kind == schema.Stop && c.atCap() {
 		return Opinion{}
 	}
@@ -103,7 +85,7 @@ func (r rail) opinion(c *Case) Opinion {
 	case c.Event.Kind == schema.Stop:
 		return c.refuseStop(&o)
 	case c.Event.Kind == schema.SubagentStop:
-		opinion.Notes = []schema.Note{{Rule: r.id, Name: turns.NudgedNote, Value: c.subagentKey()}}
+		opinion.Notes = []schema.Note{{Rule: r.ID, Name: turns.NudgedNote, Value: c.subagentKey()}}
 	case o.asks:
 		opinion.Verdict = schema.Ask
 	default:
@@ -191,14 +173,14 @@ func concludeStop(c *Case) Opinion {
 }
 
 // observes reports whether a rail is asked only for the record.
-func (r rail) observes(p *policy.Policy) bool {
-	if r.enabled(p) || GateCommand(p, r.id) != nil || r.id == operatorRule {
+func (r Rule) observes(p *policy.Policy) bool {
+	if r.enabled(p) || GateCommand(p, r.ID) != nil || r.ID == operatorRule {
 		return false
 	}
 	named := func(name string) bool {
-		return strings.EqualFold(strings.ReplaceAll(name, "-", ""), strings.ReplaceAll(r.id, "-", ""))
+		return strings.EqualFold(strings.ReplaceAll(name, "-", ""), strings.ReplaceAll(r.ID, "-", ""))
 	}
-	return p.Observe.Enabled && slices.ContainsFunc(p.Observe.Rails, named) || r.id == schema.CheckComments && p.Comments.Enabled
+	return p.Observe.Enabled && slices.ContainsFunc(p.Observe.Rails, named) || r.ID == schema.CheckComments && p.Comments.Enabled
 }
 
 func observeOnly(c *Case) Opinion {
@@ -208,8 +190,8 @@ func observeOnly(c *Case) Opinion {
 		if !r.observes(c.Policy) || !c.judgesStop() || c.turn().Loops > 0 {
 			continue
 		}
-		if o := r.judge(c); o.blocked != "" {
-			opinion.Notes = append(opinion.Notes, schema.Note{Rule: r.id, Name: turns.ObservedNote, Value: strconv.Itoa(max(o.count, 1))})
+		if o := r.check(c); o.blocked != "" {
+			opinion.Notes = append(opinion.Notes, schema.Note{Rule: r.ID, Name: turns.ObservedNote, Value: strconv.Itoa(max(o.count, 1))})
 		}
 	}
 	return opinion

@@ -15,13 +15,13 @@ import (
 // namedFiles bounds the files that a follow-up points at.
 const namedFiles = 8
 
-func gateRail(name, key, summary string) rail {
-	return rail{
-		id: name, key: key, summary: summary,
-		enabled: func(p *policy.Policy) bool {
+func gateRail(name, key, summary string) Rule {
+	return Rule{
+		ID: name, Switch: key, Summary: summary, On: kinds(schema.Stop),
+		Enabled: func(p *policy.Policy) bool {
 			return GateCommand(p, name) != nil && (p.Grind.Enabled || name == schema.GateDocs)
 		},
-		judge: func(c *Case) objection { return c.judgeGate(name) },
+		check: func(c *Case) objection { return c.judgeGate(name) },
 	}
 }
 

@@ -31,15 +31,15 @@ func NeedsOf(p *policy.Policy, views projections.Reader, e *schema.Event) Needs 
 		if !r.applies(c) && (e.Kind != schema.Stop || !r.observes(p) || !c.judgesStop()) {
 			continue
 		}
-		switch r.id {
+		switch r.ID {
 		case schema.GateLint, schema.GateTest, schema.GateDocs:
-			needs.Gates = append(needs.Gates, r.id)
+			needs.Gates = append(needs.Gates, r.ID)
 			// Only running it can show that a failure is over, however little this turn changed.
-			if c.turn().Gate(r.id).Outcome == schema.GateFail {
-				needs.Forced = append(needs.Forced, r.id)
+			if c.turn().Gate(r.ID).Outcome == schema.GateFail {
+				needs.Forced = append(needs.Forced, r.ID)
 			}
 		case schema.CheckComments, schema.CheckSupplyChain, schema.CheckDuplication:
-			needs.Checks = append(needs.Checks, r.id)
+			needs.Checks = append(needs.Checks, r.ID)
 		case schema.RailPlan:
 			needs.Changes = needs.Changes || c.planStands()
 		case schema.RailEmptyDiff, schema.RailShip:
@@ -94,5 +94,5 @@ func EnabledChecks(p *policy.Policy) []string {
 }
 
 func railEnabled(p *policy.Policy, id string) bool {
-	return slices.ContainsFunc(rails, func(r rail) bool { return r.id == id && r.enabled(p) })
+	return slices.ContainsFunc(rails, func(r Rule) bool { return r.ID == id && r.enabled(p) })
 }

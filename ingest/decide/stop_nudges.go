@@ -31,9 +31,11 @@ func (c *Case) handedOpenWork() bool {
 		hasOpenWork(new(turns.Get(c.Views, slice.Lineage[0].Origin, slice.Lineage[0].Session)))
 }
 
+func watchesIdleTurns(p *policy.Policy) bool { return p.Intelligence.IdleTurnGate }
+
 func (c *Case) mayBeIdle() bool {
 	turn := c.turn()
-	return c.Policy.Intelligence.IdleTurnGate && !turn.Acted && turn.Loops == 0 && (hasOpenWork(turn) || c.handedOpenWork())
+	return watchesIdleTurns(c.Policy) && !turn.Acted && turn.Loops == 0 && (hasOpenWork(turn) || c.handedOpenWork())
 }
 
 func idle(c *Case) Opinion {
@@ -49,7 +51,7 @@ func idle(c *Case) Opinion {
 
 func keepGoing(c *Case) Opinion {
 	settings, turn := &c.Policy.Intelligence, c.turn()
-	if !settings.BudgetContinue || !c.judgesStop() || c.atCap() || slices.Contains(turn.Nudged, budgetContinue) {
+	if !c.judgesStop() || c.atCap() || slices.Contains(turn.Nudged, budgetContinue) {
 		return Opinion{}
 	}
 	if turn.Loops < settings.BudgetContinueAfterLoops && c.Event.Facts.Hook.ContextPercent < fullContextPercent {

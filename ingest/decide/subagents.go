@@ -7,6 +7,7 @@ import (
 
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
 )
 
 var efforts = []string{"low", "medium", "high", "xhigh", "max"}
@@ -23,6 +24,11 @@ func (c *Case) refuseSpawn(text string) Opinion {
 		return Opinion{Verdict: schema.Ask, Text: text}
 	}
 	return Opinion{Verdict: schema.Deny, Text: text}
+}
+
+func limitsSubagentModels(p *policy.Policy) bool {
+	limits := &p.Subagents
+	return limits.EnforceAllowlist || limits.RequireModel || len(limits.BlockedPatterns) > 0 || limits.MinEffort != ""
 }
 
 func subagentModel(c *Case) Opinion {
@@ -51,7 +57,7 @@ func subagentModel(c *Case) Opinion {
 }
 
 func fastParent(c *Case) Opinion {
-	if c.spawn() == nil || !c.Policy.Subagents.BlockParentFast {
+	if c.spawn() == nil {
 		return Opinion{}
 	}
 	model := cmp.Or(c.Event.Facts.Model, guards.Model(c.Views, c.Event))

@@ -48,8 +48,8 @@ func untrustedContent(c *Case) Opinion {
 }
 
 func untrustedCommand(c *Case) Opinion {
-	settings, command := c.Policy.UntrustedContent, strings.TrimSpace(c.Event.Text.Command)
-	if !settings.Enabled || settings.Mode != "enforce" || len(command) < shortestCopied {
+	command := strings.TrimSpace(c.Event.Text.Command)
+	if len(command) < shortestCopied {
 		return Opinion{}
 	}
 	if len(command) > schema.InlineBytes/2 {
