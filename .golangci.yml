@@ -94,12 +94,23 @@ linters:
           files: ["!${base-path}/schema/plaintext/**", "!$test"]
           deny:
             - { pkg: golang.org/x/text/encoding, desc: only schema/plaintext decodes text }
+        intake:
+          files: ["${base-path}/ingest/intake/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/ingest$, desc: "intake also runs outside the daemon, where there is no writer" }
+            - { pkg: github.com/harness/harness/projections/live, desc: "intake also runs outside the daemon, where there are no views" }
         thin-hook:
           list-mode: strict
           files: ["${base-path}/cmd/harness-hook/**", "${base-path}/ingest/wire/**", "!$test"]
           allow: [$gostd, github.com/harness/harness/ingest/wire]
         pure:
-          files: ["${base-path}/projections/*/**", "${base-path}/ingest/decide/**", "${base-path}/ingest/floor/**", "!$test", "!**/*test/*.go"]
+          files:
+            - "${base-path}/projections/*/**"
+            - "${base-path}/ingest/decide/**"
+            - "${base-path}/ingest/floor/**"
+            - "!${base-path}/projections/live/**"
+            - "!$test"
+            - "!**/*test/*.go"
           deny:
             - { pkg: os, desc: "views and decisions use no file, process or environment" }
             - { pkg: io/ioutil, desc: views and decisions use no file }
@@ -112,6 +123,7 @@ linters:
             - { pkg: hash/maphash, desc: its seed is random }
             - { pkg: github.com/harness/harness/events/content, desc: views and decisions never read bulk text }
             - { pkg: github.com/harness/harness/ingest/observe, desc: "observe first, then decide" }
+            - { pkg: github.com/harness/harness/projections/live, desc: views and decisions read only the views that they are given }
 
     # All of these bind views and decisions, and the last two bind commands as well; see the exclusions.
     forbidigo:
@@ -139,4 +151,4 @@ linters:
       - linters: [forbidigo]
         path: ^cmd/internal/cli/process\.go$
       - linters: [forbidigo]
-        path: (_test\.go$|test/[^/]+\.go$)
+        path: (_test\.go$|test/[^/]+\.go$|^projections/live/)

@@ -34,3 +34,10 @@ func (p *Pipeline) Forget(ctx context.Context, scopes ...schema.Header) error {
 		return err
 	})
 }
+
+// Invalidate runs a change to what the log reads as, such as the arrival or loss of a text key, and rebuilds the views.
+func (p *Pipeline) Invalidate(ctx context.Context, change func() error) error {
+	p.erasing.Lock()
+	defer p.erasing.Unlock()
+	return p.RebuildAfter(ctx, change)
+}

@@ -141,6 +141,18 @@ func (p *Pipeline) gateDraft(o *observe.Observation, run *schema.GateRun, report
 	return d
 }
 
+// deepCopy lets two events hold the same value, which redaction changes in place.
+func deepCopy[T any](original *T) (clone T) {
+	data, err := schema.Marshal(original)
+	if err == nil {
+		err = schema.Unmarshal(data, &clone)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return clone
+}
+
 // RunInspection carries out a plan in the hook's child. The result goes into HookRequest.Inspection;
 // call release once the daemon has it.
 func RunInspection(ctx context.Context, home wire.Home, request wire.HookRequest, encoded []byte) (inspection []byte, release func()) {

@@ -1,12 +1,15 @@
-// Package ingest is the path of every event: translate, observe, redact,
-// decide, append, project, reply. A Pipeline is a home's single writer.
+// Package ingest is the single writer of a home.
+//
+// Hooks come in through Hook, transcripts and streams through Record, and the
+// operator's commands through Append. Each has package intake make drafts, and
+// gives them to Submit. There the writer decides each draft, folds it into the
+// views and appends it to the log, and only then does the caller get its answer.
 package ingest
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/user"
 	"sync"
@@ -20,48 +23,28 @@ import (
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/ingest/wire"
-	"github.com/harness/harness/projections"
-	"github.com/harness/harness/projections/deliveries"
+	"github.com/harness/harness/projections/builtin"
+	"github.com/harness/harness/projections/live"
 	"github.com/harness/harness/schema"
 )
 
-var errClosed = errors.New("the daemon is stopping")
+// viewsDir is where a home keeps its views.
+const viewsDir = "views"
 
 // Pipeline writes one home's log and keeps its views. It is safe for concurrent use.
 type Pipeline struct {
+	*live.Views
 	intake  *intake.Intake
+	writer  *writer
 	log     *events.Log
 	content *content.Store
 
-	queueing sync.Mutex
-	queue    []*job
-
-	// appending is full while a group is on its way to disk, and guards failure.
-	// Whoever needs both takes writing first.
-	appending chan struct{}
-	// failure is that of an append whose events are still in the views.
-	failure error
-
-	// writing guards the fields below, and the store within views.
-	writing sync.Mutex
-	views   *generation
-	// staged is the last event in the views, which may be ahead of the log.
-	staged events.Head
-	recent deliveries.Recent
-	// reported is how far the last decision saw into each origin.
-	reported []schema.Mark
-	// halted is why nothing can be logged now. Hooks spool meanwhile.
-	halted error
-	upkeep upkeep
-
+	// lastFailure is why a hook last could not be logged.
 	lastFailure atomic.Pointer[string]
-
-	draining   sync.Mutex
-	rebuilding sync.Mutex
-
-	lifetime   context.Context
-	end        context.CancelFunc
-	background sync.WaitGroup
+	// draining keeps two callers from logging and removing the same entries of the spool.
+	draining sync.Mutex
+	// erasing is held while text keys come or go, and by a backup, which must copy each text with its key.
+	erasing sync.Mutex
 }
 
 // Open opens a home, creating it if need be, and brings its views up to date.
@@ -75,22 +58,23 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := os.MkdirAll(home.Path("spool"), 0o700); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{appending: make(chan struct{}, 1)}
+	p := &Pipeline{}
 	var err error
 	p.log, err = events.Open(string(home), logOptions(home, now))
 	if err != nil {
 		return nil, err
 	}
 	p.intake = intake.New(home, p.log.Origin(), now)
-	if p.content, err = content.Open(home.Path(contentDir)); err == nil {
-		err = p.openViews(ctx)
-	}
+	p.content, err = content.Open(home.Path(contentDir))
 	if err != nil {
 		return nil, errors.Join(err, p.log.Close())
 	}
-	p.forgetStaged()
-	p.lifetime, p.end = context.WithCancel(context.Background())
-	p.background.Go(p.followOtherOrigins)
+	steps := &stager{intake: p.intake, log: p.log, content: p.content}
+	p.writer = newWriter(steps)
+	p.Views, steps.views, err = live.Open(ctx, home.Path(viewsDir), p.log, builtin.Views(), p.writer)
+	if err != nil {
+		return nil, errors.Join(err, p.log.Close())
+	}
 	return p, nil
 }
 
@@ -115,16 +99,7 @@ func operatorName() string {
 
 // Close saves the views and closes the log. Calls that are under way must have returned.
 func (p *Pipeline) Close() error {
-	p.lockSettled()
-	p.end()
-	p.halted = errClosed
-	p.upkeep.stop()
-	p.writing.Unlock()
-	p.background.Wait()
-
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	return errors.Join(p.views.close(), p.content.Sync(), p.log.Close())
+	return errors.Join(p.Views.Close(), p.content.Sync(), p.log.Close())
 }
 
 // Home is the directory that the pipeline keeps.
@@ -147,23 +122,9 @@ func (p *Pipeline) Workspace(ctx context.Context, dir string) *observe.Workspace
 	return p.intake.Workspaces.Find(ctx, dir, "")
 }
 
-// Halted says why nothing can be logged now, or nil.
-func (p *Pipeline) Halted() error {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	return p.halted
-}
-
-// halt stops the writer; damaged views, unlike a damaged log, are then rebuilt unasked. It needs the writer's lock.
-func (p *Pipeline) halt(cause error) {
-	if p.halted != nil {
-		return
-	}
-	p.halted = cause
-	slog.Error("nothing can be logged; hooks are spooled", "cause", cause)
-	if errors.Is(cause, projections.ErrDamaged) {
-		p.background.Go(p.rebuildUntilWhole)
-	}
+// Submit logs drafts in order, and returns once they are on disk and in the views.
+func (p *Pipeline) Submit(ctx context.Context, drafts ...*intake.Draft) ([]Receipt, error) {
+	return p.writer.submit(ctx, drafts)
 }
 
 // Record logs what a transcript or a stream reports, and returns how many of the reports were new.

@@ -33,8 +33,8 @@ func (p *Pipeline) Backup(ctx context.Context, dir string) (events.SignedHead, e
 		return events.SignedHead{}, err
 	}
 	// An erasure must not fall between the copy of a text and that of its key.
-	p.rebuilding.Lock()
-	defer p.rebuilding.Unlock()
+	p.erasing.Lock()
+	defer p.erasing.Unlock()
 	head, err := p.log.Backup(ctx, dir)
 	if err != nil {
 		return head, err

@@ -2,78 +2,125 @@ package ingest
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"slices"
+	"sync"
 
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/content"
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/intake"
+	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
+	"github.com/harness/harness/projections/live"
 	"github.com/harness/harness/projections/policies"
 	"github.com/harness/harness/schema"
 )
 
-// stage decides a draft and folds it, so that the next draft is decided as if it had come alone.
-func (p *Pipeline) stage(g *group, d *intake.Draft) Receipt {
-	e, store, origin := d.Event, p.views.store, p.log.Origin()
-	seq, found := p.recent.Find(store, origin, e.Session, e.Delivery)
-	if !found && d.HookDelivery != nil && deliveries.Hooked(store, origin, e.Session) {
-		seq, found = deliveries.Find(store, origin, e.Session, d.HookDelivery)
+// stager carries out the writer's steps on a real log and real views.
+type stager struct {
+	intake  *intake.Intake
+	log     *events.Log
+	content *content.Store
+	views   *live.Staging
+
+	// The writer's staging lock guards it.
+	stagerState
+}
+
+// stagerState is what a stager keeps beside the views. It starts afresh when they are rolled back or rebuilt.
+type stagerState struct {
+	store *projections.Store
+	// seq is the last event in the views, which may be ahead of the log. recorded is the time that its group was given.
+	seq      uint64
+	recorded schema.Time
+	recent   deliveries.Recent
+	// seen is how far the last decision saw into each origin.
+	seen []schema.Mark
+}
+
+func (s *stager) stage(drafts []*intake.Draft) (group, error) {
+	store, err := s.views.Store()
+	if err != nil {
+		return group{}, err
 	}
-	if found {
-		return Receipt{Ref: schema.Ref{Origin: origin, Seq: seq}, Duplicate: true}
+	if store != s.store {
+		head := s.log.Head()
+		s.stagerState = stagerState{store: store, seq: head.Seq, recorded: head.Recorded}
 	}
-	e.Origin = origin
-	for _, prerequisite := range prerequisites(p.intake, store, d) {
-		p.add(g, prerequisite)
+	// The clock may step back, but the log's times may not.
+	s.recorded = max(s.recorded, s.intake.Now())
+
+	g := group{receipts: make([]Receipt, len(drafts))}
+	for i, d := range drafts {
+		g.receipts[i] = s.stageDraft(&g, d)
+	}
+	g.needsSave = s.views.Folded()
+	return g, store.Err()
+}
+
+// stageDraft decides a draft and folds it, so that the next draft is decided as if it had come alone.
+func (s *stager) stageDraft(g *group, d *intake.Draft) Receipt {
+	e := d.Event
+	e.Origin = s.log.Origin()
+	if seq, found := s.findDelivered(d); found {
+		return Receipt{Ref: schema.Ref{Origin: e.Origin, Seq: seq}, Duplicate: true}
+	}
+	for _, prerequisite := range prerequisites(s.intake, s.store, d) {
+		s.add(g, prerequisite)
 	}
 
-	p.number(g, e)
+	// The amendment and the rules read the number and time that the event is about to get.
+	s.number(e)
 	if d.Amend != nil {
-		if err := d.Amend(store, e); err != nil {
+		if err := d.Amend(s.store, e); err != nil {
 			return Receipt{Refusal: err}
 		}
 	}
-	p.storeBulk(g, d)
+	s.storeLongTexts(g, d)
 	var outcome decide.Outcome
 	if awaitsDecision(e) {
-		e.Facts.Seen = p.newlySeen()
-		outcome = decide.Decide(policies.For(store, e), store, e)
+		e.Facts.Seen = s.newlySeen()
+		outcome = decide.Decide(policies.For(s.store, e), s.store, e)
 		d.SetOutcome(outcome)
 	}
-	p.add(g, d.Storable())
+	s.add(g, d.Storable())
 	return Receipt{Ref: e.Ref(), outcome: outcome}
 }
 
-func (p *Pipeline) number(g *group, e *schema.Event) {
-	e.Format, e.Origin, e.Seq, e.Position = schema.Format, p.log.Origin(), g.lastSeq+1, g.lastSeq+1
-	e.Recorded, e.Time = g.recorded, cmp.Or(e.Time, g.recorded)
-}
-
-func (p *Pipeline) add(g *group, e *schema.Event) {
-	p.number(g, e)
-	g.events, g.lastSeq = append(g.events, e), e.Seq
-	p.staged.Seq, p.staged.Recorded = e.Seq, e.Recorded
-	p.views.store.Apply(e)
-	p.recent.Add(e)
-}
-
-func deepCopy[T any](original *T) (clone T) {
-	data, err := schema.Marshal(original)
-	if err == nil {
-		err = schema.Unmarshal(data, &clone)
+// findDelivered looks for an earlier event that reported the same thing as a draft.
+func (s *stager) findDelivered(d *intake.Draft) (seq uint64, found bool) {
+	e := d.Event
+	seq, found = s.recent.Find(s.store, e.Origin, e.Session, e.Delivery)
+	if !found && d.HookDelivery != nil && deliveries.Hooked(s.store, e.Origin, e.Session) {
+		return deliveries.Find(s.store, e.Origin, e.Session, d.HookDelivery)
 	}
-	if err != nil {
-		panic(err)
-	}
-	return clone
+	return seq, found
 }
 
-// storeBulk drops the reference to a text that cannot be stored, so that no rule relies on it.
-func (p *Pipeline) storeBulk(g *group, d *intake.Draft) {
+// number makes an event the next in the log.
+func (s *stager) number(e *schema.Event) {
+	e.Format, e.Origin = schema.Format, s.log.Origin()
+	e.Seq, e.Position = s.seq+1, s.seq+1
+	e.Recorded, e.Time = s.recorded, cmp.Or(e.Time, s.recorded)
+}
+
+// add puts an event in the group and folds it.
+func (s *stager) add(g *group, e *schema.Event) {
+	s.number(e)
+	s.seq = e.Seq
+	g.events = append(g.events, e)
+	s.store.Apply(e)
+	s.recent.Add(e)
+}
+
+// storeLongTexts drops the reference to a text that cannot be stored, so that no rule relies on it.
+func (s *stager) storeLongTexts(g *group, d *intake.Draft) {
 	e := d.Event
 	for _, text := range d.LongTexts {
-		g.hasBulk = true
-		if err := p.content.Put(e.TextScope(), text.Ref, []byte(text.Text)); err != nil {
+		g.hasLongTexts = true
+		if err := s.content.Put(e.TextScope(), text.Ref, []byte(text.Text)); err != nil {
 			slog.Error("a long text is kept only as an excerpt", "cause", err)
 			e.Facts.Content = slices.DeleteFunc(e.Facts.Content, func(c schema.ContentRef) bool { return c.Ref == text.Ref })
 		}
@@ -81,14 +128,35 @@ func (p *Pipeline) storeBulk(g *group, d *intake.Draft) {
 }
 
 // newlySeen lists the other origins that have advanced since the last decision.
-func (p *Pipeline) newlySeen() []schema.Mark {
-	var seen []schema.Mark
-	marks := p.views.store.Marks()
+func (s *stager) newlySeen() []schema.Mark {
+	var advanced []schema.Mark
+	marks := s.store.Marks()
 	for _, mark := range marks {
-		if mark.Origin != p.log.Origin() && !slices.Contains(p.reported, mark) {
-			seen = append(seen, mark)
+		if mark.Origin != s.log.Origin() && !slices.Contains(s.seen, mark) {
+			advanced = append(advanced, mark)
 		}
 	}
-	p.reported = marks
-	return seen
+	s.seen = marks
+	return advanced
 }
+
+// append syncs the long texts and the log side by side.
+func (s *stager) append(ctx context.Context, g group) error {
+	if g.hasLongTexts {
+		var syncing sync.WaitGroup
+		defer syncing.Wait()
+		syncing.Go(func() {
+			if err := s.content.Sync(); err != nil {
+				slog.Error("long texts may not be on disk", "cause", err)
+			}
+		})
+	}
+	return s.log.Append(ctx, g.events)
+}
+
+func (s *stager) rollBack(cause error) {
+	s.stagerState = stagerState{}
+	s.views.RollBack(cause)
+}
+
+func (s *stager) save() { s.views.Save() }

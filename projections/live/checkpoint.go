@@ -1,4 +1,4 @@
-package ingest
+package live
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 // A reading of the recent past starts from a saved copy of the views, not from the first event.
 const (
 	checkpointEvery = 10_000
-	// Checkpoints are made in pauses, but an import has none.
+	// Checkpoints are made in idle moments, but an import has none.
 	busyCheckpointEvery = 5 * checkpointEvery
 	keptCheckpoints     = 2
 	checkpointPrefix    = "at-"
@@ -28,10 +28,9 @@ type Checkpoint struct {
 }
 
 // Checkpoints lists the saved copies of the views, newest first.
-func (p *Pipeline) Checkpoints() []Checkpoint {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	return p.views.checkpoints()
+func (v *Views) Checkpoints() (saved []Checkpoint) {
+	v.writer.Hold(func() { saved = v.current.checkpoints() })
+	return saved
 }
 
 func (g *generation) checkpoints() []Checkpoint {

@@ -1,0 +1,141 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/harness/harness/projections"
+	"github.com/harness/harness/schema"
+)
+
+// generation is one build of the views, with its checkpoints, in a numbered directory.
+type generation struct {
+	number int
+	dir    string
+	store  *projections.Store
+	// readers counts the open snapshots, which must be closed before the store is.
+	readers sync.WaitGroup
+	// checkpointed is the sequence of the newest checkpoint.
+	checkpointed uint64
+}
+
+func (v *Views) openGeneration(number int) (*generation, error) {
+	g := &generation{number: number, dir: filepath.Join(v.dir, strconv.Itoa(number))}
+	if err := os.MkdirAll(g.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make room for the views: %w", err)
+	}
+	if saved := g.checkpoints(); len(saved) > 0 {
+		g.checkpointed = saved[0].Seq
+	}
+	var err error
+	g.store, err = projections.Open(filepath.Join(g.dir, "live"), v.definitions...)
+	return g, err
+}
+
+// openNewest keeps the newest generation if it fits the log, and otherwise starts afresh.
+func (v *Views) openNewest(ctx context.Context) error {
+	entries, _ := os.ReadDir(v.dir)
+	newest, stale := 1, false
+	for _, entry := range entries {
+		number, _ := strconv.Atoi(entry.Name())
+		newest = max(newest, number)
+		stale = stale || entry.Name() == staleFile
+	}
+	for _, entry := range entries {
+		if stale || entry.Name() != strconv.Itoa(newest) {
+			if err := os.RemoveAll(filepath.Join(v.dir, entry.Name())); err != nil {
+				return fmt.Errorf("remove old views: %w", err)
+			}
+		}
+	}
+
+	err := v.openCurrent(ctx, newest)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	slog.Error("rebuilding the views", "cause", err)
+	if err := os.RemoveAll(v.dir); err != nil {
+		return fmt.Errorf("remove unusable views: %w", err)
+	}
+	return v.openCurrent(ctx, newest)
+}
+
+// openCurrent opens a generation, catches it up and makes it the current one.
+func (v *Views) openCurrent(ctx context.Context, number int) error {
+	g, err := v.openGeneration(number)
+	if err != nil {
+		return err
+	}
+	// Views that are ahead of a damaged log are the best there is until it is repaired.
+	if v.log.Damage() == nil && isAhead(g.store.Marks(), v.log.Marks()) {
+		return errors.Join(errors.New("the views hold events that the log does not"), g.store.Discard())
+	}
+	err = v.catchUp(ctx, g)
+	if errors.Is(err, projections.ErrDamaged) || ctx.Err() != nil {
+		return errors.Join(err, ctx.Err(), g.store.Discard())
+	}
+	v.current = g
+	if cause := cmp.Or(v.log.Damage(), err); cause != nil {
+		v.halt(cause)
+	}
+	return nil
+}
+
+// catchUp folds what a generation lacks. If that is much, it saves a checkpoint shortly before the end.
+func (v *Views) catchUp(ctx context.Context, g *generation) error {
+	const beforeEnd = 2 * checkpointEvery
+	if head := v.log.Head().Seq; head > g.store.Position(v.log.Origin())+beforeEnd {
+		near := schema.Mark{Origin: v.log.Origin(), Position: head - beforeEnd}
+		if err := g.store.Advance(ctx, v.log, near); err != nil {
+			return err
+		}
+		if err := g.checkpointIfOlder(near.Position, checkpointEvery); err != nil {
+			return err
+		}
+	}
+	return g.store.CatchUp(ctx, v.log)
+}
+
+// isAhead reports whether the views have got further than the log in any origin.
+func isAhead(views, log []schema.Mark) bool {
+	for _, folded := range views {
+		holdsIt := func(logged schema.Mark) bool {
+			return logged.Origin == folded.Origin && logged.Position >= folded.Position
+		}
+		if folded.Position > 0 && !slices.ContainsFunc(log, holdsIt) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *generation) snapshot() (*projections.Snapshot, error) {
+	if _, err := os.Stat(g.dir); err != nil {
+		return nil, fmt.Errorf("%w: %w", projections.ErrDamaged, err)
+	}
+	return g.store.Snapshot()
+}
+
+// close saves the generation, or removes it if it is damaged.
+func (g *generation) close() error {
+	g.readers.Wait()
+	if _, err := os.Stat(g.dir); err != nil || g.store.Err() != nil {
+		return errors.Join(g.store.Discard(), os.RemoveAll(g.dir))
+	}
+	return g.store.Close()
+}
+
+func (g *generation) remove() error {
+	g.readers.Wait()
+	// Whatever is wrong with the store no longer matters.
+	_ = g.store.Discard()
+	return os.RemoveAll(g.dir)
+}
