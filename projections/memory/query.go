@@ -61,16 +61,6 @@ func Top(r projections.Reader, v Viewer, limit int) []Entry {
 	return top
 }
 
-// Count is the most that Top could return. It includes expired and quarantined memories.
-func Count(r projections.Reader, v Viewer) int {
-	total := 0
-	for _, on := range v.shelves(r) {
-		count, _ := counts.Get(r, on)
-		total += count
-	}
-	return total
-}
-
 // All yields the entries of both planes whose id begins with prefix, in any state, lessons too, in order of id.
 func All(r projections.Reader, v Viewer, prefix string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {

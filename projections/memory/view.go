@@ -17,7 +17,7 @@ import (
 const name = "memory"
 
 // View folds memories, lessons and their grades.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // ShownNote is the decision note for a lesson shown after a failed gate. Its value is the lesson's
 // id, and its rule the gate.
@@ -54,7 +54,6 @@ var (
 	entries = projections.NewTable[[]part](name, "entry")
 	// ranked holds the expiry of each memory that may still be in force, by shelf, rank and id.
 	ranked = projections.NewTable[schema.Time](name, "ranked")
-	counts = projections.NewTable[int](name, "count")
 	// lessons holds the id of each lesson that may still be in force, by shelf.
 	lessons = projections.NewTable[string](name, "lesson")
 	changes = projections.NewTable[Change](name, "change")
@@ -146,7 +145,6 @@ func index(w *projections.Writer, id string, parts []part, enter bool) {
 			continue
 		}
 		on := shelf(p.Added.Facts.Plane, p.Added.Project)
-		count, _ := counts.Get(w, on)
 		key := projections.Key(on, projections.Ordinal(p.Added.rank(pinned)), id, p.Origin)
 		switch isLesson := p.Added.Facts.Lesson != nil; {
 		case isLesson && enter:
@@ -155,13 +153,8 @@ func index(w *projections.Writer, id string, parts []part, enter bool) {
 			lessons.Delete(w, projections.Key(on, id))
 		case enter:
 			ranked.Put(w, key, p.Added.Facts.Expires)
-			counts.Put(w, on, count+1)
-		case count > 1:
-			ranked.Delete(w, key)
-			counts.Put(w, on, count-1)
 		default:
 			ranked.Delete(w, key)
-			counts.Delete(w, on)
 		}
 	}
 }
