@@ -41,28 +41,28 @@ func (p *Pipeline) drain(ctx context.Context, named map[intake.Transcript]bool) 
 			return err
 		}
 	}
-	spool.Settle()
+	spool.ResetCounts()
 	return p.drainEntries(ctx, named)
 }
 
 // reportUnwritten puts on record the hooks that neither the log nor the spool had room for.
 func (p *Pipeline) reportUnwritten(ctx context.Context) error {
-	marks, err := p.intake.Home.Spool().Unwritten()
-	if err != nil || len(marks) == 0 {
+	stubs, err := p.intake.Home.Spool().Unwritten()
+	if err != nil || len(stubs) == 0 {
 		return err
 	}
-	first, firstErr := os.Stat(marks[0])
-	last, lastErr := os.Stat(marks[len(marks)-1])
+	first, firstErr := os.Stat(stubs[0])
+	last, lastErr := os.Stat(stubs[len(stubs)-1])
 	if err := errors.Join(firstErr, lastErr); err != nil {
 		return err
 	}
 	cause := fmt.Sprintf("%d hooks from %s to %s were answered but may not be recorded, because the disk would take nothing",
-		len(marks), schema.At(first.ModTime()), schema.At(last.ModTime()))
+		len(stubs), schema.At(first.ModTime()), schema.At(last.ModTime()))
 	if _, err := p.Submit(ctx, p.spoolRejection("", "", cause)); err != nil {
 		return err
 	}
-	for _, mark := range marks {
-		err = errors.Join(err, os.Remove(mark))
+	for _, stub := range stubs {
+		err = errors.Join(err, os.Remove(stub))
 	}
 	return err
 }
@@ -81,7 +81,8 @@ func (p *Pipeline) drainEntries(ctx context.Context, named map[intake.Transcript
 				named[transcript] = true
 			}
 			if err != nil {
-				read, unreadable = []*intake.Draft{p.spoolRejection("", path+".unreadable", err.Error())}, append(unreadable, path)
+				read = []*intake.Draft{p.spoolRejection("", path+".unreadable", err.Error())}
+				unreadable = append(unreadable, path)
 			}
 			drafts = append(drafts, read...)
 		}

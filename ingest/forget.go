@@ -28,7 +28,8 @@ func (p *Pipeline) Forget(ctx context.Context, scopes ...schema.Header) error {
 				return fmt.Errorf("erase %s: %w", scope, err)
 			}
 			header.Kind = schema.TextForgotten
-			drafts = append(drafts, &intake.Draft{Event: &schema.Event{Header: header, Facts: schema.Facts{Erasure: &schema.Erasure{Scope: scope}}}})
+			erased := &schema.Event{Header: header, Facts: schema.Facts{Erasure: &schema.Erasure{Scope: scope}}}
+			drafts = append(drafts, &intake.Draft{Event: erased})
 		}
 		_, err := p.Submit(context.WithoutCancel(ctx), drafts...)
 		return err

@@ -25,10 +25,10 @@ import (
 )
 
 const (
-	filedLessons = 12
-	filedBytes   = 4000
-	// lessonFileMark begins the text of a rules file that harness may replace or remove.
-	lessonFileMark = "<!-- harness rewrites this file from `harness lessons list`. -->"
+	maxFileLessons = 12
+	maxFileBytes   = 4000
+	// lessonFileBanner begins the text of a rules file that harness may replace or remove.
+	lessonFileBanner = "<!-- harness rewrites this file from `harness lessons list`. -->"
 )
 
 var errNoLesson = errors.New("there is nothing new to learn")
@@ -43,7 +43,8 @@ func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, rep
 	added := memory.Add(o.Event.Project, rand.Text(), schema.Memory{Plane: schema.PlaneProject, Lesson: lesson}, learned(o, run, report))
 	id, name := added.Facts.Memory.ID, run.Name
 	recurred := new(schema.Event)
-	recurred.Kind, recurred.Facts.Memory = schema.LessonRecurred, &schema.Memory{ID: id, Plane: schema.PlaneProject, Type: schema.MemoryLesson}
+	recurred.Kind = schema.LessonRecurred
+	recurred.Facts.Memory = &schema.Memory{ID: id, Plane: schema.PlaneProject, Type: schema.MemoryLesson}
 
 	onceStuck := func(views projections.Reader, e *schema.Event) error {
 		session := turns.Get(views, e.Origin, e.Session)
@@ -58,8 +59,9 @@ func (p *Pipeline) lessonDrafts(o *observe.Observation, run *schema.GateRun, rep
 		e.Facts.Memory.Untrusted = here.ReadOutside
 		e.Facts.Memory.Evidence = []schema.Ref{gate.Source}
 		// A lesson that the operator had forgotten is not learned again; one whose wording went with its session is.
-		if known, ok := memory.Get(views, memory.ViewerOf(e), id); ok && e.Kind == schema.MemoryAdded && known.State != memory.Unreadable &&
-			(known.State != memory.Quarantined || known.Source.Origin == e.Origin) {
+		known, found := memory.Get(views, memory.ViewerOf(e), id)
+		untrustedCopy := known.State == memory.Quarantined && known.Source.Origin != e.Origin
+		if e.Kind == schema.MemoryAdded && found && known.State != memory.Unreadable && !untrustedCopy {
 			return errNoLesson
 		}
 		return nil
@@ -79,8 +81,9 @@ func learned(o *observe.Observation, run *schema.GateRun, report *schema.GateRep
 		return body
 	}
 	body.Text = fmt.Sprintf("A session was stuck on the %s gate, at %q.", run.Name, decide.DescribeFinding(report.Findings[0]))
+	betweenWords := func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }
 	for _, f := range report.Findings {
-		for _, word := range strings.FieldsFunc(strings.ToLower(f.File+" "+f.Summary), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
+		for _, word := range strings.FieldsFunc(strings.ToLower(f.File+" "+f.Summary), betweenWords) {
 			if len(word) > 3 && len(body.Tokens) < memory.MaxTokens && !slices.Contains(body.Tokens, word) {
 				body.Tokens = append(body.Tokens, word)
 			}
@@ -138,7 +141,7 @@ func (f *lessonsFile) write() {
 	if f == nil {
 		return
 	}
-	if err := fileLessons(f.root, f.path, f.preamble, f.lessons); err != nil {
+	if err := writeLessons(f.root, f.path, f.preamble, f.lessons); err != nil {
 		slog.Error("lessons could not be written to the rules file", "cause", err)
 	}
 }
@@ -157,15 +160,18 @@ func BrokenRef(root string, refs []string) string {
 	return ""
 }
 
-// fileLessons writes the rules file, or removes it when there is no lesson. It leaves anyone else's file alone.
-func fileLessons(dir, file, preamble string, lessons []memory.Lesson) (err error) {
+// writeLessons writes the rules file, or removes it when there is no lesson. It leaves anyone else's file alone.
+func writeLessons(dir, file, preamble string, lessons []memory.Lesson) (err error) {
 	old := checks.Read(dir, file)
-	if old == "" && len(lessons) == 0 || old != "" && !strings.Contains(old, lessonFileMark) {
+	if old == "" && len(lessons) == 0 {
 		return nil
 	}
-	text := preamble + lessonFileMark + "\n# Lessons from earlier work in this project\n\n"
-	for i, lesson := range lessons[:min(len(lessons), filedLessons)] {
-		if line := lesson.Line() + "\n"; i == 0 || len(text)+len(line) <= filedBytes {
+	if old != "" && !strings.Contains(old, lessonFileBanner) {
+		return nil
+	}
+	text := preamble + lessonFileBanner + "\n# Lessons from earlier work in this project\n\n"
+	for i, lesson := range lessons[:min(len(lessons), maxFileLessons)] {
+		if line := lesson.Line() + "\n"; i == 0 || len(text)+len(line) <= maxFileBytes {
 			text += line
 		}
 	}

@@ -73,14 +73,16 @@ func TestViewsDependOnNothingButTheEvents(t *testing.T) {
 		workload := rapid.SliceOfN(rapid.Custom(func(rt *rapid.T) [2]string {
 			return [2]string{rapid.SampledFrom([]string{"a", "b", "c"}).Draw(rt, "session"), happenings.Draw(rt, "event")}
 		}), 40, 40).Example(run)
-		troubles := rapid.SliceOfN(rapid.SampledFrom([]string{"", "", "", "repeat", "repeat", "flush", "restart", "lose the views", "rebuild"}), 40, 40).Example(run)
+		trouble := rapid.SampledFrom([]string{"", "", "", "repeat", "repeat", "flush", "restart", "lose the views", "rebuild"})
+		troubles := rapid.SliceOfN(trouble, 40, 40).Example(run)
 
 		calm, troubledHome := openPipeline(t, sameOrigin(t, t.TempDir())), sameOrigin(t, t.TempDir())
 		troubled := openPipeline(t, troubledHome)
 		var sent []*wire.HookRequest
 		for i, step := range workload {
 			sent = append(sent, claudeHook(project, step[0], fmt.Sprint(i), step[1]))
-			if want, got := calm.Hook(ctx, sent[i]), troubled.Hook(ctx, sent[i]); want.Op != wire.OpReply || string(got.Body) != string(want.Body) {
+			want, got := calm.Hook(ctx, sent[i]), troubled.Hook(ctx, sent[i])
+			if want.Op != wire.OpReply || string(got.Body) != string(want.Body) {
 				t.Fatalf("seed %d, step %d: replies %s and %s", run, i, want.Body, got.Body)
 			}
 			switch troubles[i] {

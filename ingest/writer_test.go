@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -311,6 +313,29 @@ func TestConcurrentCallersAreToldTheTruth(t *testing.T) {
 		// The log's first event creates the origin.
 		if seq, _ := acknowledged.Load(prompt); seq != uint64(i+2) {
 			t.Fatalf("%s is event %d, but its receipt said %v", prompt, i+2, seq)
+		}
+	}
+}
+
+func TestTheRepositoryIsLeftAloneUntilTheEventIsLogged(t *testing.T) {
+	p := openFaulty(t, &faultySteps{beforeAppend: func(count int64) error {
+		if count == 1 {
+			return errInjected
+		}
+		return nil
+	}})
+	// There is no lesson, so a new session removes this file.
+	project := t.TempDir()
+	file := filepath.Join(project, ".claude", "rules", "harness-lessons.md")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(lessonFileBanner), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	payload := fmt.Sprintf(`{"session_id":"s","cwd":%q,"hook_event_name":"SessionStart","source":"startup"}`, project)
+	for _, want := range []string{wire.OpUnavailable, wire.OpReply} {
+		answer := p.Hook(t.Context(), &wire.HookRequest{Provider: "claude", Nonce: "n", Dir: project, Payload: []byte(payload)})
+		_, err := os.Stat(file)
+		if removed := errors.Is(err, os.ErrNotExist); answer.Op != want || removed != (want == wire.OpReply) {
+			t.Fatalf("the answer was %q, want %q; the file was removed: %v", answer.Op, want, removed)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// ErrDamaged marks views that cannot be read. The cure is to delete and rebuild them.
+// ErrDamaged is the error of views that cannot be read. The cure is to delete and rebuild them.
 var ErrDamaged = errors.New("the views are damaged")
 
 // flushAfterChanges bounds the write-back cache while many events are applied.

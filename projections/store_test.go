@@ -35,7 +35,8 @@ func countsView(version, step int) projections.View {
 }
 
 func note(position uint64, key, value string) *schema.Event {
-	return &schema.Event{Header: schema.Header{Origin: "here", Seq: position, Session: key}, Position: position, Text: schema.Text{Prompt: value}}
+	header := schema.Header{Origin: "here", Seq: position, Session: key}
+	return &schema.Event{Header: header, Position: position, Text: schema.Text{Prompt: value}}
 }
 
 func open(t *testing.T, dir string, views ...projections.View) *projections.Store {

@@ -137,7 +137,8 @@ func (t *Table[T]) scan(r Reader, from, to string, backward bool) iter.Seq2[stri
 		for rawKey, data := range s.walk(t.prefix+from, upper, backward) {
 			key := string(rawKey[len(t.prefix):])
 			overridden := false
-			for len(changed) > 0 && !overridden && (changed[0] == key || changed[0] < key != backward) {
+			// Changed keys that come first are yielded first, and one that equals the stored key takes its place.
+			for len(changed) > 0 && !overridden && (changed[0] == key || (changed[0] < key) != backward) {
 				overridden = changed[0] == key
 				if !yieldChanged() {
 					return
@@ -150,7 +151,10 @@ func (t *Table[T]) scan(r Reader, from, to string, backward bool) iter.Seq2[stri
 				return
 			}
 		}
-		for len(changed) > 0 && yieldChanged() {
+		for len(changed) > 0 {
+			if !yieldChanged() {
+				return
+			}
 		}
 	}
 }

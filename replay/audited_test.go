@@ -88,7 +88,8 @@ func willRun(command string) string {
 }
 
 func didRun(command, output string) string {
-	return fmt.Sprintf(`"hook_event_name":"PostToolUse","tool_name":"Bash","tool_input":{"command":%q},"tool_response":{"stdout":%q}`, command, output)
+	return fmt.Sprintf(`"hook_event_name":"PostToolUse","tool_name":"Bash","tool_input":{"command":%q},"tool_response":{"stdout":%q}`,
+		command, output)
 }
 
 func prompted(text string) string {

@@ -73,7 +73,9 @@ func authenticate(ctx context.Context, in io.Reader, expected Expected) (Content
 			signer.Operator, signer.Host = identity.Operator, identity.Host
 		}
 		// After a lost event, Prev is only the signer's word.
-		headFound = headFound || expected.Head != "" && !afterLost && HeadName(e.Seq-1, e.Prev) == expected.Head
+		if expected.Head != "" && !afterLost && HeadName(e.Seq-1, e.Prev) == expected.Head {
+			headFound = true
+		}
 		afterLost = e.Kind == schema.LogLost
 		return nil
 	})
@@ -85,7 +87,8 @@ func authenticate(ctx context.Context, in io.Reader, expected Expected) (Content
 	case expected.Signer != "" && !signer.Expected:
 		err = &BundleError{Cause: fmt.Errorf("the bundle is signed by %s, not by %s", signer.Fingerprint, expected.Signer)}
 	case expected.Head != "" && !headFound && HeadName(head.Seq, head.Hash) != expected.Head:
-		err = &BundleError{Cause: fmt.Errorf("its %d events do not pass through the head %s: it is older, or from another or a rewritten log", head.Seq, expected.Head)}
+		err = &BundleError{Cause: fmt.Errorf("its %d events do not pass through the head %s: "+
+			"it is older, or from another or a rewritten log", head.Seq, expected.Head)}
 	}
 	return contents, signer, err
 }
@@ -96,10 +99,8 @@ func (r *BundleReport) redecide(ctx context.Context, in io.Reader, home wire.Hom
 		return err
 	}
 	defer views.remove()
-	audit, err := newAudit(r.Signer.Origin, views.Store, AuditOptions{partial: true})
-	if err != nil {
-		return err
-	}
+	audit := newAudit(r.Signer.Origin, views.Store)
+	audit.partial = true
 	w := walker{store: views.Store, visit: audit.visit}
 	again, err := ReadBundle(ctx, in, w.fold)
 	if err != nil {

@@ -12,12 +12,6 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// AuditOptions say how decisions are checked.
-type AuditOptions struct {
-	// partial says that other origins' events are not at hand, as in a bundle.
-	partial bool
-}
-
 // Decisions counts the decisions of a replay. Each is checked, unverifiable or by other rules.
 type Decisions struct {
 	// Checked were decided again, and Differ of those came out otherwise.
@@ -45,8 +39,9 @@ const keptDifferences = 20
 
 // audit decides each of one origin's logged decisions again.
 type audit struct {
-	origin  string
-	views   projections.Reader
+	origin string
+	views  projections.Reader
+	// partial says that other origins' events are not at hand, as in a bundle.
 	partial bool
 	counts  Decisions
 	// obscured holds the projects in which something that rules may have read can no longer be
@@ -54,8 +49,8 @@ type audit struct {
 	obscured map[string]bool
 }
 
-func newAudit(origin string, views projections.Reader, options AuditOptions) (*audit, error) {
-	return &audit{origin: origin, views: views, partial: options.partial, obscured: map[string]bool{}}, nil
+func newAudit(origin string, views projections.Reader) *audit {
+	return &audit{origin: origin, views: views, obscured: map[string]bool{}}
 }
 
 func (a *audit) visit(e *schema.Event) {
@@ -80,7 +75,7 @@ func (a *audit) check(e *schema.Event) {
 	if a.partial && len(e.Facts.Seen) > 0 {
 		a.obscured[""] = true
 	}
-	if e.Missing != 0 || e.Facts.TextDropped || logged.Mode == schema.ModeLive && !policies.Known(a.views, e) {
+	if e.Missing != 0 || e.Facts.TextDropped || (logged.Mode == schema.ModeLive && !policies.Known(a.views, e)) {
 		a.counts.Unverifiable++
 		return
 	}
@@ -97,7 +92,8 @@ func (a *audit) check(e *schema.Event) {
 		a.counts.Unverifiable++
 	default:
 		a.counts.Checked++
-		if a.counts.Differ++; a.counts.Differ <= keptDifferences {
+		a.counts.Differ++
+		if a.counts.Differ <= keptDifferences {
 			a.counts.Differences = append(a.counts.Differences, Difference{e.Ref().String(), e.Kind, e.Facts.SessionName, *logged, again})
 		}
 	}
@@ -137,7 +133,8 @@ func floorDisagrees(e *schema.Event) bool {
 	if floor.Verdict == schema.Deny && floor.Wanted == "" {
 		return logged.Rule != floor.Rule && len(logged.Noted(guards.AllowedNote)) == 0
 	}
-	return logged.Rule != floor.Rule && slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == logged.Rule })
+	byFloor := slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == logged.Rule })
+	return byFloor && logged.Rule != floor.Rule
 }
 
 func (a *audit) conclude(report *Report) {

@@ -55,7 +55,7 @@ func Export(ctx context.Context, log *events.Log, selection Selection, now schem
 		log:      log, out: bufio.NewWriterSize(out, exportBufferBytes), digest: newLineDigest(),
 		needed: map[string]bool{}, sessions: map[string]bool{}, keys: map[events.KeyID]bool{},
 	}
-	if err := x.survey(ctx); err != nil {
+	if err := x.findNeeded(ctx); err != nil {
 		return x.Contents, err
 	}
 	return x.Contents, x.write(ctx)
@@ -72,7 +72,7 @@ type exporter struct {
 	keys     map[events.KeyID]bool
 }
 
-func (x *exporter) survey(ctx context.Context) error {
+func (x *exporter) findNeeded(ctx context.Context) error {
 	acceptedIn := map[string][]string{}
 	for entry, err := range x.log.Entries(ctx, x.log.Origin(), 1, x.Manifest.Head.Seq) {
 		if err != nil {
@@ -80,7 +80,10 @@ func (x *exporter) survey(ctx context.Context) error {
 		}
 		switch e := entry.Event; {
 		case x.Manifest.Selection.selects(&e.Header):
-			x.needed[e.Project], x.needed[e.Worktree], x.needed[e.Facts.Policy], x.needed[""] = true, true, true, true
+			// The empty id stands for the machine, whose flags bear on every project.
+			for _, id := range []string{e.Project, e.Worktree, e.Facts.Policy, ""} {
+				x.needed[id] = true
+			}
 		case e.Kind == schema.PolicyAccepted || e.Kind == schema.PolicySeen:
 			acceptedIn[e.Project] = append(acceptedIn[e.Project], e.Facts.Policy)
 		}
@@ -142,12 +145,14 @@ func (x *exporter) write(ctx context.Context) error {
 func (x *exporter) line(entry events.Entry) bundleLine {
 	line := bundleLine{Header: entry.Record.Header}
 	facts, text := x.discloses(entry.Event)
-	if x.count(entry.Event, facts && len(entry.Record.Facts) > 0, x.sessions); !facts {
+	x.count(entry.Event, facts && len(entry.Record.Facts) > 0, x.sessions)
+	if !facts {
 		return line
 	}
 	line.Facts, line.Salt = entry.Record.Facts, entry.Record.Salt
 	if key, readable := x.log.KeyOf(entry.Record); text && readable {
-		if line.Text = entry.Record.Text; !x.keys[key.ID] {
+		line.Text = entry.Record.Text
+		if !x.keys[key.ID] {
 			line.Key, x.keys[key.ID] = key.Secret[:], true
 		}
 	}

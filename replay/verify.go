@@ -17,7 +17,6 @@ import (
 type Options struct {
 	// At ends the replay at a past moment. The live views are then not compared.
 	At Moment `json:"at"`
-	AuditOptions
 }
 
 // Report is the result of a replay.
@@ -65,10 +64,7 @@ func verify(ctx context.Context, p *ingest.Pipeline, live *projections.Snapshot,
 		return report, err
 	}
 	defer views.remove()
-	audit, err := newAudit(p.Log().Origin(), views.Store, options.AuditOptions)
-	if err != nil {
-		return report, err
-	}
+	audit := newAudit(p.Log().Origin(), views.Store)
 	w.store, w.visit = views.Store, func(e *schema.Event) {
 		audit.visit(e)
 		if e.Kind == schema.LogGap && e.Facts.Gap != nil {

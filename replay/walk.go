@@ -70,7 +70,8 @@ func (w *walker) read(ctx context.Context, origin string) iter.Seq2[*schema.Even
 				continue
 			}
 			for e, err := range w.log.Read(ctx, origin, from, end.Position) {
-				if err == nil && w.until != nil && !w.until(e) || !yield(e, err) {
+				pastEnd := err == nil && w.until != nil && !w.until(e)
+				if pastEnd || !yield(e, err) {
 					return
 				}
 			}

@@ -119,9 +119,11 @@ func (f *forecaster) visit(e *schema.Event) {
 		f.skip("all", "the text is erased or was not kept")
 		return
 	}
-	under, lack, was := f.past, "imported history lacks its facts", &schema.Decision{Verdict: undecided}
+	under, was := f.past, &schema.Decision{Verdict: undecided}
+	lack := "imported history lacks its facts"
 	if live {
-		under, lack, was = f.insteadOf(policies.For(f.views, e)), "its facts were not gathered under these settings", e.Facts.Decision
+		under, was = f.insteadOf(policies.For(f.views, e)), e.Facts.Decision
+		lack = "its facts were not gathered under these settings"
 	} else {
 		f.Imported++
 		asIfHooked(e)
@@ -167,7 +169,8 @@ func (f *forecaster) insteadOf(recorded *policy.Policy) tried {
 func (f *forecaster) skip(check, reason string) {
 	i := slices.IndexFunc(f.Unjudged, func(u Unjudged) bool { return u.Check == check && u.Reason == reason })
 	if i < 0 {
-		i, f.Unjudged = len(f.Unjudged), append(f.Unjudged, Unjudged{Check: check, Reason: reason})
+		i = len(f.Unjudged)
+		f.Unjudged = append(f.Unjudged, Unjudged{Check: check, Reason: reason})
 	}
 	f.Unjudged[i].Events++
 }
@@ -176,20 +179,23 @@ func (f *forecaster) skip(check, reason string) {
 func (f *forecaster) compare(e *schema.Event, was *schema.Decision, outcome decide.Outcome) {
 	would := &outcome.Decision
 	sameRule := would.Rule == was.Rule || !would.Verdict.Refuses()
-	if would.Verdict == was.Verdict && sameRule || was.Verdict == undecided && would.Verdict == schema.Abstain {
+	if (would.Verdict == was.Verdict && sameRule) || (was.Verdict == undecided && would.Verdict == schema.Abstain) {
 		return
 	}
 	rule := would.Rule
-	if would.Verdict == schema.Abstain || was.Verdict.Refuses() && !would.Verdict.Refuses() {
+	if would.Verdict == schema.Abstain || (was.Verdict.Refuses() && !would.Verdict.Refuses()) {
 		rule = was.Rule
 	}
 	i := slices.IndexFunc(f.Changes, func(c Change) bool { return c.Rule == rule && c.Was == was.Verdict && c.Would == would.Verdict })
 	if i < 0 {
-		i, f.Changes = len(f.Changes), append(f.Changes, Change{Rule: rule, Was: was.Verdict, Would: would.Verdict, sessions: map[string]bool{}})
+		i = len(f.Changes)
+		f.Changes = append(f.Changes, Change{Rule: rule, Was: was.Verdict, Would: would.Verdict, sessions: map[string]bool{}})
 	}
 	change := &f.Changes[i]
 	change.sessions[e.Session] = true
-	change.Count, change.Sessions, f.Changed = change.Count+1, len(change.sessions), f.Changed+1
+	change.Sessions = len(change.sessions)
+	change.Count++
+	f.Changed++
 
 	if len(change.Examples) == keptExamples {
 		return
@@ -198,7 +204,8 @@ func (f *forecaster) compare(e *schema.Event, was *schema.Decision, outcome deci
 		Event: e.Ref().String(), Time: e.Time, Provider: e.Provider, Session: e.Facts.SessionName,
 		Action: schema.OneLine(actionOf(e), exampleChars), Reason: schema.OneLine(outcome.Text, exampleChars),
 	}
-	if !slices.ContainsFunc(change.Examples, func(shown Example) bool { return shown.Action == example.Action && shown.Session == example.Session }) {
+	isSame := func(shown Example) bool { return shown.Action == example.Action && shown.Session == example.Session }
+	if !slices.ContainsFunc(change.Examples, isSame) {
 		change.Examples = append(change.Examples, example)
 	}
 }

@@ -17,17 +17,20 @@ import (
 func (m *audited) imported(session string, start time.Time, steps ...string) {
 	var reports []provider.Report
 	for i, step := range steps {
-		report := provider.Report{Provider: schema.Claude, Session: session, Dir: m.dir, Time: schema.At(start.Add(time.Duration(i) * time.Second))}
+		at := schema.At(start.Add(time.Duration(i) * time.Second))
+		report := provider.Report{Provider: schema.Claude, Session: session, Dir: m.dir, Time: at}
 		tool := schema.Tool{Name: "Bash", Class: schema.ToolShell}
 		if report.Text.Command = step; step == "edit" {
-			tool, report.Paths, report.Text.Command = schema.Tool{Name: "Edit", Class: schema.ToolWrite}, []string{filepath.Join(m.dir, "cart.go")}, ""
+			tool = schema.Tool{Name: "Edit", Class: schema.ToolWrite}
+			report.Paths, report.Text.Command = []string{filepath.Join(m.dir, "cart.go")}, ""
 		}
 		for _, kind := range []schema.Kind{tool.Class.Before(), tool.Class.After(false)} {
 			report.Kind, report.Facts.Tool = kind, new(tool)
 			reports = append(reports, report)
 		}
 		if step == "stop" {
-			reports = append(reports[:len(reports)-2], provider.Report{Kind: schema.Stop, Provider: schema.Claude, Session: session, Dir: m.dir, Time: report.Time})
+			stop := provider.Report{Kind: schema.Stop, Provider: schema.Claude, Session: session, Dir: m.dir, Time: report.Time}
+			reports = append(reports[:len(reports)-2], stop)
 		}
 	}
 	_, err := m.Record(context.Background(), schema.SourceTranscript, reports)

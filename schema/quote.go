@@ -11,8 +11,8 @@ type Quote struct {
 	// From is the event that holds the text.
 	From Ref  `json:"from"`
 	At   Time `json:"at"`
-	// Seal ties the text to that event, so that a change made to the view alone shows.
-	Seal string `json:"-"`
+	// Checksum ties the text to that event, so that a change made to the view alone shows.
+	Checksum string `json:"-"`
 }
 
 // Quote keeps at most limit characters of text, which is part of this event, as one line.
@@ -24,11 +24,11 @@ func NewQuote(text string, limit int, from Ref, at Time) Quote {
 	if text == "" {
 		return Quote{}
 	}
-	return Quote{Text: text, From: from, At: at, Seal: ID(from.String(), text)}
+	return Quote{Text: text, From: from, At: at, Checksum: ID(from.String(), text)}
 }
 
 // Intact reports whether the quote is as its event gave it. An empty quote is.
-func (q Quote) Intact() bool { return q.Text == "" || q.Seal == ID(q.From.String(), q.Text) }
+func (q Quote) Intact() bool { return q.Text == "" || q.Checksum == ID(q.From.String(), q.Text) }
 
 // OneLine collapses white space and control characters to single spaces, and
 // ends with an ellipsis what is longer than limit characters.
@@ -36,7 +36,8 @@ func OneLine(text string, limit int) string {
 	var line strings.Builder
 	count, gap, cut := 0, false, 0
 	put := func(r rune) {
-		if count++; count == limit {
+		count++
+		if count == limit {
 			cut = line.Len()
 		}
 		line.WriteRune(r)
@@ -50,7 +51,8 @@ func OneLine(text string, limit int) string {
 			put(' ')
 		}
 		put(r)
-		if gap = false; count > limit {
+		gap = false
+		if count > limit {
 			return strings.TrimRight(line.String()[:cut], " ") + "…"
 		}
 	}

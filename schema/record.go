@@ -10,7 +10,7 @@ import (
 // SaltBytes is the length of Record.Salt.
 const SaltBytes = 16
 
-// ErrNewerFormat marks data written by a later release.
+// ErrNewerFormat is the error for data written by a later release.
 var ErrNewerFormat = errors.New("written by a newer harness")
 
 // Record is an event as it is stored and sent: a msgpack map of byte strings.

@@ -68,7 +68,8 @@ func (r *Record) EncodeMsgpack(e *msgpack.Encoder) error {
 type storedHeader Header
 
 func (h *storedHeader) EncodeMsgpack(e *msgpack.Encoder) error {
-	w := startMap(e, 8, len(h.Provider), len(h.Project), len(h.Worktree), len(h.Session), len(h.Scope), len(h.Delivery), len(h.Prev), len(h.TextHash))
+	w := startMap(e, 8, len(h.Provider), len(h.Project), len(h.Worktree), len(h.Session), len(h.Scope),
+		len(h.Delivery), len(h.Prev), len(h.TextHash))
 	w.number("v", uint64(h.Format))
 	w.text("origin", h.Origin, required)
 	w.number("seq", h.Seq)

@@ -15,7 +15,8 @@ import (
 func sampleRecord(t *testing.T) (*schema.Event, schema.Record) {
 	t.Helper()
 	exit := 0
-	e := &schema.Event{Header: schema.Header{Origin: "here", Seq: 7, Kind: schema.ShellAfter, Source: schema.SourceHook, Time: 5}, Position: 7}
+	header := schema.Header{Origin: "here", Seq: 7, Kind: schema.ShellAfter, Source: schema.SourceHook, Time: 5}
+	e := &schema.Event{Header: header, Position: 7}
 	e.Facts.Tool = &schema.Tool{Name: "Bash", Class: schema.ToolShell, Exit: &exit}
 	record, err := schema.NewRecord(e, bytes.Repeat([]byte{1}, schema.SaltBytes), []byte("ciphertext"))
 	if err != nil {
@@ -92,7 +93,8 @@ func TestTheQuickEncodersGiveTheBytesOfTheStructTags(t *testing.T) {
 		header, headerErr := schema.Marshal(&e.Header)
 		quick, quickErr := schema.Marshal(&record)
 		tagged, taggedErr := schema.Marshal((*taggedRecord)(&record))
-		if err := errors.Join(err, headerErr, quickErr, taggedErr); err != nil || !bytes.Equal(record.Header, header) || !bytes.Equal(quick, tagged) {
+		err = errors.Join(err, headerErr, quickErr, taggedErr)
+		if err != nil || !bytes.Equal(record.Header, header) || !bytes.Equal(quick, tagged) {
 			rt.Fatalf("%v\nheader %x\nwant   %x\nrecord %x\nwant   %x", err, record.Header, header, quick, tagged)
 		}
 	})

@@ -28,44 +28,47 @@ func judgeBudget(c *Case) Opinion {
 	if spent, found := budgets.FirstExhausted(standings); found && c.Event.Kind.BeforeAction() {
 		return Opinion{
 			Verdict: schema.Deny,
-			Text:    fmt.Sprintf("No further action is allowed: %s. Say where the work stands, and stop. The operator can raise the limit with `%s`.", spent, spent.RaiseCommand()),
-			Note:    fmt.Sprintf("harness: %s. Raise it with `%s`.", spent, spent.RaiseCommand()),
+			Text: fmt.Sprintf("No further action is allowed: %s. Say where the work stands, and stop. "+
+				"The operator can raise the limit with `%s`.", spent, spent.RaiseCommand()),
+			Note: fmt.Sprintf("harness: %s. Raise it with `%s`.", spent, spent.RaiseCommand()),
 		}
 	}
 	for _, standing := range standings {
 		// A new day or a new limit deserves a new warning.
-		mark := schema.ID(string(standing.Scope), standing.Limit.Decimal())
+		warningID := schema.ID(string(standing.Scope), standing.Limit.Decimal())
 		if standing.Scope != schema.BudgetSession {
-			mark = schema.ID(mark, who.Today.From.String())
+			warningID = schema.ID(warningID, who.Today.From.String())
 		}
-		if standing.Low() && canWarn(c, mark) {
-			return budgetWarning("budget", mark, fmt.Sprintf("harness: %s. Actions are refused at the limit, so finish what matters most first. The operator can raise it with `%s`.",
-				standing, standing.RaiseCommand()))
+		if standing.Low() && canWarn(c, warningID) {
+			text := fmt.Sprintf("harness: %s. Actions are refused at the limit, so finish what matters most first. "+
+				"The operator can raise it with `%s`.", standing, standing.RaiseCommand())
+			return budgetWarning("budget", warningID, text)
 		}
 	}
 	return Opinion{}
 }
 
 func judgeCostAlert(c *Case) Opinion {
-	const mark = "alert"
+	const warningID = "alert"
 	amount := budgets.Dollars(c.Policy.Budget.SessionAlertUSD)
-	if c.Event.Session == "" || !canWarn(c, mark) {
+	if c.Event.Session == "" || !canWarn(c, warningID) {
 		return Opinion{}
 	}
 	sum := spend.Session(c.Views, budgets.LoggedPrices(c.Views, c.Event.Origin), c.Event.Session)
 	if sum.Cost < amount {
 		return Opinion{}
 	}
-	return budgetWarning("budget-alert", mark, fmt.Sprintf("harness: this session has cost %s so far%s. This is a notice, not a limit.",
+	return budgetWarning("budget-alert", warningID, fmt.Sprintf("harness: this session has cost %s so far%s. This is a notice, not a limit.",
 		sum.Cost, budgets.Standing{Unpriced: sum.Unpriced}.Caveat()))
 }
 
 // canWarn saves a warning for an event that can carry it, and gives it once.
-func canWarn(c *Case, mark string) bool {
+func canWarn(c *Case, warningID string) bool {
 	e := c.Event
-	return e.Facts.Hook != nil && e.Facts.Hook.Can.Has(schema.CanContext) && !budgets.Told(c.Views, e.Origin, e.Session, mark)
+	return e.Facts.Hook != nil && e.Facts.Hook.Can.Has(schema.CanContext) && !budgets.Told(c.Views, e.Origin, e.Session, warningID)
 }
 
-func budgetWarning(rule, mark, text string) Opinion {
-	return Opinion{Verdict: schema.Context, Text: text, Note: text, Notes: []schema.Note{{Rule: rule, Name: budgets.ToldNote, Value: mark}}}
+func budgetWarning(rule, warningID, text string) Opinion {
+	told := schema.Note{Rule: rule, Name: budgets.ToldNote, Value: warningID}
+	return Opinion{Verdict: schema.Context, Text: text, Note: text, Notes: []schema.Note{told}}
 }

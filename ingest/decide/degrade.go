@@ -9,8 +9,8 @@ import (
 
 const (
 	// maxContextChars is below the size at which any client cuts context silently.
-	maxContextChars = 6000
-	contextCutMark  = "\n[harness: cut here, at 6,000 characters]"
+	maxContextChars  = 6000
+	contextCutNotice = "\n[harness: cut here, at 6,000 characters]"
 
 	advisoryLabel = "Advisory, since this client cannot enforce it: "
 	unaskedReason = " This needs the operator's consent, and nobody can be asked in this session. " +
@@ -29,7 +29,7 @@ func degrade(o Opinion, hook *schema.Hook) Opinion {
 			o.Text = cmp.Or(o.Degraded, o.Text+unaskedReason)
 		}
 	}
-	if o.Verdict == schema.Deny && !can.Has(schema.CanDeny) || o.Verdict == schema.Continue && !can.Has(schema.CanContinue) {
+	if (o.Verdict == schema.Deny && !can.Has(schema.CanDeny)) || (o.Verdict == schema.Continue && !can.Has(schema.CanContinue)) {
 		o.Verdict, o.Text = schema.Context, advisoryLabel+o.Text+" rule="+o.Rule
 	}
 	if o.Verdict == schema.RewriteOutput && !can.Has(schema.CanRewriteOutput) {
@@ -45,5 +45,5 @@ func fitContext(text string) string {
 	if utf8.RuneCountInString(text) <= maxContextChars {
 		return text
 	}
-	return string([]rune(text)[:maxContextChars-len(contextCutMark)]) + contextCutMark
+	return string([]rune(text)[:maxContextChars-len(contextCutNotice)]) + contextCutNotice
 }

@@ -48,7 +48,7 @@ func TestLongContextIsCutVisibly(t *testing.T) {
 	if fitContext(whole) != whole {
 		t.Error("context that fits was cut")
 	}
-	if cut := fitContext(whole + "!"); utf8.RuneCountInString(cut) != maxContextChars || !strings.HasSuffix(cut, contextCutMark) {
+	if cut := fitContext(whole + "!"); utf8.RuneCountInString(cut) != maxContextChars || !strings.HasSuffix(cut, contextCutNotice) {
 		t.Errorf("cut to %d characters", utf8.RuneCountInString(cut))
 	}
 }

@@ -35,13 +35,15 @@ func divergence(c *Case) Opinion {
 
 // onlyReads includes the shell, which is the only way that some clients read a file.
 func (c *Case) onlyReads() bool {
-	return c.usesTool(schema.ToolRead) || c.usesTool(schema.ToolSearch) || c.usesTool(schema.ToolPlan) || floor.OnlyReads(c.Event.Text.Shell)
+	return c.usesTool(schema.ToolRead) || c.usesTool(schema.ToolSearch) || c.usesTool(schema.ToolPlan) ||
+		floor.OnlyReads(c.Event.Text.Shell)
 }
 
 func projectTrust(c *Case) Opinion {
 	var text, note string
 	if c.Policy.Trust == policy.Unaccepted {
-		text = "harness: the operator has not accepted this project's policy, so it can only tighten the machine's, and its commands do not run."
+		text = "harness: the operator has not accepted this project's policy, " +
+			"so it can only tighten the machine's, and its commands do not run."
 		if len(c.Policy.Withheld) > 0 {
 			text += " Not in force: " + someOf(c.Policy.Withheld) + "."
 		}

@@ -67,7 +67,7 @@ func (c *Case) retryLessons(o *objection) Opinion {
 		case gate == "":
 			return l.Mentioned(failure) > 0
 		default:
-			return gate == o.rule || gate == memory.GateStagnation && GateCommand(c.Policy, o.rule) != nil
+			return gate == o.rule || (gate == memory.GateStagnation && GateCommand(c.Policy, o.rule) != nil)
 		}
 	})
 	settings := &c.Policy.Intelligence.Lessons
@@ -86,10 +86,12 @@ func fitLessons(ranked []memory.Lesson, count, chars int) (opinion Opinion, show
 	opinion.Text = lessonsHeading
 	for _, lesson := range ranked {
 		line := lesson.Line()
-		if chars -= utf8.RuneCountInString(line) + 1; len(shown) > 0 && (chars < 0 || len(shown) == count) {
+		chars -= utf8.RuneCountInString(line) + 1
+		if len(shown) > 0 && (chars < 0 || len(shown) == count) {
 			break
 		}
-		opinion.Text, shown = opinion.Text+"\n"+line, append(shown, lesson)
+		opinion.Text += "\n" + line
+		shown = append(shown, lesson)
 	}
 	// Those left out are sources too: erasing one would change their count.
 	for _, lesson := range ranked {

@@ -81,7 +81,8 @@ func (c *Case) unmet(rule *policy.Rule, missing []policy.Proof) objection {
 	}
 	var sought, routes []string
 	for _, proof := range missing {
-		sought, routes = append(sought, proof.String()), append(routes, c.route(proof))
+		sought = append(sought, proof.String())
+		routes = append(routes, c.route(proof))
 		if run, report := c.gateResult(proof.Arg); proof.Kind == policy.ProofGate && run.Outcome != "" {
 			o.findings, o.count, o.output = report.Findings, run.Findings, report.Output
 		}
@@ -121,7 +122,8 @@ func proves(proof policy.Proof, what string) bool {
 	switch proof.Kind {
 	case policy.ProofCommand:
 		// Most commands lack the phrase's last word, and so need no parsing.
-		return strings.Contains(what, path.Base(proof.Arg[strings.LastIndexByte(proof.Arg, ' ')+1:])) && shell.Succeeded(what).Runs(proof.Arg)
+		lastWord := proof.Arg[strings.LastIndexByte(proof.Arg, ' ')+1:]
+		return strings.Contains(what, path.Base(lastWord)) && shell.Succeeded(what).Runs(proof.Arg)
 	case policy.ProofFile:
 		return matchesAnyPath([]string{proof.Arg}, what)
 	}

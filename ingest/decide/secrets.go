@@ -12,14 +12,17 @@ func secretOutput(c *Case) Opinion {
 	if seen == nil {
 		return Opinion{}
 	}
-	found := slices.DeleteFunc(slices.Clone(seen.Secrets), func(kind string) bool { return kind == "entropy" && !c.Policy.Secrets.EntropyInOutput })
+	found := slices.DeleteFunc(slices.Clone(seen.Secrets), func(kind string) bool {
+		return kind == "entropy" && !c.Policy.Secrets.EntropyInOutput
+	})
 	if len(found) == 0 {
 		return Opinion{}
 	}
 	held := "harness: this result holds secrets (" + strings.Join(found, ", ") + ")"
 	return Opinion{
-		Verdict:  schema.RewriteOutput,
-		Text:     held + ", shown as [REDACTED:…]. The real values are unchanged where they are kept, so never write a placeholder into a file.",
+		Verdict: schema.RewriteOutput,
+		Text: held + ", shown as [REDACTED:…]. " +
+			"The real values are unchanged where they are kept, so never write a placeholder into a file.",
 		Degraded: held + " that this client cannot mask. Do not repeat them, write them anywhere or send them on.",
 	}
 }

@@ -23,7 +23,8 @@ func stall(c *Case) Opinion {
 func catastrophic(c *Case) Opinion {
 	for _, command := range c.commands() {
 		if floor.ErasesDisk(&command) {
-			return Opinion{Verdict: schema.Ask, Text: floor.Quote(command.String()) + " would erase or repartition a disk, which cannot be undone."}
+			text := floor.Quote(command.String()) + " would erase or repartition a disk, which cannot be undone."
+			return Opinion{Verdict: schema.Ask, Text: text}
 		}
 	}
 	return Opinion{}

@@ -28,12 +28,17 @@ func judgeChecker(name string) func(*Case) objection {
 		}
 		switch name {
 		case schema.CheckComments:
-			o.blocked, o.tried, o.need = "added comments break the project's policy.", "read the comments in the added lines", c.commentPolicy()
+			o.blocked = "added comments break the project's policy."
+			o.tried = "read the comments in the added lines"
+			o.need = c.commentPolicy()
 		case schema.CheckDuplication:
-			o.blocked, o.tried = "added code repeats code that already exists.", "compared the added lines with the rest of the project"
+			o.blocked = "added code repeats code that already exists."
+			o.tried = "compared the added lines with the rest of the project"
 			o.need = "Call the existing code, or move it to one place that both can use."
 		default:
-			o.category, o.blocked, o.tried = categoryPolicy, "added dependencies are not pinned and locked.", "compared the manifests and lockfiles with the start of the work"
+			o.category = categoryPolicy
+			o.blocked = "added dependencies are not pinned and locked."
+			o.tried = "compared the manifests and lockfiles with the start of the work"
 			o.need = "Give each a version with an upper bound, and have the package manager update the lockfile; or remove it."
 		}
 		return o
@@ -65,5 +70,6 @@ func (c *Case) changes(rail string) (*schema.Inspection, objection) {
 }
 
 func unchecked(rail, reason string) objection {
-	return objection{category: categoryConfig, unverified: "harness skipped the " + rail + " check: " + WhyNoVerdict(&schema.GateRun{Reason: reason}) + "."}
+	why := WhyNoVerdict(&schema.GateRun{Reason: reason})
+	return objection{category: categoryConfig, unverified: "harness skipped the " + rail + " check: " + why + "."}
 }

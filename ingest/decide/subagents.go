@@ -64,7 +64,8 @@ func fastParent(c *Case) Opinion {
 	if !c.blockedModel(model) {
 		return Opinion{}
 	}
-	return c.refuseSpawn("This session runs on " + model + ", which the policy does not let start subagents. Do the work yourself, or ask the operator to change the model.")
+	return c.refuseSpawn("This session runs on " + model + ", which the policy does not let start subagents. " +
+		"Do the work yourself, or ask the operator to change the model.")
 }
 
 func (c *Case) blockedModel(model string) bool {
@@ -78,7 +79,8 @@ func readOnlySubagent(c *Case) Opinion {
 	if agent == nil || !c.usesTool(schema.ToolWrite) || !containsFold(c.Policy.Subagents.ReadOnlyTypes, agent.Type) {
 		return Opinion{}
 	}
-	return Opinion{Verdict: schema.Deny, Text: "A subagent of type " + agent.Type + " may only read. Report the change to your parent instead."}
+	text := "A subagent of type " + agent.Type + " may only read. Report the change to your parent instead."
+	return Opinion{Verdict: schema.Deny, Text: text}
 }
 
 func containsFold(list []string, name string) bool {

@@ -7,8 +7,8 @@ import (
 	"github.com/harness/harness/schema/shell"
 )
 
-// casualty is a path that a command deletes or wipes.
-type casualty struct {
+// destroyedPath is a path that a command deletes or wipes.
+type destroyedPath struct {
 	path shell.Word
 	// throughLink says that a link in the last component is followed.
 	throughLink bool
@@ -16,17 +16,17 @@ type casualty struct {
 }
 
 func (s *site) destruction(c command) Finding {
-	for _, victim := range casualties(c) {
-		p := s.entry(victim.path.Text)
-		if victim.throughLink {
+	for _, target := range destroyedPaths(c) {
+		p := s.entry(target.path.Text)
+		if target.throughLink {
 			p = s.real(p)
 		}
 		switch {
-		case victim.path.State == shell.Unknown:
+		case target.path.State == shell.Unknown:
 			return deny(UnprovableDestruction,
-				c.name()+" would destroy "+Quote(victim.path.Text)+", which is not known until the command runs.",
+				c.name()+" would destroy "+Quote(target.path.Text)+", which is not known until the command runs.",
 				"Print the paths first and then name them literally, or use a glob or `find DIR -name PATTERN -delete` inside the project.")
-		case victim.remote || !s.inProject(p) && !s.inTemp(p):
+		case target.remote || (!s.inProject(p) && !s.inTemp(p)):
 			return deny(OutsideDestruction,
 				c.name()+" would destroy "+Quote(p)+", which is outside the project and the temporary directory.",
 				"Leave it in place, or ask the operator to remove it.")
@@ -35,7 +35,7 @@ func (s *site) destruction(c command) Finding {
 	return Finding{}
 }
 
-func casualties(c command) []casualty {
+func destroyedPaths(c command) []destroyedPath {
 	var targets []shell.Word
 	throughLink := true
 	switch program, _, _ := strings.Cut(c.Program, "."); program {
@@ -54,18 +54,18 @@ func casualties(c command) []casualty {
 			targets = search.Matches
 		}
 	case "rsync":
-		return synced(c)
+		return destroyedByRsync(c)
 	case "git":
-		return cleaned(c)
+		return destroyedByGitClean(c)
 	}
 	if strings.Contains(c.Program, ".") && !strings.HasPrefix(c.Program, "mkfs.") {
 		return nil // a script such as rm.sh
 	}
-	var all []casualty
+	var all []destroyedPath
 	for _, target := range targets {
 		if target.Text != "" {
 			intoDir := strings.HasSuffix(target.Text, "/") || strings.HasSuffix(target.Text, "/.")
-			all = append(all, casualty{path: target.In(c.dir), throughLink: throughLink || intoDir})
+			all = append(all, destroyedPath{path: target.In(c.dir), throughLink: throughLink || intoDir})
 		}
 	}
 	return all
@@ -96,20 +96,22 @@ func isStream(file shell.Word) bool {
 const rsyncValued = "-e -f -T -B -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --chmod --chown " +
 	"--rsync-path --link-dest --backup-dir --log-file --port --timeout --bwlimit --password-file --max-size --min-size"
 
-func synced(c command) []casualty {
+func destroyedByRsync(c command) []destroyedPath {
 	given := c.split(rsyncValued)
-	deletes := slices.ContainsFunc(given.Options, func(o shell.Option) bool { return o.Name == "--del" || strings.HasPrefix(o.Name, "--delete") })
+	deletes := slices.ContainsFunc(given.Options, func(o shell.Option) bool {
+		return o.Name == "--del" || strings.HasPrefix(o.Name, "--delete")
+	})
 	if !deletes || given.Has("-n --dry-run --list-only") || len(given.Operands) < 2 {
 		return nil
 	}
 	target := last(given.Operands)[0]
 	if host, _, ok := strings.Cut(target.Text, ":"); ok && len(host) > 1 && !strings.Contains(host, "/") && !strings.Contains(host, "[") {
-		return []casualty{{path: target, remote: true}}
+		return []destroyedPath{{path: target, remote: true}}
 	}
-	return []casualty{{path: target.In(c.dir), throughLink: true}}
+	return []destroyedPath{{path: target.In(c.dir), throughLink: true}}
 }
 
-func cleaned(c command) []casualty {
+func destroyedByGitClean(c command) []destroyedPath {
 	sub, c := c.git()
 	if sub != "clean" {
 		return nil
@@ -119,11 +121,11 @@ func cleaned(c command) []casualty {
 		return nil
 	}
 	if len(given.Operands) == 0 {
-		return []casualty{{path: c.dir, throughLink: true}}
+		return []destroyedPath{{path: c.dir, throughLink: true}}
 	}
-	var all []casualty
+	var all []destroyedPath
 	for _, target := range given.Operands {
-		all = append(all, casualty{path: target.In(c.dir)})
+		all = append(all, destroyedPath{path: target.In(c.dir)})
 	}
 	return all
 }

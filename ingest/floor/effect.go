@@ -20,19 +20,20 @@ func Effect(raw *shell.Command) string {
 	c := command{Command: raw}
 	_, sub, rest := c.Subcommand()
 	switch {
-	case len(casualties(c)) > 0, c.Program == "git" && sub == "rm":
+	case len(destroyedPaths(c)) > 0, c.Program == "git" && sub == "rm":
 		return deletes
 	case shell.Listed("chmod chown chgrp chattr setfacl", c.Program):
 		return permits
 	case connects(raw), shell.Listed("ssh scp sftp ftp gh", c.Program), c.Program == "git" && shell.Listed("push pull fetch clone", sub),
 		c.Program == "rsync" && slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return strings.Contains(arg.Text, ":") }),
-		shell.Listed("npm pnpm yarn pip pip3 cargo gem go apt apt-get brew docker", c.Program) && shell.Listed("install i ci add get publish push pull", sub):
+		shell.Listed("npm pnpm yarn pip pip3 cargo gem go apt apt-get brew docker", c.Program) &&
+			shell.Listed("install i ci add get publish push pull", sub):
 		return usesNetwork
 	case slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return r.Op == shell.Write && !isStream(r.Target) }),
 		shell.Listed("cp mv install rsync", c.Program) && !c.split("").Has("-n --no-clobber"),
 		c.Program == "tee" && len(c.split("").Operands) > 0 && !c.split("").Has("-a --append"),
 		shell.Listed("sed gsed perl yq", c.Program) && editsInPlace(c.split("-e")),
-		c.Program == "git" && (sub == "restore" || shell.Listed("reset checkout", sub) && hasArg(rest, "--hard -- . -f")):
+		c.Program == "git" && (sub == "restore" || (shell.Listed("reset checkout", sub) && hasArg(rest, "--hard -- . -f"))):
 		return overwrites
 	}
 	return ""

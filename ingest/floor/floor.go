@@ -46,7 +46,8 @@ func Judge(script *shell.Script, site *schema.Site) Finding {
 		return Finding{}
 	}
 	rules := []func(command) Finding{
-		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, forcedPush, machineControl, downloadsOf(script).execution,
+		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess,
+		forcedPush, machineControl, downloadsOf(script).execution,
 	}
 	for i := range script.Commands {
 		c := command{&script.Commands[i], script.DirOf(&script.Commands[i])}

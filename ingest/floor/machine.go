@@ -38,7 +38,7 @@ func machineControl(c command) Finding {
 	case c.Program == "systemctl" || c.Program == "loginctl":
 		_, verb, rest := c.Subcommand()
 		stops = shell.Listed(powerVerbs+" kexec soft-reboot", verb) ||
-			shell.Listed("start isolate", verb) && hasArg(rest, "reboot.target poweroff.target halt.target")
+			(shell.Listed("start isolate", verb) && hasArg(rest, "reboot.target poweroff.target halt.target"))
 	}
 	if !stops || hasArg(c.Args, "--help --version --show") {
 		return Finding{}
@@ -76,13 +76,15 @@ func ErasesDisk(raw *shell.Command) bool {
 	case "fdisk", "sfdisk", "gdisk", "cfdisk":
 		return onDevice && !c.split("").Has("-l -x -s -d -J -F -V -n --list --list-details --dump --json --list-free --verify --no-act")
 	case "sgdisk":
-		return onDevice && c.split("-n -d -t -c -i -b").Has("-Z -z -o -n -d -g -l -R --zap --zap-all --clear --new --delete --mbrtogpt --load-backup")
+		const changes = "-Z -z -o -n -d -g -l -R --zap --zap-all --clear --new --delete --mbrtogpt --load-backup"
+		return onDevice && c.split("-n -d -t -c -i -b").Has(changes)
 	case "blkdiscard", "mkswap", "pvcreate", "pvremove":
 		return onDevice
 	case "lvremove", "vgremove":
 		return len(operandsUnlessHelp(c.split(""))) > 0
 	case "cryptsetup", "nvme", "hdparm", "mdadm", "badblocks":
-		return onDevice && hasArg(c.Args, "luksFormat luksErase erase format sanitize --security-erase --security-erase-enhanced --zero-superblock -w -wsv")
+		const erases = "luksFormat luksErase erase format sanitize --security-erase --security-erase-enhanced --zero-superblock -w -wsv"
+		return onDevice && hasArg(c.Args, erases)
 	case "zpool":
 		return hasArg(c.Args, "destroy labelclear")
 	case "tee", "cp":
@@ -93,7 +95,8 @@ func ErasesDisk(raw *shell.Command) bool {
 
 func isDisk(file shell.Word) bool {
 	device, ok := strings.CutPrefix(file.Text, "/dev/")
-	return ok && slices.ContainsFunc([]string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/"}, func(family string) bool {
+	families := []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/"}
+	return ok && slices.ContainsFunc(families, func(family string) bool {
 		return strings.HasPrefix(device, family)
 	})
 }

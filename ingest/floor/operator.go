@@ -38,20 +38,25 @@ func openSubcommands(group string) (open string, guarded bool) {
 // OperatorOnly reports whether the arguments of `harness` name something that only the operator may run.
 func OperatorOnly(args []shell.Word) bool {
 	given := shell.Syntax{Valued: "--project --at"}.Split(args)
-	if len(given.Operands) == 0 || given.Has("-h --help") || given.Has("--dry-run") && shell.Listed("setup uninstall", given.Operands[0].Text) {
+	if len(given.Operands) == 0 || given.Has("-h --help") {
 		return false
 	}
 	group := given.Operands[0].Text
 	open, guarded := openSubcommands(group)
 	switch {
-	case shell.Listed(operatorCommands, group), given.Has("--insecure-skip-verify"), group == "lessons" && given.Has("--global") && hasArg(args, "add"):
+	case given.Has("--dry-run") && shell.Listed("setup uninstall", group):
+		return false
+	case shell.Listed(operatorCommands, group), given.Has("--insecure-skip-verify"):
+		return true
+	case group == "lessons" && given.Has("--global") && hasArg(args, "add"):
 		return true
 	case !guarded:
 		return false
 	case len(given.Operands) > 1:
 		return !shell.Listed(open, given.Operands[1].Text)
 	}
-	return group == "budget" && slices.ContainsFunc(given.Options, func(o shell.Option) bool { return !shell.Listed("--json --project --at", o.Name) })
+	setsLimit := func(o shell.Option) bool { return !shell.Listed("--json --project --at", o.Name) }
+	return group == "budget" && slices.ContainsFunc(given.Options, setsLimit)
 }
 
 func operatorCommand(c command) Finding {

@@ -13,7 +13,7 @@ const (
 	secretEndings = ".pem .p12 .pfx"
 	publicEndings = ".example .sample .template .dist"
 	secretDirs    = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"
-	// harnessSecrets are the words that mark a key or credential in the harness home.
+	// harnessSecrets are the words that give away a key or credential in the harness home.
 	harnessSecrets = "key token cred secret .seed .nk"
 )
 
@@ -33,7 +33,7 @@ func aimsAtSecret(pattern string) bool {
 		return false
 	}
 	for name := range strings.FieldsSeq(secretNames + " .env.local") {
-		if names(pattern, shell.Glob, name) || names(strings.TrimPrefix(pattern, "*"), shell.Glob, name) && pattern != "*.env" {
+		if names(pattern, shell.Glob, name) || (names(strings.TrimPrefix(pattern, "*"), shell.Glob, name) && pattern != "*.env") {
 			return true
 		}
 	}
@@ -85,5 +85,6 @@ func (s *site) disclosure(c command) Finding {
 func secretShown(who string, file shell.Word) Finding {
 	return deny(SecretAccess,
 		who+" would read "+Quote(file.Text)+", which holds secrets.",
-		"Read a template such as .env.example, test for a name with `grep -q`, append with `>>`, let the program load the file itself, or ask the operator.")
+		"Read a template such as .env.example, test for a name with `grep -q`, append with `>>`, "+
+			"let the program load the file itself, or ask the operator.")
 }

@@ -12,7 +12,8 @@ const (
 	digesters = "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum cmp"
 
 	grepValued = "-e -f -m -A -B -C -d -D --regexp --file --max-count --after-context --before-context --context " +
-		"--include --exclude --exclude-dir --exclude-from --label --binary-files --directories --devices --group-separator --max-depth --threads"
+		"--include --exclude --exclude-dir --exclude-from --label --binary-files " +
+		"--directories --devices --group-separator --max-depth --threads"
 	ripgrepValued = "-e -f -g -t -T -m -A -B -C -r -j -M -E -d --regexp --file --glob --iglob --type --type-not --type-add --max-count " +
 		"--after-context --before-context --context --replace --ignore-file --max-depth --color --sort --ignore --ignore-dir " +
 		"--max-columns --max-filesize --maxdepth --depth --threads --encoding --engine --colors --sortr --type-clear --pre --pre-glob " +
@@ -75,8 +76,10 @@ func printedOperands(c command) []shell.Word {
 			return operands
 		}
 	case "openssl":
-		if at := slices.Index(c.Args, shell.Word{Text: "-in"}); at > 0 && at+1 < len(c.Args) && hasArg(c.Args[:1], "rsa ec pkey pkcs8 pkcs12 base64") &&
-			!hasArg(c.Args, "-out -pubout -pubin -nokeys") && (!hasArg(c.Args, "-noout") || hasArg(c.Args, "-text")) {
+		at := slices.Index(c.Args, shell.Word{Text: "-in"})
+		readsKey := at > 0 && at+1 < len(c.Args) && hasArg(c.Args[:1], "rsa ec pkey pkcs8 pkcs12 base64")
+		printsIt := !hasArg(c.Args, "-out -pubout -pubin -nokeys") && (!hasArg(c.Args, "-noout") || hasArg(c.Args, "-text"))
+		if readsKey && printsIt {
 			return c.Args[at+1 : at+2]
 		}
 	case "git":
@@ -110,7 +113,8 @@ func onlyTests(c command) bool {
 		return false
 	}
 	given := searchArguments(c)
-	return given.Has("-q -l -c --quiet --silent --count --files --files-with-matches --files-without-match") || c.Program != "rg" && given.Has("-L")
+	return given.Has("-q -l -c --quiet --silent --count --files --files-with-matches --files-without-match") ||
+		(c.Program != "rg" && given.Has("-L"))
 }
 
 func searched(c command) []shell.Word {

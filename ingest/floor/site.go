@@ -9,7 +9,7 @@ import (
 	"github.com/harness/harness/schema/shell"
 )
 
-// site is a recorded site with its landmarks resolved through the recorded links.
+// site is a recorded site with its directories resolved through the recorded links.
 type site struct {
 	recorded           *schema.Site
 	dir, project, home string
@@ -67,13 +67,13 @@ func (s *site) linkedFrom(paths []string) (destinations []string) {
 	return destinations
 }
 
-// Landmarks lists the paths whose links must be recorded for any action, besides its own paths.
-func Landmarks(recorded *schema.Site) []string {
-	landmarks := []string{recorded.Dir, recorded.Project, recorded.Home, recorded.Temp, recorded.Harness}
+// BaseDirs lists the directories whose links must be recorded for any action, besides its own paths.
+func BaseDirs(recorded *schema.Site) []string {
+	dirs := []string{recorded.Dir, recorded.Project, recorded.Home, recorded.Temp, recorded.Harness}
 	for _, v := range recorded.Vars {
-		landmarks = append(landmarks, v.Value)
+		dirs = append(dirs, v.Value)
 	}
-	return slices.DeleteFunc(landmarks, func(dir string) bool { return dir == "" })
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
 }
 
 // Protected lists the settings and policy files. Where one is a link, an action could reach it by another name.
@@ -161,7 +161,7 @@ func (s *site) hostsSettings(dir shell.Word, spelled bool) bool {
 			return shell.Listed(fixtureDirs, name)
 		})
 	case dir.State == shell.Unknown:
-		return !shell.IsAbs(dir.Text) || !s.inProject(resolved) && !s.inTemp(resolved)
+		return !shell.IsAbs(dir.Text) || (!s.inProject(resolved) && !s.inTemp(resolved))
 	case resolved == s.home, resolved == s.project, resolved == s.dir:
 		return true
 	}

@@ -84,7 +84,7 @@ func (s *site) tampering(c command) Finding {
 	for _, mention := range c.Mentions {
 		// Code may read a client's settings, but only a known reader is trusted with the policy.
 		finding := s.protect(shell.Word{Text: mention.Path}.In(c.dir), c.name()+" could change", false)
-		if finding.Rule == PolicyWrite || finding.Rule != "" && !mention.Unchanged {
+		if finding.Rule == PolicyWrite || (finding.Rule != "" && !mention.Unchanged) {
 			return finding
 		}
 	}
@@ -97,7 +97,8 @@ func (s *site) tampering(c command) Finding {
 		}
 	}
 	for _, file := range use.handled {
-		if finding := s.protect(file.In(use.dir), c.name()+" is no known reader, and is given", false); file.Text != "" && finding.Rule == PolicyWrite {
+		finding := s.protect(file.In(use.dir), c.name()+" is no known reader, and is given", false)
+		if file.Text != "" && finding.Rule == PolicyWrite {
 			return finding
 		}
 	}
@@ -119,7 +120,7 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 		}
 	}
 	for _, p := range s.spellings(file) {
-		if s.isWiring(p) || wholeTree && s.holdsWiring(p) {
+		if s.isWiring(p) || (wholeTree && s.holdsWiring(p)) {
 			return deny(WiringTamper,
 				verb+" "+Quote(p.Text)+", where an agent's hooks are registered.",
 				"Read it with cat, jq or grep, and tell the operator what should change.")
@@ -134,7 +135,8 @@ func (s *site) farFromSettings(c command) bool {
 	if c.dir != s.checkedDir {
 		leadsThere := func(p string) bool { return within(p, c.dir.Text) }
 		s.checkedDir = c.dir
-		s.checkedFar = !s.nearSettings(c.dir) && !slices.ContainsFunc(slices.Concat(s.harness, s.wiring, s.linkedWiring, s.linkedPolicy), leadsThere) &&
+		settings := slices.Concat(s.harness, s.wiring, s.linkedWiring, s.linkedPolicy)
+		s.checkedFar = !s.nearSettings(c.dir) && !slices.ContainsFunc(settings, leadsThere) &&
 			!slices.ContainsFunc(s.recorded.Links, func(link schema.Link) bool { return leadsThere(link.Path) })
 	}
 	return s.checkedFar && !slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
@@ -147,7 +149,9 @@ func plainPath(text string) bool {
 	text = strings.TrimPrefix(text, "./")
 	for i := range len(text) {
 		startsName := i == 0 || text[i-1] < '0' || text[i-1] == '=' || text[i-1] == ':'
-		if startsName && (text[i] == '.' || text[i] == '/') || text[i] == '/' && text[0] == '-' {
+		hiddenOrAbsolute := startsName && (text[i] == '.' || text[i] == '/')
+		attachedToOption := text[i] == '/' && text[0] == '-'
+		if hiddenOrAbsolute || attachedToOption {
 			return false
 		}
 	}
@@ -165,7 +169,7 @@ func (s *site) nearSettings(p shell.Word) bool {
 // among reports whether p is one of the places, lies in one, or is a pattern that matches one.
 func among(p shell.Word, places []string) bool {
 	return slices.ContainsFunc(places, func(place string) bool {
-		return within(p.Text, place) || path.Dir(p.Text) == path.Dir(place) && names(path.Base(p.Text), p.State, path.Base(place))
+		return within(p.Text, place) || (path.Dir(p.Text) == path.Dir(place) && names(path.Base(p.Text), p.State, path.Base(place)))
 	})
 }
 
@@ -195,7 +199,7 @@ func (s *site) isPolicy(p shell.Word) bool {
 			continue
 		}
 		rest := parts[i+1:]
-		covered := len(rest) == 0 || names(rest[0], p.State, rulesDir) || len(rest) == 1 && names(rest[0], p.State, configFile)
+		covered := len(rest) == 0 || names(rest[0], p.State, rulesDir) || (len(rest) == 1 && names(rest[0], p.State, configFile))
 		if covered && s.hostsSettings(shell.Word{Text: strings.Join(parts[:i], "/"), State: p.State}, part == policyDir) {
 			return true
 		}
@@ -220,6 +224,8 @@ func (s *site) holdsWiring(dir shell.Word) bool {
 }
 
 func (s *site) isClientDir(dir shell.Word, r registration) bool {
-	return dir.State == shell.Unknown && dir.Text == "${"+r.variable+"}" ||
-		names(path.Base(dir.Text), dir.State, r.dir) && s.hostsSettings(parent(dir), path.Base(dir.Text) == r.dir)
+	if dir.State == shell.Unknown && dir.Text == "${"+r.variable+"}" {
+		return true
+	}
+	return names(path.Base(dir.Text), dir.State, r.dir) && s.hostsSettings(parent(dir), path.Base(dir.Text) == r.dir)
 }

@@ -19,7 +19,8 @@ const (
 	// gitRecorders leave the working tree as it is.
 	gitRecorders = "add commit tag branch"
 	// checkers change what they are given only with one of fixingOptions.
-	checkers      = "jsonlint jsonlint-php check-jsonschema jsonschema ajv json5 eslint prettier biome yamllint tomlq toml-test cspell codespell"
+	checkers = "jsonlint jsonlint-php check-jsonschema jsonschema ajv json5 " +
+		"eslint prettier biome yamllint tomlq toml-test cspell codespell"
 	fixingOptions = "-i -w -o --in-place --write --write-changes --fix --apply --output --out-file"
 	// excluders name what a command must leave alone, or carry prose.
 	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -m --message"
@@ -169,7 +170,8 @@ func copied(c command) usage {
 		}
 		for _, source := range sources {
 			name := path.Base(source.Text)
-			if source.State == shell.Glob && (strings.HasPrefix(name, ".*") || strings.HasPrefix(name, ".[") || strings.HasPrefix(name, ".?")) {
+			matchesHidden := strings.HasPrefix(name, ".*") || strings.HasPrefix(name, ".[") || strings.HasPrefix(name, ".?")
+			if source.State == shell.Glob && matchesHidden {
 				continue // as in `mv app/.* .`, which seldom brings settings along
 			}
 			if c.Program == "rsync" && strings.HasSuffix(source.Text, "/") || isClientDir && name == path.Base(target.Text) {

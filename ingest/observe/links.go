@@ -28,7 +28,7 @@ type prober struct {
 // probeLinks records the links on the way to every path that an action may name.
 func probeLinks(site *schema.Site, script *shell.Script) {
 	p := prober{site: site, seen: make(map[string]string, 32)}
-	for _, dir := range floor.Landmarks(site) {
+	for _, dir := range floor.BaseDirs(site) {
 		p.walk(dir)
 	}
 	for _, target := range site.Targets {

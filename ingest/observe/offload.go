@@ -41,6 +41,7 @@ func preview(text, ref string) string {
 		_, last := utf8.DecodeLastRuneInString(text[:tail])
 		head, tail = head+first, tail-last
 	}
-	return fmt.Sprintf("%s\n[harness: %d characters are left out here. Read them with `harness result %s --offset %d`, or the result_read tool.]\n%s",
+	return fmt.Sprintf("%s\n[harness: %d characters are left out here. "+
+		"Read them with `harness result %s --offset %d`, or the result_read tool.]\n%s",
 		text[:head], hidden, ref, results.PreviewChars, text[tail:])
 }

@@ -40,8 +40,8 @@ type PolicySnapshot struct {
 type policyReading struct {
 	PolicySnapshot
 	stamps []policyStamp
-	// settled is false while a path's time is so recent that another write could leave it unchanged.
-	settled bool
+	// cacheable is false while a path's time is so recent that another write could leave it unchanged.
+	cacheable bool
 }
 
 type policyStamp struct {
@@ -69,11 +69,11 @@ func (p *Policies) Snapshot(root string) PolicySnapshot {
 	p.mu.Lock()
 	reading := p.byRoot[root]
 	p.mu.Unlock()
-	if reading != nil && reading.settled && !slices.ContainsFunc(reading.stamps, policyStamp.outdated) {
+	if reading != nil && reading.cacheable && !slices.ContainsFunc(reading.stamps, policyStamp.outdated) {
 		return reading.PolicySnapshot
 	}
 
-	reading = &policyReading{settled: true}
+	reading = &policyReading{cacheable: true}
 	files := reading.layer(policy.Machine, p.home)
 	if dir := filepath.Join(root, policy.Dir); root != "" && reading.isProjectDir(dir, p.home) {
 		files = append(files, reading.layer(policy.Project, dir)...)
@@ -102,7 +102,8 @@ func fitLayers(files []policy.File) {
 		if size := len(policy.Files{f}.Canonical()); used[f.Layer]+size <= maxLayerBytes {
 			used[f.Layer] += size
 		} else {
-			files[i] = policy.Unreadable(f.Layer, f.Name, fmt.Sprintf("with it, the %s's policy is over the limit of %d KiB", f.Layer, maxLayerBytes>>10))
+			cause := fmt.Sprintf("with it, the %s's policy is over the limit of %d KiB", f.Layer, maxLayerBytes>>10)
+			files[i] = policy.Unreadable(f.Layer, f.Name, cause)
 		}
 	}
 }
@@ -193,7 +194,7 @@ func (r *policyReading) read(path string) ([]byte, error) {
 		return nil, errors.New("not a regular file")
 	}
 	data, err := readPolicyBytes(path)
-	r.settled = r.settled && err == nil
+	r.cacheable = r.cacheable && err == nil
 	return data, err
 }
 
@@ -201,7 +202,7 @@ func (r *policyReading) stat(path string) (fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	r.stamps = append(r.stamps, policyStamp{path, info})
 	if err == nil && time.Since(info.ModTime()).Abs() < coarsestFileClock {
-		r.settled = false
+		r.cacheable = false
 	}
 	return info, err
 }
@@ -211,7 +212,8 @@ func (s policyStamp) outdated() bool {
 	if err != nil || s.info == nil {
 		return err == nil || s.info != nil
 	}
-	return !os.SameFile(now, s.info) || !now.ModTime().Equal(s.info.ModTime()) || now.Size() != s.info.Size() || now.Mode() != s.info.Mode()
+	sameContent := now.ModTime().Equal(s.info.ModTime()) && now.Size() == s.info.Size()
+	return !os.SameFile(now, s.info) || !sameContent || now.Mode() != s.info.Mode()
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
@@ -245,7 +247,8 @@ func ReadPolicyAt(path string, layer policy.Layer) (policy.Files, error) {
 	}
 	for _, f := range files {
 		for i := range f.Problems {
-			if f.Problems[i].Path = path; info.IsDir() {
+			f.Problems[i].Path = path
+			if info.IsDir() {
 				f.Problems[i].Path = filepath.Join(path, f.Name)
 			}
 		}

@@ -55,7 +55,7 @@ func TestPoliciesNoticeEveryChange(t *testing.T) {
 
 	// Two writes of one size within one tick of the file system's clock.
 	writePolicyFile(t, filepath.Join(home, "config.json"), `{"grind": {"maxLoops": 4}}`, now)
-	if policies.Snapshot("").Files.Resolve(nil, policy.Flags{}).Grind.MaxLoops != 4 || policies.byRoot[""].settled && time.Since(now) < coarsestFileClock {
+	if policies.Snapshot("").Files.Resolve(nil, policy.Flags{}).Grind.MaxLoops != 4 || policies.byRoot[""].cacheable && time.Since(now) < coarsestFileClock {
 		t.Error("a file that was just written is trusted not to change")
 	}
 }

@@ -36,15 +36,15 @@ func Connect(home Home, socket Socket, program Program, deadline time.Time) (io.
 		return nil, err
 	}
 	// Of many callers that find no daemon, one starts it and the rest wait.
-	gate, err := os.OpenFile(home.Path("start.lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	startLock, err := os.OpenFile(home.Path("start.lock"), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = gate.Close() }()
+	defer func() { _ = startLock.Close() }()
 
 	var failed <-chan struct{}
 	for ; time.Now().Before(deadline); time.Sleep(retryEvery) {
-		mayStart := failed == nil && tryLock(gate)
+		mayStart := failed == nil && tryLock(startLock)
 		if conn, err := dial(); err == nil {
 			return conn, nil
 		}

@@ -47,7 +47,7 @@ func (p Program) Replaces(running Program) bool {
 	if p.Built == 0 || running.Built == 0 {
 		return false
 	}
-	return p.Built > running.Built || p.Path == running.Path && p.Built != running.Built
+	return p.Built > running.Built || (p.Path == running.Path && p.Built != running.Built)
 }
 
 // Frame starts a request: every one says what it is, then who sends it.

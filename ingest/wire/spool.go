@@ -82,14 +82,15 @@ func (s Spool) list(suffix string) ([]string, error) {
 	return paths, err
 }
 
-// Waiting reports, with one stat, whether anything was spooled since Settle.
+// Waiting reports, with one stat, whether anything was spooled since ResetCounts.
 func (s Spool) Waiting() bool { return s.size(tallyName) > 0 }
 
 // Refusals counts the events that were turned away because the spool was full.
 func (s Spool) Refusals() int64 { return s.size(refusalsName) }
 
-// Settle restarts the counts. Call it before a last look at Entries, so that nothing spooled meanwhile is missed.
-func (s Spool) Settle() {
+// ResetCounts starts Waiting and Refusals afresh.
+// Call it before a last look at Entries, so that nothing spooled meanwhile is missed.
+func (s Spool) ResetCounts() {
 	_ = os.Remove(filepath.Join(s.dir, tallyName))
 	_ = os.Remove(filepath.Join(s.dir, refusalsName))
 }
