@@ -5,65 +5,28 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/harness/harness/events/internal/store"
 
 	"github.com/harness/harness/schema"
 )
 
-// SignedHead is an origin's word that its event number Seq has the given hash,
-// and so for everything before it.
-type SignedHead struct {
-	Origin    string `msgpack:"origin" json:"origin"`
-	Seq       uint64 `msgpack:"seq" json:"seq"`
-	Hash      []byte `msgpack:"hash" json:"hash"`
-	Key       []byte `msgpack:"key" json:"key"`
-	Signature []byte `msgpack:"signature" json:"signature"`
-}
-
-func (h SignedHead) message() []byte {
-	return fmt.Appendf(nil, "harness log head\n%s\n%d\n%x\n", h.Origin, h.Seq, h.Hash)
-}
-
-// Verify checks the signature against h.Key. Whether that is the origin's key is for Chain.Check to say.
-func (h SignedHead) Verify() error {
-	if !Verify(h.Key, h.message(), h.Signature) {
-		return fmt.Errorf("the signature of head %s:%d is not valid", h.Origin, h.Seq)
-	}
-	return nil
-}
-
-// SignedHead signs the present head.
-func (l *Log) SignedHead() (SignedHead, error) {
-	if err := l.Damage(); err != nil {
-		return SignedHead{}, err
-	}
-	head, identity := l.headAndKey()
-	return identity.signHead(head), nil
-}
-
-// headAndKey gives the head together with the key that is in force at it.
-func (l *Log) headAndKey() (Head, signerFile) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.head, l.signer.state()
-}
-
-func (f signerFile) signHead(head Head) SignedHead {
-	signed := SignedHead{Origin: f.Origin, Seq: head.Seq, Hash: head.Hash, Key: public(f.Key)}
-	signed.Signature = ed25519.Sign(f.Key, signed.message())
-	return signed
-}
+var errBrokenLink = errors.New("the second does not carry the hash of the first")
 
 // Chain verifies consecutive records of one origin. The zero value starts at
 // the first record it is given; it learns the origin's key only from seq 1 or
 // a change of key, whose facts must therefore be present.
 type Chain struct {
-	origin   string
-	last     Head
+	// Whole says that the records are the origin's own, so that a part which is absent was lost, not withheld.
+	Whole bool
+
+	origin string
+	last   Head
+	// lastLost says that the last event stands in for a lost one, so that the next cannot carry its hash.
 	lastLost bool
 	key      ed25519.PublicKey
-	// whole says that the records are the origin's own, of which nothing may be withheld.
-	whole bool
-	// unexplained are the runs of lost events that no gap event has owned up to yet.
+	// unexplained are the runs of lost events that no gap event has named yet.
 	unexplained []schema.Gap
 }
 
@@ -78,54 +41,62 @@ func (c *Chain) Key() ed25519.PublicKey { return c.key }
 func (c *Chain) Add(r schema.Record) (*schema.Event, error) {
 	e, err := r.Open()
 	if err != nil {
-		return nil, damageAt(c.origin, c.last.Seq+1, err)
+		return nil, store.DamageAt(c.origin, c.last.Seq+1, err)
 	}
-	if err := c.link(e, r.Hash()); err != nil {
+	if err := c.Link(Entry{Event: e, Record: r}); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
-func (c *Chain) link(e *schema.Event, hash []byte) error {
+// Link is Add for a record that has been decoded, and checked against its own hashes, already.
+func (c *Chain) Link(entry Entry) error {
+	e := entry.Event
 	if err := c.checkFollows(e); err != nil {
 		return err
 	}
 	if err := c.learn(e); err != nil {
-		return damageAt(e.Origin, e.Seq, err)
+		return store.DamageAt(e.Origin, e.Seq, err)
 	}
-	c.origin, c.lastLost = e.Origin, e.Kind == schema.LogLost
-	c.last = Head{Seq: e.Seq, Hash: hash, Recorded: e.Recorded}
+	c.moveTo(entry)
 	return nil
 }
+
+func (c *Chain) moveTo(entry Entry) {
+	c.origin = entry.Event.Origin
+	c.last = entry.Head()
+	c.lastLost = entry.Event.Kind == schema.LogLost
+}
+
+// Unexplained lists the runs of lost events that no gap event has named so far.
+func (c *Chain) Unexplained() []schema.Gap { return slices.Clone(c.unexplained) }
 
 func (c *Chain) checkFollows(e *schema.Event) error {
 	next := c.last.Seq + 1
 	switch {
 	case c.last.Seq == 0:
-		if e.Seq == 0 || e.Seq == 1 && e.Kind != schema.OriginCreated && e.Kind != schema.LogLost {
-			return damageAt(e.Origin, 1, errors.New("the first event does not create the origin"))
+		mayBeFirst := e.Kind == schema.OriginCreated || e.Kind == schema.LogLost
+		if e.Seq == 0 || (e.Seq == 1 && !mayBeFirst) {
+			return store.DamageAt(e.Origin, 1, errors.New("the first event does not create the origin"))
 		}
 	case e.Origin != c.origin:
-		return damageAt(c.origin, next, fmt.Errorf("an event of origin %s stands in its place", e.Origin))
+		return store.DamageAt(c.origin, next, fmt.Errorf("an event of origin %s stands in its place", e.Origin))
 	case e.Seq > next:
-		return &DamageError{Origin: c.origin, From: next, To: e.Seq - 1, Cause: errMissing}
+		return &DamageError{Origin: c.origin, From: next, To: e.Seq - 1, Cause: store.ErrMissing}
 	case e.Seq < next:
-		return damageAt(c.origin, next, fmt.Errorf("event %d stands in its place", e.Seq))
+		return store.DamageAt(c.origin, next, fmt.Errorf("event %d stands in its place", e.Seq))
 	case !c.lastLost && !bytes.Equal(e.Prev, c.last.Hash):
 		return &DamageError{Origin: c.origin, From: c.last.Seq, To: next, Cause: errBrokenLink}
 	case !c.lastLost && e.Recorded < c.last.Recorded:
-		return damageAt(c.origin, next, errors.New("it was recorded before the event that it follows"))
+		return store.DamageAt(c.origin, next, errors.New("it was recorded before the event that it follows"))
 	}
 	return nil
 }
 
+// learn takes in what an event says of the origin's key and of lost events.
 func (c *Chain) learn(e *schema.Event) error {
-	if e.Kind == schema.LogLost || c.whole && e.Missing != 0 {
-		if n := len(c.unexplained); n == 0 || c.unexplained[n-1].To != c.last.Seq {
-			c.unexplained = append(c.unexplained, schema.Gap{From: e.Seq, Before: c.last.Hash})
-		}
-		lost := &c.unexplained[len(c.unexplained)-1]
-		lost.To, lost.Events = e.Seq, lost.Events+1
+	if e.Kind == schema.LogLost || (c.Whole && e.Missing != 0) {
+		c.noteLost(e.Seq)
 	}
 	switch e.Kind {
 	case schema.LogLost:
@@ -140,16 +111,30 @@ func (c *Chain) learn(e *schema.Event) error {
 	return nil
 }
 
+func (c *Chain) noteLost(seq uint64) {
+	n := len(c.unexplained)
+	if n == 0 || c.unexplained[n-1].To != c.last.Seq {
+		c.unexplained = append(c.unexplained, schema.Gap{From: seq, Before: c.last.Hash})
+	}
+	run := &c.unexplained[len(c.unexplained)-1]
+	run.To = seq
+	run.Events++
+}
+
 func (c *Chain) learnKey(e *schema.Event) error {
-	switch identity := e.Facts.Identity; {
-	case identity == nil || len(identity.Key) != ed25519.PublicKeySize:
+	identity := e.Facts.Identity
+	if identity == nil || len(identity.Key) != ed25519.PublicKeySize {
 		return errors.New("it should name the origin's key and does not")
-	case e.Kind == schema.OriginCreated && e.Seq != 1:
+	}
+	if e.Kind == schema.OriginCreated && e.Seq != 1 {
 		return errors.New("it creates the origin again")
-	case e.Kind == schema.OriginKeyChanged && c.key != nil && len(c.unexplained) == 0 && !(Lineage{*identity}).Leads(e.Origin, c.key, identity.Key):
+	}
+	// After lost events the previous key is uncertain, since a change of key may be among them.
+	previousKnown := c.key != nil && len(c.unexplained) == 0
+	if e.Kind == schema.OriginKeyChanged && previousKnown && !(Lineage{*identity}).Leads(e.Origin, c.key, identity.Key) {
 		return errors.New("the previous key does not vouch for the new one")
 	}
-	c.key = e.Facts.Identity.Key
+	c.key = identity.Key
 	return nil
 }
 
@@ -164,7 +149,9 @@ func (c *Chain) explain(e *schema.Event) error {
 	explained := false
 	for _, lost := range c.unexplained {
 		from, to := max(lost.From, gap.From), min(lost.To, gap.To)
-		if from > to || lost.From == gap.From && lost.Before != nil && gap.Before != nil && !bytes.Equal(gap.Before, lost.Before) {
+		sameStart := lost.From == gap.From && lost.Before != nil && gap.Before != nil
+		otherHistory := sameStart && !bytes.Equal(gap.Before, lost.Before)
+		if from > to || otherHistory {
 			left = append(left, lost)
 			continue
 		}
@@ -199,14 +186,15 @@ func (c *Chain) Check(head SignedHead) error {
 func (c *Chain) endsAt(seq uint64, hash []byte) error {
 	switch {
 	case c.last.Seq < seq:
-		return &DamageError{Origin: c.origin, From: c.last.Seq + 1, To: seq, Cause: errMissing}
+		return &DamageError{Origin: c.origin, From: c.last.Seq + 1, To: seq, Cause: store.ErrMissing}
 	case c.last.Seq > seq:
 		return &DamageError{Origin: c.origin, From: seq + 1, To: c.last.Seq, Cause: errors.New("the head does not cover them")}
 	case !bytes.Equal(c.last.Hash, hash):
-		return damageAt(c.origin, seq, errNotHead)
+		return store.DamageAt(c.origin, seq, store.ErrNotHead)
 	case len(c.unexplained) > 0:
 		lost := c.unexplained[0]
-		return &DamageError{Origin: c.origin, From: lost.From, To: lost.To, Cause: errors.New("lost in whole or in part, and no gap is on record")}
+		cause := errors.New("lost in whole or in part, and no gap is on record")
+		return &DamageError{Origin: c.origin, From: lost.From, To: lost.To, Cause: cause}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -29,19 +30,23 @@ type Cursor struct {
 
 // OpenCursor opens or creates a named cursor in a home, for one reader at a time.
 func OpenCursor(home, name string) (*Cursor, error) {
-	dir := layout(home).path("cursors")
-	if err := errors.Join(CheckName(name), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	path := layout(dir).path(name)
-	c := &Cursor{path: path + ".json", lock: flock.New(path + ".lock")}
+	dir := filepath.Join(home, "cursors")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the cursor %q: %w", name, err)
+	}
+	c := &Cursor{path: filepath.Join(dir, name+".json"), lock: flock.New(filepath.Join(dir, name+".lock"))}
 	locked, err := c.lock.TryLock()
 	if err != nil {
-		return nil, err
-	} else if !locked {
+		return nil, fmt.Errorf("lock the cursor %q: %w", name, err)
+	}
+	if !locked {
 		return nil, fmt.Errorf("another reader is using the cursor %q", name)
 	}
-	if c.marks, err = atomicfile.LoadJSON[[]schema.Mark](c.path); err != nil && !errors.Is(err, os.ErrNotExist) {
+	c.marks, err = atomicfile.LoadJSON[[]schema.Mark](c.path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, errors.Join(fmt.Errorf("%w; delete it to start from the first event", err), c.lock.Unlock())
 	}
 	return c, nil
@@ -59,7 +64,8 @@ func (c *Cursor) Move(marks ...schema.Mark) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, mark := range marks {
-		c.marks = append(slices.DeleteFunc(c.marks, func(old schema.Mark) bool { return old.Origin == mark.Origin }), mark)
+		c.marks = slices.DeleteFunc(c.marks, func(old schema.Mark) bool { return old.Origin == mark.Origin })
+		c.marks = append(c.marks, mark)
 	}
 	if c.path != "" && c.saving == nil {
 		c.saving = time.AfterFunc(cursorSavedWithin, c.save)
@@ -72,7 +78,8 @@ func (c *Cursor) save() {
 	defer c.mu.Unlock()
 	if c.saving != nil {
 		c.saving.Stop()
-		c.saving, c.err = nil, atomicfile.SaveJSON(c.path, c.marks)
+		c.saving = nil
+		c.err = atomicfile.SaveJSON(c.path, c.marks)
 	}
 }
 

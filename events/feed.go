@@ -3,12 +3,15 @@ package events
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+
+	"github.com/harness/harness/events/internal/keys"
+	"github.com/harness/harness/events/internal/store"
 
 	"github.com/harness/harness/schema"
 )
@@ -25,6 +28,9 @@ const (
 
 // ErrForked means that a copy of this origin's feed holds events that this log does not.
 var ErrForked = errors.New("the history of this origin has forked")
+
+// Feeds gives an origin's whole feed on the hub, a few batches at a time.
+type Feeds func(ctx context.Context, origin string) iter.Seq2[[]Batch, error]
 
 // Seal closes a batch of a feed. It signs the batch and all before it, and says where the next begins.
 type Seal struct {
@@ -47,7 +53,8 @@ type Seal struct {
 }
 
 func (s *Seal) message() []byte {
-	return fmt.Appendf(nil, "harness log feed\n%s\n%d %d\n%d %x %d\n%x\n", s.Origin, s.First, s.Last, s.Tip, s.TipHash, s.Backfill, s.Digest)
+	return fmt.Appendf(nil, "harness log feed\n%s\n%d %d\n%d %x %d\n%x\n",
+		s.Origin, s.First, s.Last, s.Tip, s.TipHash, s.Backfill, s.Digest)
 }
 
 // Batch is consecutive items of a feed.
@@ -92,63 +99,82 @@ func (l *Log) NextBatch(ctx context.Context, after Seal) (*Outgoing, error) {
 	if err := l.Damage(); err != nil {
 		return nil, err
 	}
-	head, identity := l.headAndKey()
-	own := l.stream(l.origin)
+	head, key := l.store.HeadAndKey()
+	own := l.store.Own()
 	if err := checkTip(own, head, after); err != nil {
 		return nil, err
 	}
-	history, err := own.sharingHistory(head.Seq)
+	history, err := readSharingHistory(own, head.Seq)
+	if err != nil {
+		return nil, err
+	}
 	out := &Outgoing{Batch: Batch{Seal: after}}
-	for err == nil && !out.full() && (out.Seal.Backfill > 0 || out.Seal.Tip < head.Seq) {
+	for !out.full() && (out.Seal.Backfill > 0 || out.Seal.Tip < head.Seq) {
 		if out.Seal.Backfill > 0 {
 			err = out.addEarlier(ctx, own, history)
 		} else {
 			err = out.addLater(ctx, l, head.Seq, history)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("read what is to be sent: %w", err)
+		}
 	}
-	if err != nil || len(out.Records) == 0 {
-		return out, err
+	if len(out.Records) > 0 {
+		out.seal(after, key)
 	}
-	seal := &out.Seal
-	seal.Origin, seal.First, seal.Last, seal.Before = l.origin, after.Last+1, after.Last+uint64(len(out.Records)), after.Digest
-	seal.Digest, seal.Key, seal.Lineage = out.digest(), public(identity.Key), identity.Lineage
-	seal.Signature = ed25519.Sign(identity.Key, seal.message())
 	return out, nil
 }
 
-func checkTip(own *stream, head Head, seal Seal) error {
+// seal completes and signs the seal, whose Tip, TipHash and Backfill were set as the records were added.
+func (b *Batch) seal(previous Seal, key keys.SigningKey) {
+	seal := &b.Seal
+	seal.Origin = key.Origin
+	seal.First = previous.Last + 1
+	seal.Last = previous.Last + uint64(len(b.Records))
+	seal.Before = previous.Digest
+	seal.Digest = b.digest()
+	seal.Key, seal.Lineage = key.Public(), key.Lineage
+	seal.Signature = key.Sign(seal.message())
+}
+
+// checkTip requires the latest event of a feed to be one of this log's.
+func checkTip(own *store.Stream, head Head, seal Seal) error {
 	if seal.Tip > head.Seq {
 		return fmt.Errorf("%w: the hub has event %d, and this log ends at %d", ErrForked, seal.Tip, head.Seq)
 	}
 	if seal.Tip == 0 {
 		return nil
 	}
-	tip, err := own.open(seal.Tip)
-	if err == nil && tip.Event.Kind != schema.LogLost && !bytes.Equal(tip.Record.Hash(), seal.TipHash) {
+	tip, err := own.Get(seal.Tip)
+	if err != nil {
+		return err
+	}
+	if tip.Event.Kind != schema.LogLost && !bytes.Equal(tip.Record.Hash(), seal.TipHash) {
 		return fmt.Errorf("%w: the hub has another event %d than this log", ErrForked, seal.Tip)
 	}
-	return err
+	return nil
 }
 
 func (o *Outgoing) full() bool { return len(o.Records) >= MaxBatchItems || o.bytes >= feedBatchBytes }
 
 func (o *Outgoing) add(entry Entry) {
 	r := entry.Record
-	o.Records, o.Headers = append(o.Records, r), append(o.Headers, &entry.Event.Header)
+	o.Records = append(o.Records, r)
+	o.Headers = append(o.Headers, &entry.Event.Header)
 	o.bytes += len(r.Header) + len(r.Facts) + len(r.Text)
-	if id, sealed := SealedWith(r); sealed && !slices.Contains(o.Keys, id) {
+	if id, hasText := KeyIDOf(r); hasText && !slices.Contains(o.Keys, id) {
 		o.Keys = append(o.Keys, id)
 	}
 }
 
 // addLater adds events after the tip, up to the next change of sharing.
 func (o *Outgoing) addLater(ctx context.Context, l *Log, last uint64, history sharingHistory) error {
-	for entry, err := range l.Entries(ctx, l.origin, o.Seal.Tip+1, last) {
+	for entry, err := range l.Entries(ctx, l.Origin(), o.Seal.Tip+1, last) {
 		if err != nil {
 			return err
 		}
 		e := entry.Event
-		o.add(entry.withhold(history.disclosure(e, e.Seq)))
+		o.add(withhold(entry, history.disclosure(e, e.Seq)))
 		o.Seal.Tip, o.Seal.TipHash = e.Seq, entry.Record.Hash()
 		if e.Kind == schema.SyncShared {
 			o.Seal.Backfill = 1
@@ -161,15 +187,15 @@ func (o *Outgoing) addLater(ctx context.Context, l *Log, last uint64, history sh
 }
 
 // addEarlier adds the events that the change of sharing at the tip is the first to disclose.
-func (o *Outgoing) addEarlier(ctx context.Context, own *stream, history sharingHistory) error {
+func (o *Outgoing) addEarlier(ctx context.Context, own *store.Stream, history sharingHistory) error {
 	tip := o.Seal.Tip
-	for entry, err := range own.entries(ctx, o.Seal.Backfill, tip-1) {
+	for entry, err := range own.Entries(ctx, o.Seal.Backfill, tip-1) {
 		if err != nil || o.full() {
 			return err
 		}
 		e := entry.Event
 		if level := history.disclosure(e, tip); level != history.disclosure(e, tip-1) {
-			o.add(entry.withhold(level))
+			o.add(withhold(entry, level))
 		}
 		o.Seal.Backfill = e.Seq + 1
 	}

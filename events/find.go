@@ -6,63 +6,63 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/harness/harness/events/internal/store"
 	"github.com/harness/harness/schema"
 )
 
 // Find reads the event that a reference names, with the most parts that this log holds of it.
-// Another origin's events move from their positions once a change of sharing repeats earlier ones.
+// In another origin's feed an event's position need not be its Seq, so it is searched for.
 func (l *Log) Find(ctx context.Context, ref schema.Ref) (*schema.Event, error) {
-	s := l.stream(ref.Origin)
-	if s == nil || s.own {
+	s := l.store.Stream(ref.Origin)
+	if s == nil || s.Own {
 		return l.Get(ctx, ref.Origin, ref.Seq)
 	}
-	position, err := s.positionOf(ref.Seq)
+	position, err := positionInFeed(s, ref.Seq)
 	switch {
 	case errors.Is(err, ErrNotFound):
 		return nil, fmt.Errorf("%w: %s", err, ref)
 	case err != nil:
-		return nil, l.salvage(s, err)
+		return nil, l.store.ReadFailed(s, err)
 	}
 	return l.Get(ctx, ref.Origin, position)
 }
 
-// positionOf looks in each run of a feed, and prefers the latest copy of the event that has facts.
-func (s *stream) positionOf(seq uint64) (uint64, error) {
-	last := s.last.Load()
-	marks, err := s.landmarks(last)
+// positionInFeed finds the latest copy of an event that has facts, or failing that the first copy.
+func positionInFeed(s *store.Stream, seq uint64) (uint64, error) {
+	spans, err := risingSpans(s, s.Last())
 	if err != nil {
 		return 0, err
 	}
-	var bare uint64
-	for _, before := range slices.Backward(append([]uint64{0}, positionsOf(marks, schema.SyncShared)...)) {
-		switch entry, err := s.bisect(seq, before+1, last); {
-		case errors.Is(err, ErrNotFound):
-		case err != nil:
+	var withoutFacts uint64
+	for _, span := range slices.Backward(spans) {
+		entry, err := bisect(s, span, seq)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		} else if err != nil {
 			return 0, err
-		case len(entry.Record.Facts) > 0:
-			return entry.Event.Position, nil
-		default:
-			bare = entry.Event.Position
 		}
-		last = before
+		if len(entry.Record.Facts) > 0 {
+			return entry.Event.Position, nil
+		}
+		withoutFacts = entry.Event.Position
 	}
-	if bare == 0 {
+	if withoutFacts == 0 {
 		return 0, ErrNotFound
 	}
-	return bare, nil
+	return withoutFacts, nil
 }
 
-// bisect finds an event between two positions, inclusive, over which Seq only rises.
-func (s *stream) bisect(seq, from, to uint64) (Entry, error) {
-	for from <= to {
-		middle := from + (to-from)/2
-		switch entry, err := s.open(middle); {
+func bisect(s *store.Stream, within span, seq uint64) (Entry, error) {
+	for within.from <= within.to {
+		middle := within.from + (within.to-within.from)/2
+		entry, err := s.Get(middle)
+		switch {
 		case err != nil || entry.Event.Seq == seq:
 			return entry, err
 		case entry.Event.Seq < seq:
-			from = middle + 1
+			within.from = middle + 1
 		default:
-			to = middle - 1
+			within.to = middle - 1
 		}
 	}
 	return Entry{}, ErrNotFound

@@ -1,38 +1,29 @@
 // Package events is the log: one hash-chained stream of events for each
 // origin, kept by an embedded NATS JetStream server.
 //
-// A Log appends to the stream of its own origin and holds copies of others.
+// A Log appends to the stream of its own origin and holds copies of others' feeds.
 // An event is on disk when Append returns, and is checked whenever it is read.
-// Chain and SignedHead verify records without a Log.
+// OpenReader reads a log from another process. Chain and SignedHead verify records without a log.
+//
+// Package repair mends, backs up and restores a log, package gateway serves it
+// to NATS subscribers, and package hub exchanges feeds with other machines.
 package events
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"maps"
-	"slices"
+	"fmt"
+	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/harness/harness/events/internal/store"
 	"github.com/harness/harness/schema"
 )
 
 // DefaultMaxBytes is the store limit when Options gives none.
 const DefaultMaxBytes = 20 << 30
-
-var (
-	// ErrLocked means that another process has the log open.
-	ErrLocked = errors.New("the log is open in another process")
-	// ErrFull means that the disk is full or the store limit is reached. Nothing acknowledged is lost.
-	ErrFull = errors.New("no room for more events")
-	// ErrNotFound means that the log holds no such origin or position.
-	ErrNotFound = errors.New("no such event")
-	// ErrClosed means that the log was used after Close.
-	ErrClosed = errors.New("the log is closed")
-)
 
 // Options are the settings of a Log. The zero value is usable.
 type Options struct {
@@ -44,46 +35,8 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Head is the last event of the log's own origin.
-type Head struct {
-	Seq      uint64
-	Hash     []byte
-	Recorded schema.Time
-}
-
-// Log is an open log. Append is for one goroutine at a time; the rest is safe for any.
-type Log struct {
-	home    layout
-	options Options
-	origin  string
-	lock    *flock.Flock
-	signer  *signer
-	keys    *textKeys
-	marker  *marker
-	costs   costs
-	// surveyed is the state of the files when they were last looked over.
-	surveyed inventory
-	// suspect says that a reader has met damage since then.
-	suspect atomic.Bool
-	// readOnly marks the log of a Reader, which must write nothing.
-	readOnly bool
-
-	// serving is held for reading while the server is in use, and for writing to replace it.
-	serving sync.RWMutex
-	server  *embedded
-	closed  bool
-
-	receiving sync.Mutex
-	gateway   atomic.Pointer[Gateway]
-
-	mu      sync.Mutex
-	head    Head
-	streams map[string]*stream
-	changed chan struct{}
-	damage  []*DamageError
-}
-
-func (o Options) withDefaults() Options {
+// WithDefaults fills in the settings that are not given.
+func (o Options) WithDefaults() Options {
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	if o.Now == nil {
 		o.Now = time.Now
@@ -91,87 +44,84 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Origin is the id of the origin that this log appends to.
-func (l *Log) Origin() string { return l.origin }
+// Log is an open log. Append is for one goroutine at a time; the rest is safe for any.
+type Log struct {
+	store   *store.Store
+	options Options
 
-// Head returns the last event stored by this origin.
-func (l *Log) Head() Head {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.head
+	receiving sync.Mutex
+	// checkers holds, for each other origin, the checker that stands at the end of its feed. It is under receiving.
+	checkers map[string]*feedChecker
 }
 
-// Marks lists every origin held here, in order of id, with its last position.
-func (l *Log) Marks() []schema.Mark {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	marks := make([]schema.Mark, 0, len(l.streams))
-	for _, origin := range slices.Sorted(maps.Keys(l.streams)) {
-		if last := l.streams[origin].last.Load(); last > 0 {
-			marks = append(marks, schema.Mark{Origin: origin, Position: last})
+// Open locks and opens the log in a home, creating it with a new origin if
+// there is none. It fails with ErrLocked when another process has it, and with
+// schema.ErrNewerFormat when a later release wrote it. A damaged log opens for
+// reading only: see Damage.
+func Open(home string, o Options) (*Log, error) {
+	files, err := store.Open(store.Home(home), o.WithDefaults().MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	l := Over(files, o)
+	if err := l.start(); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// Over returns the log that a store holds, and starts nothing. It is for the packages under events.
+func Over(files *store.Store, o Options) *Log {
+	return &Log{store: files, options: o.WithDefaults(), checkers: map[string]*feedChecker{}}
+}
+
+// Store returns the log's files. It is for the packages under events.
+func (l *Log) Store() *store.Store { return l.store }
+
+func (l *Log) start() error {
+	if err := l.store.Start(); err != nil {
+		return err
+	}
+	if l.Damage() == nil && l.Head().Seq == 0 {
+		if err := l.createOrigin(); err != nil {
+			return fmt.Errorf("store the first event: %w", err)
 		}
 	}
-	return marks
+	// A log of two events without a head file counts as damaged. So the file is saved
+	// before a second event can come, also when a process that was killed stored the first.
+	if _, err := os.Stat(l.store.Home.HeadFile()); err != nil {
+		return l.store.SaveHead()
+	}
+	return nil
 }
+
+func (l *Log) createOrigin() error {
+	e := l.store.NewEvent(schema.OriginCreated, l.options.Now())
+	e.Seq = 1
+	e.Facts.Identity = &schema.Identity{Key: l.PublicKey(), Operator: l.options.Operator, Host: l.options.Host}
+	return l.Append(context.Background(), []*schema.Event{e})
+}
+
+// Origin is the id of the origin that this log appends to.
+func (l *Log) Origin() string { return l.store.Origin }
+
+// Head returns the last event stored by this origin.
+func (l *Log) Head() Head { return l.store.Head() }
+
+// Marks lists every origin held here, in order of id, with its last position.
+func (l *Log) Marks() []schema.Mark { return l.store.Marks() }
 
 // Changed returns a channel that is closed at the next append of any origin, or Forget.
 // Take it before reading, so that no append goes unnoticed.
-func (l *Log) Changed() <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.changed == nil {
-		l.changed = make(chan struct{})
-	}
-	return l.changed
-}
-
-func (l *Log) announce() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.changed != nil {
-		close(l.changed)
-		l.changed = nil
-	}
-}
+func (l *Log) Changed() <-chan struct{} { return l.store.Changed() }
 
 // Usage gives the bytes that the streams take, and the store limit.
-func (l *Log) Usage() (used, limit int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, s := range l.streams {
-		used += s.bytes.Load()
-	}
-	return used, l.options.MaxBytes
-}
+func (l *Log) Usage() (used, limit int64) { return l.store.Usage() }
 
-// Forget destroys the keys of a scope's text, overwriting them on disk. That
-// text then reads as schema.TextErased, and later text gets a new key.
-func (l *Log) Forget(scope string) error {
-	defer l.announce()
-	digest := scopeDigest(scope)
-	doomed := func(key TextKey) bool { return key.scope == digest }
-	return errors.Join(l.keys.destroyAll(doomed), l.scrubAside(doomed))
-}
+// Damage reports what was found wrong when the log was opened, as one or more
+// *DamageError. A damaged log can be read as far as it is intact, but takes no
+// events, and JetStream is kept from its files, until it is repaired.
+func (l *Log) Damage() error { return l.store.Damage() }
 
-func (l *Log) stream(origin string) *stream {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.streams[origin]
-}
-
-// Close signs and marks the head, stops the server and releases the lock.
-func (l *Log) Close() error {
-	l.serving.Lock()
-	defer l.serving.Unlock()
-	if l.closed {
-		return nil
-	}
-	l.closed = true
-	running := l.server != nil
-	l.stopServer()
-	err := l.marker.close()
-	if running && err == nil && !l.suspect.Load() {
-		err = l.sealFiles()
-	}
-	return errors.Join(err, l.keys.close(), l.lock.Unlock())
-}
+// Close stops the server, signs and saves the head, and releases the lock.
+func (l *Log) Close() error { return l.store.Close() }

@@ -7,76 +7,119 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/harness/harness/events/internal/store"
 	"github.com/harness/harness/schema"
 )
 
-// run is a stretch of a feed in which Seq only rises, and a cursor in it.
-type run struct {
-	next  func() (Entry, error, bool)
-	entry Entry
-}
+// span is a stretch of a feed, from one position to another inclusive, over which Seq only rises.
+type span struct{ from, to uint64 }
 
-// merged yields each event of a feed once, in order of Seq, with the most parts that the feed holds of it.
-func (s *stream) merged(ctx context.Context, last uint64) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		if err := s.merge(ctx, last, yield); err != nil {
-			yield(Entry{}, err)
+// risingSpans divides a feed at each change of sharing, since earlier events are repeated only straight after one.
+func risingSpans(s *store.Stream, last uint64) ([]span, error) {
+	controls, err := s.ControlEvents(last)
+	if err != nil {
+		return nil, err
+	}
+	var spans []span
+	from := uint64(1)
+	for _, e := range controls {
+		if e.Kind == schema.SyncShared {
+			spans = append(spans, span{from, e.Position})
+			from = e.Position + 1
 		}
 	}
+	return append(spans, span{from, last}), nil
 }
 
-func (s *stream) merge(ctx context.Context, last uint64, yield func(Entry, error) bool) error {
-	marks, err := s.landmarks(last)
-	if err != nil {
-		return err
-	}
-	// Earlier events are repeated only straight after a change of sharing.
-	var runs []*run
-	from := uint64(1)
-	for _, to := range append(positionsOf(marks, schema.SyncShared), last) {
-		next, stop := iter.Pull2(s.entries(ctx, from, to))
-		defer stop()
-		runs, from = append(runs, &run{next: next}), to+1
-	}
+// Merged yields each event of another origin's feed once, in order of Seq, with the most parts that the feed holds of it.
+// It reads the feed up to a position; 0 is the present end.
+func (l *Log) Merged(ctx context.Context, origin string, to uint64) iter.Seq2[Entry, error] {
+	return endingInError(func(yield func(Entry, error) bool) error {
+		s, err := l.stream(origin)
+		if err != nil {
+			return err
+		}
+		spans, err := risingSpans(s, endOfRead(to, s.Last()))
+		if err != nil {
+			return err
+		}
+		m := merger{origin: origin}
+		for _, span := range spans {
+			next, stop := iter.Pull2(s.Entries(ctx, span.from, span.to))
+			defer stop()
+			m.readers = append(m.readers, &spanReader{next: next})
+		}
+		return m.run(yield)
+	})
+}
+
+// merger reads all the spans of a feed side by side.
+type merger struct {
+	origin  string
+	readers []*spanReader
+}
+
+type spanReader struct {
+	next func() (Entry, error, bool)
+	// waiting has been read but not yet merged. Its Event is nil if there is none.
+	waiting Entry
+}
+
+func (m *merger) run(yield func(Entry, error) bool) error {
 	var chain Chain
 	for {
-		var fullest Entry
-		if runs, fullest, err = s.takeNext(runs); err != nil || fullest.Event == nil {
+		if err := m.refill(); err != nil || len(m.readers) == 0 {
 			return err
 		}
-		if err := chain.link(fullest.Event, fullest.Record.Hash()); err != nil {
+		entry, err := m.takeLowest()
+		if err != nil {
 			return err
 		}
-		if !yield(fullest, nil) {
+		if err := chain.Link(entry); err != nil {
+			return err
+		}
+		if !yield(entry, nil) {
 			return nil
 		}
 	}
 }
 
-// takeNext takes the lowest Seq from every run that is at it, and drops the runs that have ended.
-func (s *stream) takeNext(runs []*run) (left []*run, fullest Entry, err error) {
-	for _, r := range runs {
-		if r.entry.Event == nil {
-			if r.entry, err, _ = r.next(); err != nil {
-				return nil, fullest, err
-			}
-		}
-		if e := r.entry.Event; e != nil && (fullest.Event == nil || e.Seq < fullest.Event.Seq) {
-			fullest = r.entry
-		}
-	}
-	runs = slices.DeleteFunc(runs, func(r *run) bool { return r.entry.Event == nil })
-	for _, r := range runs {
-		if r.entry.Event.Seq != fullest.Event.Seq {
+// refill gives each reader a waiting entry, and drops those that have ended.
+func (m *merger) refill() error {
+	for _, r := range m.readers {
+		if r.waiting.Event != nil {
 			continue
 		}
-		if !bytes.Equal(r.entry.Record.Header, fullest.Record.Header) {
-			return nil, fullest, damageAt(s.origin, r.entry.Event.Position, errors.New("it repeats an event with another header"))
+		entry, err, _ := r.next()
+		if err != nil {
+			return err
 		}
-		if len(r.entry.Record.Facts) > 0 {
-			fullest = r.entry
-		}
-		r.entry = Entry{}
+		r.waiting = entry
 	}
-	return runs, fullest, nil
+	m.readers = slices.DeleteFunc(m.readers, func(r *spanReader) bool { return r.waiting.Event == nil })
+	return nil
+}
+
+// takeLowest takes the event with the lowest Seq from every reader that is at it, and returns the copy that has facts.
+func (m *merger) takeLowest() (Entry, error) {
+	fullest := m.readers[0].waiting
+	for _, r := range m.readers {
+		if r.waiting.Event.Seq < fullest.Event.Seq {
+			fullest = r.waiting
+		}
+	}
+	for _, r := range m.readers {
+		entry := r.waiting
+		if entry.Event.Seq != fullest.Event.Seq {
+			continue
+		}
+		if !bytes.Equal(entry.Record.Header, fullest.Record.Header) {
+			return Entry{}, store.DamageAt(m.origin, entry.Event.Position, errors.New("it repeats an event with another header"))
+		}
+		if len(entry.Record.Facts) > 0 {
+			fullest = entry
+		}
+		r.waiting = Entry{}
+	}
+	return fullest, nil
 }

@@ -7,45 +7,47 @@ import (
 	"github.com/harness/harness/schema"
 )
 
+// How far prefetch runs ahead: a few batches, each of which ends at either limit.
 const (
+	prefetchBatches = 4
 	prefetchEvents  = 256
 	prefetchBytes   = 1 << 20
-	prefetchBatches = 4
 )
 
-// prefetch runs a source of events and their sizes in a goroutine of its own,
-// a bounded way ahead of the reader. The goroutine has ended when the reader returns.
-func prefetch(ctx context.Context, source func(yield func(*schema.Event, int, error) bool)) iter.Seq2[*schema.Event, error] {
-	return func(yield func(*schema.Event, error) bool) {
-		batches, stop := make(chan []*schema.Event, prefetchBatches), make(chan struct{})
+// eventSource emits events with their sizes in bytes, until emit returns false or there are no more.
+type eventSource func(emit func(e *schema.Event, size int) bool) error
+
+// prefetch runs a source in a goroutine of its own, so that decoding overlaps with what the reader does.
+// The goroutine has ended when the reader's loop ends.
+func prefetch(ctx context.Context, source eventSource) iter.Seq2[*schema.Event, error] {
+	return endingInError(func(yield func(*schema.Event, error) bool) error {
+		batches := make(chan []*schema.Event, prefetchBatches)
+		stop := make(chan struct{})
 		var failure error
 		go func() {
 			defer close(batches)
-			failure = gather(source, batches, stop)
+			failure = sendBatches(source, batches, stop)
 		}()
 		defer func() {
 			close(stop)
-			for range batches {
+			for range batches { // drained, so that the goroutine is not left blocked on a send
 			}
 		}()
 		for batch := range batches {
 			if err := ctx.Err(); err != nil {
-				yield(nil, err)
-				return
+				return err
 			}
 			for _, e := range batch {
 				if !yield(e, nil) {
-					return
+					return nil
 				}
 			}
 		}
-		if failure != nil {
-			yield(nil, failure)
-		}
-	}
+		return failure
+	})
 }
 
-func gather(source func(func(*schema.Event, int, error) bool), batches chan<- []*schema.Event, stop <-chan struct{}) (failure error) {
+func sendBatches(source eventSource, batches chan<- []*schema.Event, stop <-chan struct{}) error {
 	var batch []*schema.Event
 	var bytes int
 	send := func() bool {
@@ -58,13 +60,14 @@ func gather(source func(func(*schema.Event, int, error) bool), batches chan<- []
 		batch, bytes = nil, 0
 		return true
 	}
-	source(func(e *schema.Event, size int, err error) bool {
-		if failure = err; err != nil {
-			return false
+	err := source(func(e *schema.Event, size int) bool {
+		batch = append(batch, e)
+		bytes += size
+		if len(batch) < prefetchEvents && bytes < prefetchBytes {
+			return true
 		}
-		batch, bytes = append(batch, e), bytes+size
-		return len(batch) < prefetchEvents && bytes < prefetchBytes || send()
+		return send()
 	})
 	send()
-	return failure
+	return err
 }

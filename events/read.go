@@ -1,49 +1,44 @@
 package events
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
 
+	"github.com/harness/harness/events/internal/store"
 	"github.com/harness/harness/schema"
 )
-
-// Entry is an event together with its stored bytes.
-type Entry struct {
-	// Event has its header and facts, but not its text.
-	Event  *schema.Event
-	Record schema.Record
-}
-
-func (e Entry) head() Head {
-	return Head{Seq: e.Event.Seq, Hash: e.Record.Hash(), Recorded: e.Event.Recorded}
-}
 
 // Read yields an origin's events from one position to another, inclusive; a
 // `to` of 0 is the present end. It verifies the chain as it goes, and stops
 // with a *DamageError at the first event that fails. Text is decrypted, or
-// marked in Event.Missing. An event that was lost, and is on record as such,
+// Event.Missing says why not. An event that was lost, and is on record as such,
 // is yielded as a schema.LogLost without facts.
 func (l *Log) Read(ctx context.Context, origin string, from, to uint64) iter.Seq2[*schema.Event, error] {
 	return l.decrypted(ctx, l.Entries(ctx, origin, from, to))
 }
 
 func (l *Log) decrypted(ctx context.Context, entries iter.Seq2[Entry, error]) iter.Seq2[*schema.Event, error] {
-	return prefetch(ctx, func(yield func(*schema.Event, int, error) bool) {
+	return prefetch(ctx, func(emit func(e *schema.Event, size int) bool) error {
 		for entry, err := range entries {
-			size := len(entry.Record.Facts)
-			if err == nil {
-				var textBytes int
-				textBytes, err = l.keys.openText(entry.Event, entry.Record.Text)
-				size += textBytes
+			if err != nil {
+				return err
 			}
-			if !yield(entry.Event, size, err) || err != nil {
-				return
+			textBytes, err := l.decrypt(entry)
+			if err != nil {
+				return err
+			}
+			if !emit(entry.Event, len(entry.Record.Facts)+textBytes) {
+				break
 			}
 		}
+		return nil
 	})
+}
+
+// decrypt fills in the text of an entry's event, and returns its size.
+func (l *Log) decrypt(entry Entry) (int, error) {
+	return l.store.TextKeys.Decrypt(entry.Event.Origin, entry.Event, entry.Record.Text)
 }
 
 // Records is Read for the stored bytes.
@@ -59,32 +54,57 @@ func (l *Log) Records(ctx context.Context, origin string, from, to uint64) iter.
 
 // Entries is Read for the stored bytes with their decoded header and facts.
 func (l *Log) Entries(ctx context.Context, origin string, from, to uint64) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		if err := l.walk(ctx, origin, max(from, 1), to, yield); err != nil {
-			yield(Entry{}, err)
+	return endingInError(func(yield func(Entry, error) bool) error {
+		return l.readVerified(ctx, origin, max(from, 1), to, yield)
+	})
+}
+
+// endingInError makes an iterator of a function that yields values, and yields last the error that it returns.
+// The function must return nil once yield has returned false.
+func endingInError[T any](run func(yield func(T, error) bool) error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		if err := run(yield); err != nil {
+			var none T
+			yield(none, err)
 		}
 	}
 }
 
-func (l *Log) walk(ctx context.Context, origin string, from, to uint64, yield func(Entry, error) bool) error {
-	s, head := l.stream(origin), l.Head()
+func (l *Log) stream(origin string) (*store.Stream, error) {
+	s := l.store.Stream(origin)
 	if s == nil {
-		return fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin)
+		return nil, fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin)
 	}
-	last := s.last.Load()
-	if s.own {
+	return s, nil
+}
+
+// endOfRead is where a read ends that was asked to go up to `to`, with 0 for the last position.
+func endOfRead(to, last uint64) uint64 {
+	if to == 0 {
+		return last
+	}
+	return min(to, last)
+}
+
+func (l *Log) readVerified(ctx context.Context, origin string, from, to uint64, yield func(Entry, error) bool) error {
+	s, err := l.stream(origin)
+	if err != nil {
+		return err
+	}
+	head, last := l.Head(), s.Last()
+	if s.Own {
 		last = head.Seq
 	}
-	if to == 0 || to > last {
-		to = last
-	}
-	chain := Chain{whole: s.own}
-	for entry, err := range s.entries(ctx, from, to) {
-		if err == nil {
-			err = s.link(&chain, entry, from == 1)
+	to = endOfRead(to, last)
+	chain := Chain{Whole: s.Own}
+	for entry, err := range s.Entries(ctx, from, to) {
+		if err == nil && s.Own {
+			err = chain.Link(entry)
+		} else if err == nil {
+			err = linkFeedItem(&chain, entry, from == 1)
 		}
 		if err != nil {
-			return l.salvage(s, err)
+			return l.store.ReadFailed(s, err)
 		}
 		if !yield(entry, nil) {
 			return nil
@@ -93,41 +113,29 @@ func (l *Log) walk(ctx context.Context, origin string, from, to uint64, yield fu
 	if to < last {
 		return nil
 	}
-	if s.own && from <= to && head.Hash != nil {
+	if s.Own && from <= to && head.Hash != nil {
 		if err := chain.endsAt(head.Seq, head.Hash); err != nil {
 			return err
 		}
 	}
 	if from == 1 {
-		return l.damageOf(origin)
+		// A read of the whole stream also reports damage that it could not come across, such as a missing head file.
+		return l.store.DamageOf(origin)
 	}
 	return nil
 }
 
-// link adds an event to the chain. In another origin's stream an event may be
-// repeated with more of its parts, so a reader that starts in the middle
-// learns only as it goes where the chain has got to.
-func (s *stream) link(chain *Chain, entry Entry, fromStart bool) error {
-	e := entry.Event
-	if !s.own && e.Seq <= chain.last.Seq {
+// linkFeedItem adds an item of another origin's feed to the chain. A feed repeats earlier events with more of their parts.
+// A reader that starts in the middle may start among those, so a jump forward begins the chain anew.
+func linkFeedItem(chain *Chain, entry Entry, fromStart bool) error {
+	seq := entry.Event.Seq
+	if seq <= chain.last.Seq {
 		return nil
 	}
-	if !s.own && !fromStart && e.Seq > chain.last.Seq+1 {
+	if !fromStart && seq > chain.last.Seq+1 {
 		*chain = Chain{}
 	}
-	return chain.link(e, entry.Record.Hash())
-}
-
-// damageOf is damage that was found at opening, and that reading the events may not come across.
-func (l *Log) damageOf(origin string) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, damage := range l.damage {
-		if damage.Origin == origin {
-			return damage
-		}
-	}
-	return nil
+	return chain.Link(entry)
 }
 
 // Get reads one event.
@@ -135,16 +143,16 @@ func (l *Log) Get(ctx context.Context, origin string, position uint64) (*schema.
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	s := l.stream(origin)
-	if s == nil || position == 0 || position > s.last.Load() {
+	s := l.store.Stream(origin)
+	if s == nil || position == 0 || position > s.Last() {
 		return nil, fmt.Errorf("%w: %s:%d", ErrNotFound, origin, position)
 	}
-	entry, err := s.open(position)
-	if err == nil {
-		_, err = l.keys.openText(entry.Event, entry.Record.Text)
-	}
+	entry, err := s.Get(position)
 	if err != nil {
-		return nil, l.salvage(s, err)
+		return nil, l.store.ReadFailed(s, err)
+	}
+	if _, err := l.decrypt(entry); err != nil {
+		return nil, err
 	}
 	return entry.Event, nil
 }
@@ -152,30 +160,25 @@ func (l *Log) Get(ctx context.Context, origin string, position uint64) (*schema.
 // ReadSession is Read for one session's events. It passes quickly over the
 // others, and so checks each event's hashes but not the chain.
 func (l *Log) ReadSession(ctx context.Context, origin, session string, from, to uint64) iter.Seq2[*schema.Event, error] {
-	return func(yield func(*schema.Event, error) bool) {
-		s, id := l.stream(origin), []byte(session)
-		if s == nil {
-			yield(nil, fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin))
-			return
+	return endingInError(func(yield func(*schema.Event, error) bool) error {
+		s, err := l.stream(origin)
+		if err != nil {
+			return err
 		}
-		for found, err := range s.messages(max(from, 1), min(cmp.Or(to, s.last.Load()), s.last.Load())) {
-			if err = cmp.Or(err, ctx.Err()); err == nil && !bytes.Contains(found.Data, id) {
+		for entry, err := range s.EntriesContaining(ctx, max(from, 1), endOfRead(to, s.Last()), []byte(session)) {
+			if err != nil {
+				return l.store.ReadFailed(s, err)
+			}
+			if entry.Event.Session != session {
 				continue
 			}
-			var entry Entry
-			if err == nil {
-				entry, err = s.decode(&found)
+			if _, err := l.decrypt(entry); err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = l.keys.openText(entry.Event, entry.Record.Text)
-			}
-			if err != nil {
-				yield(nil, l.salvage(s, err))
-				return
-			}
-			if entry.Event.Session == session && !yield(entry.Event, nil) {
-				return
+			if !yield(entry.Event, nil) {
+				break
 			}
 		}
-	}
+		return nil
+	})
 }

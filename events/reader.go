@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/harness/harness/events/internal/store"
 
 	"github.com/harness/harness/schema"
 )
@@ -18,16 +19,15 @@ const readerPollEvery = 100 * time.Millisecond
 // takes no lock and writes nothing, so it works whether or not the daemon is
 // running. It is a projections.Source, and sees the log as of the last Refresh.
 type Reader struct {
-	home layout
+	home store.Home
 
 	mu       sync.Mutex
-	log      *Log
-	keysFile os.FileInfo
+	snapshot store.Snapshot
 }
 
 // OpenReader opens the log in a home for reading.
 func OpenReader(home string) (*Reader, error) {
-	r := &Reader{home: layout(home), log: new(Log)}
+	r := &Reader{home: store.Home(home)}
 	if err := r.Refresh(); err != nil {
 		return nil, fmt.Errorf("read the log in %s: %w", home, err)
 	}
@@ -38,38 +38,11 @@ func OpenReader(home string) (*Reader, error) {
 func (r *Reader) Refresh() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	mark, err := loadMark(r.home)
+	snapshot, err := store.TakeSnapshot(r.home, r.snapshot)
 	if err != nil {
 		return err
 	}
-	origin := mark.Head.Origin
-	next := &Log{home: r.home, origin: origin, keys: r.log.keys, streams: map[string]*stream{}, readOnly: true}
-	next.head = Head{Seq: mark.Head.Seq, Hash: mark.Head.Hash}
-	if acked := loadAcked(r.home, origin); acked > mark.Head.Seq {
-		next.head, mark.Head.Seq = Head{Seq: acked}, acked
-	}
-	for _, end := range mark.ends() {
-		s := r.log.streams[end.Origin]
-		if s == nil || r.log.origin != origin {
-			s = streamIn(r.home.streams(), end.Origin, end.Origin == origin)
-		}
-		s.last.Store(end.Position)
-		next.streams[end.Origin] = s
-	}
-
-	// Keys are saved before the events that need them, so they are read after the head.
-	info, err := os.Stat(r.home.textKeys())
-	if err != nil {
-		return err
-	}
-	if old := r.keysFile; old == nil || old.Size() != info.Size() || !old.ModTime().Equal(info.ModTime()) || time.Since(info.ModTime()) < time.Second {
-		data, err := os.ReadFile(r.home.textKeys())
-		if err != nil {
-			return err
-		}
-		next.keys = parseTextKeys(data, origin)
-	}
-	r.log, r.keysFile = next, info
+	r.snapshot = snapshot
 	return nil
 }
 
@@ -92,7 +65,7 @@ func (r *Reader) Wait(ctx context.Context) error {
 func (r *Reader) current() *Log {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.log
+	return Over(r.snapshot.Store, Options{})
 }
 
 // Origin is the home's own origin.

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nats-io/nats.go"
+	"github.com/harness/harness/events/internal/keys"
+	"github.com/harness/harness/events/internal/store"
 
 	"github.com/harness/harness/schema"
 )
@@ -18,59 +19,42 @@ var ErrUnverified = errors.New("the events do not verify")
 // chain and its key, and appends to the copy here the items that it lacks. The
 // keys of their text must have been added already.
 func (l *Log) Receive(ctx context.Context, origin string, batches []Batch) error {
-	if origin == l.origin || !ValidOrigin(origin) {
+	if origin == l.Origin() || !ValidOrigin(origin) {
 		return fmt.Errorf("%q is not another origin", origin)
 	}
 	l.receiving.Lock()
 	defer l.receiving.Unlock()
-	if err := errors.Join(ctx.Err(), l.ensureServing()); err != nil {
+	if err := errors.Join(ctx.Err(), l.store.EnsureRunning()); err != nil {
 		return err
 	}
 	if used, limit := l.Usage(); used > limit/10*9 {
 		return fmt.Errorf("%w: the last tenth of the store limit is kept for this machine's own events; raise the limit", ErrFull)
 	}
-	s := l.stream(origin)
-	if s == nil {
-		s = streamIn(l.home.streams(), origin, false)
-	}
-	checker, err := s.takeChecker()
+	s := l.store.StreamOrNew(origin)
+	checker, err := l.takeChecker(s)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the end of the feed of origin %s: %w", origin, err)
 	}
 	entries, err := checker.add(batches)
-	messages := make([]*nats.Msg, len(entries))
-	for i := 0; i < len(entries) && err == nil; i++ {
-		messages[i], err = entries[i].message()
-	}
 	if err != nil || len(entries) == 0 {
 		return err
 	}
-	if err := l.hold(s); err != nil {
+	if err := l.store.AppendCopy(s, entries); err != nil {
 		return err
 	}
-	defer l.announce()
-	if err := l.store(s, messages); err != nil {
-		return err
-	}
-	s.checker = checker
-	l.marker.schedule()
+	l.checkers[origin] = checker
 	return nil
 }
 
-// hold makes sure that an origin has a stream here.
-func (l *Log) hold(s *stream) error {
-	if l.stream(s.origin) != nil {
-		return nil
+// takeChecker returns a checker that stands at the end of a feed. The log keeps
+// none meanwhile, so that a failure cannot leave it one that has run ahead.
+func (l *Log) takeChecker(s *store.Stream) (*feedChecker, error) {
+	kept := l.checkers[s.Origin]
+	delete(l.checkers, s.Origin)
+	if kept != nil && kept.position == s.Last() {
+		return kept, nil
 	}
-	return l.withServer(func(e *embedded) error {
-		if _, _, err := e.ensureStream(s.origin); err != nil {
-			return l.diagnose(err)
-		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.streams[s.origin] = s
-		return nil
-	})
+	return checkerAtEnd(s)
 }
 
 // feedChecker verifies a feed as it arrives.
@@ -82,38 +66,41 @@ type feedChecker struct {
 	repeatFrom uint64
 }
 
-// takeChecker returns a checker that stands at the end of the stream. The
-// stream keeps none meanwhile, so a failure cannot leave it one that has run ahead.
-func (s *stream) takeChecker() (*feedChecker, error) {
-	c, last := s.checker, s.last.Load()
-	if s.checker = nil; c != nil && c.position == last {
+// checkerAtEnd works out, from the control events and the last item, the state of a checker that has seen the whole stream.
+func checkerAtEnd(s *store.Stream) (*feedChecker, error) {
+	c := &feedChecker{origin: s.Origin, position: s.Last()}
+	if c.position == 0 {
 		return c, nil
 	}
-	c = &feedChecker{origin: s.origin, position: last}
-	if last == 0 {
-		return c, nil
-	}
-	marks, err := s.landmarks(last)
+	controls, err := s.ControlEvents(c.position)
 	if err != nil {
 		return nil, err
 	}
-	tip, err := s.open(last)
+	last, err := s.Get(c.position)
 	if err != nil {
 		return nil, err
 	}
-	lastSeq := tip.Event.Seq
-	for _, e := range marks {
-		if e.Facts.Identity != nil && e.Kind != schema.SyncShared {
-			c.chain.key = e.Facts.Identity.Key
-		}
-		if e.Kind == schema.SyncShared && e.Seq >= lastSeq {
-			if tip, err = s.open(e.Position); err != nil {
-				return nil, err
+	tip := last
+	for _, e := range controls {
+		if e.Kind != schema.SyncShared {
+			if e.Facts.Identity != nil {
+				c.chain.key = e.Facts.Identity.Key
 			}
-			c.repeatFrom = lastSeq%e.Seq + 1
+			continue
+		}
+		if e.Seq < last.Event.Seq {
+			continue
+		}
+		// The feed ends in this change of sharing, or among the earlier events that follow it.
+		if tip, err = s.Get(e.Position); err != nil {
+			return nil, err
+		}
+		c.repeatFrom = 1
+		if last.Event.Seq < e.Seq {
+			c.repeatFrom = last.Event.Seq + 1
 		}
 	}
-	c.chain.origin, c.chain.last, c.chain.lastLost = s.origin, tip.head(), tip.Event.Kind == schema.LogLost
+	c.chain.moveTo(tip)
 	return c, nil
 }
 
@@ -128,18 +115,16 @@ func (c *feedChecker) add(batches []Batch) ([]Entry, error) {
 }
 
 func (c *feedChecker) check(batches []Batch) (entries []Entry, err error) {
-	known := c.chain.key
+	keyBefore := c.chain.key
+	var previous *Seal
 	for i := range batches {
-		b, seal := &batches[i], &batches[i].Seal
-		switch {
-		case seal.Origin != c.origin || seal.First == 0 || seal.Last+1-seal.First != uint64(len(b.Records)):
-			return nil, errors.New("a batch is not the one that its seal describes")
-		case seal.First > c.position+1 || i > 0 && (seal.First != batches[i-1].Seal.Last+1 || !bytes.Equal(seal.Before, batches[i-1].Seal.Digest)):
-			return nil, errors.New("a batch does not follow the one before")
-		case !bytes.Equal(b.digest(), seal.Digest):
-			return nil, errors.New("a batch does not match its seal")
+		b := &batches[i]
+		if err := c.checkBatch(b, previous); err != nil {
+			return nil, err
 		}
-		for _, r := range b.Records[min(c.position+1-seal.First, uint64(len(b.Records))):] {
+		previous = &b.Seal
+		alreadyHeld := min(c.position+1-b.Seal.First, uint64(len(b.Records)))
+		for _, r := range b.Records[alreadyHeld:] {
 			entry, err := c.addItem(r)
 			if err != nil {
 				return nil, err
@@ -150,31 +135,50 @@ func (c *feedChecker) check(batches []Batch) (entries []Entry, err error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	return entries, c.checkSeal(&batches[len(batches)-1].Seal, known)
+	return entries, c.checkSeal(previous, keyBefore)
 }
 
+// checkBatch holds a batch against its seal, and against the previous batch's if there is one.
+func (c *feedChecker) checkBatch(b *Batch, previous *Seal) error {
+	seal := &b.Seal
+	followsPrevious := previous == nil || (seal.First == previous.Last+1 && bytes.Equal(seal.Before, previous.Digest))
+	switch {
+	case seal.Origin != c.origin || seal.First == 0 || seal.Last+1-seal.First != uint64(len(b.Records)):
+		return errors.New("a batch is not the one that its seal describes")
+	case seal.First > c.position+1 || !followsPrevious:
+		return errors.New("a batch does not follow the one before")
+	case !bytes.Equal(b.digest(), seal.Digest):
+		return errors.New("a batch does not match its seal")
+	}
+	return nil
+}
+
+// addItem takes the next event of the chain, or an earlier one that is repeated after a change of sharing.
 func (c *feedChecker) addItem(r schema.Record) (Entry, error) {
 	e, err := r.Open()
-	switch {
-	case err != nil:
-	case e.Origin != c.origin || c.position == 0 && e.Seq != 1:
-		err = fmt.Errorf("event %s does not belong there", e.Ref())
-	case e.Seq > c.chain.last.Seq:
-		err = c.chain.link(e, r.Hash())
-		if c.repeatFrom = 0; e.Kind == schema.SyncShared {
-			c.repeatFrom = 1
-		}
-	case c.repeatFrom == 0 || e.Seq < c.repeatFrom || e.Seq == c.chain.last.Seq || isLandmark(e):
-		err = fmt.Errorf("event %d is repeated out of turn", e.Seq)
-	default:
-		c.repeatFrom = e.Seq + 1
-	}
 	if err != nil {
 		return Entry{}, err
 	}
+	entry := Entry{Event: e, Record: r}
+	switch {
+	case e.Origin != c.origin || (c.position == 0 && e.Seq != 1):
+		return Entry{}, fmt.Errorf("event %s does not belong there", e.Ref())
+	case e.Seq > c.chain.last.Seq:
+		if err := c.chain.Link(entry); err != nil {
+			return Entry{}, err
+		}
+		c.repeatFrom = 0
+		if e.Kind == schema.SyncShared {
+			c.repeatFrom = 1
+		}
+	case c.repeatFrom == 0 || e.Seq < c.repeatFrom || e.Seq == c.chain.last.Seq || store.IsControl(e):
+		return Entry{}, fmt.Errorf("event %d is repeated out of turn", e.Seq)
+	default:
+		c.repeatFrom = e.Seq + 1
+	}
 	c.position++
 	e.Position = c.position
-	return Entry{Event: e, Record: r}, nil
+	return entry, nil
 }
 
 // checkSeal verifies one seal, which covers the batches before it too. Its key
@@ -185,7 +189,7 @@ func (c *feedChecker) checkSeal(seal *Seal, known []byte) error {
 			return errors.New("the seal is not made with the origin's key")
 		}
 	}
-	if !Verify(seal.Key, seal.message(), seal.Signature) {
+	if !keys.Verify(seal.Key, seal.message(), seal.Signature) {
 		return errors.New("the seal's signature is not valid")
 	}
 	if seal.Tip != c.chain.last.Seq || !bytes.Equal(seal.TipHash, c.chain.last.Hash) {

@@ -3,16 +3,17 @@ package events
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/harness/harness/events/internal/store"
 
 	"github.com/harness/harness/schema"
 )
 
 // alwaysShared are the kinds whose facts leave whatever is shared: other machines need them to follow the rest.
-var alwaysShared = append([]schema.Kind{schema.TextForgotten, schema.SyncForked}, landmarkKinds...)
+var alwaysShared = append([]schema.Kind{schema.TextForgotten, schema.SyncForked}, store.ControlKinds...)
 
 // Sharing says how much of each project leaves the machine. The schema.SyncShared events set it.
 type Sharing struct {
@@ -20,6 +21,7 @@ type Sharing struct {
 	All      schema.Disclosure            `json:"all"`
 	Projects map[string]schema.Disclosure `json:"projects"`
 
+	// since is the Seq from which these settings are in force.
 	since uint64
 	// inherited says that a project has taken its setting to a new id, which discloses no earlier event.
 	inherited bool
@@ -31,17 +33,23 @@ func (s *Sharing) Never() bool { return s.since == 0 }
 // Changes lists the changes that give some projects a level, or with none
 // named, all. Sharing all leaves the projects' own settings; stopping all does not.
 func (s *Sharing) Changes(projects []string, level schema.Disclosure) (changes []schema.Share) {
-	if len(projects) == 0 && level == schema.DiscloseHeader && len(s.Projects) > 0 {
+	if len(projects) > 0 {
+		if slices.ContainsFunc(projects, func(id string) bool { return s.Projects[id] != level }) {
+			return []schema.Share{{Projects: projects, Level: level}}
+		}
+		return nil
+	}
+	if level == schema.DiscloseHeader && len(s.Projects) > 0 {
 		changes = s.Changes(slices.Sorted(maps.Keys(s.Projects)), level)
 	}
-	if len(projects) == 0 && s.All != level || slices.ContainsFunc(projects, func(id string) bool { return s.Projects[id] != level }) {
+	if s.All != level {
 		changes = append(changes, schema.Share{Projects: projects, Level: level})
 	}
 	return changes
 }
 
-// of is how much of an event leaves under these settings.
-func (s *Sharing) of(e *schema.Event) schema.Disclosure {
+// levelOf is how much of an event leaves under these settings.
+func (s *Sharing) levelOf(e *schema.Event) schema.Disclosure {
 	switch {
 	case slices.Contains(alwaysShared, e.Kind):
 		return schema.DiscloseFacts
@@ -57,11 +65,12 @@ func (s *Sharing) of(e *schema.Event) schema.Disclosure {
 // sharingHistory is each setting that has been in force, oldest first.
 type sharingHistory []Sharing
 
-func (s *stream) sharingHistory(last uint64) (sharingHistory, error) {
-	marks, err := s.landmarks(last)
+// readSharingHistory always returns the first setting, under which nothing is shared, even with an error.
+func readSharingHistory(own *store.Stream, last uint64) (sharingHistory, error) {
+	controls, err := own.ControlEvents(last)
 	now := Sharing{All: schema.DiscloseHeader, Projects: map[string]schema.Disclosure{}}
 	history := sharingHistory{now}
-	for _, e := range marks {
+	for _, e := range controls {
 		if now.apply(e) {
 			history = append(history, now)
 		}
@@ -74,10 +83,12 @@ func (s *Sharing) apply(e *schema.Event) bool {
 	var share schema.Share
 	switch alias := e.Facts.Checkout; {
 	case e.Kind == schema.SyncShared && e.Facts.Share != nil:
-		share, s.since, s.inherited = *e.Facts.Share, e.Seq, false
+		share = *e.Facts.Share
+		s.since, s.inherited = e.Seq, false
 	case e.Kind == schema.ProjectAlias && alias != nil && s.Projects[alias.Was] != "" && s.Projects[e.Project] == "":
-		// The event just before an alias announces the new id.
-		share, s.since, s.inherited = schema.Share{Projects: []string{e.Project}, Level: s.Projects[alias.Was]}, max(e.Seq-1, s.since+1), true
+		share = schema.Share{Projects: []string{e.Project}, Level: s.Projects[alias.Was]}
+		// The event just before an alias is the first to use the new id, so the setting starts there.
+		s.since, s.inherited = max(e.Seq-1, s.since+1), true
 	default:
 		return false
 	}
@@ -101,10 +112,12 @@ func (h sharingHistory) disclosure(e *schema.Event, seq uint64) schema.Disclosur
 		if h[i].since > seq {
 			break
 		}
-		if superseded := i+1 < len(h) && h[i+1].since <= e.Seq; superseded || h[i].inherited && e.Seq < h[i].since {
+		endedBeforeEvent := i+1 < len(h) && h[i+1].since <= e.Seq
+		inheritedAfterEvent := h[i].inherited && e.Seq < h[i].since
+		if endedBeforeEvent || inheritedAfterEvent {
 			continue
 		}
-		if level := h[i].of(e); level != schema.DiscloseHeader {
+		if level := h[i].levelOf(e); level != schema.DiscloseHeader {
 			return level
 		}
 	}
@@ -112,7 +125,7 @@ func (h sharingHistory) disclosure(e *schema.Event, seq uint64) schema.Disclosur
 }
 
 // withhold leaves of an entry what may be disclosed.
-func (e Entry) withhold(level schema.Disclosure) Entry {
+func withhold(e Entry, level schema.Disclosure) Entry {
 	switch level {
 	case schema.DiscloseHeader:
 		e.Record = e.Record.HeaderOnly()
@@ -129,7 +142,7 @@ func (e Entry) withhold(level schema.Disclosure) Entry {
 
 // Sharing returns the settings now in force.
 func (l *Log) Sharing() (Sharing, error) {
-	history, err := l.stream(l.origin).sharingHistory(l.Head().Seq)
+	history, err := readSharingHistory(l.store.Own(), l.Head().Seq)
 	return history[len(history)-1], err
 }
 
@@ -137,50 +150,49 @@ func (l *Log) Sharing() (Sharing, error) {
 // event once, in order of Seq, with the parts that left its machine, and with
 // Position set to Seq. It yields the same on every machine that has caught up.
 func (l *Log) ReadShared(ctx context.Context, origin string, to uint64) iter.Seq2[*schema.Event, error] {
-	return l.decrypted(ctx, func(yield func(Entry, error) bool) {
-		s := l.stream(origin)
-		if s == nil {
-			yield(Entry{}, fmt.Errorf("%w: this log holds nothing of origin %q", ErrNotFound, origin))
-			return
-		}
-		last := min(cmp.Or(to, s.last.Load()), s.last.Load())
-		entries := s.merged(ctx, last)
-		if s.own {
-			entries = s.disclosed(ctx, last)
-		}
+	entries := l.Merged(ctx, origin, to)
+	if origin == l.Origin() {
+		entries = l.disclosed(ctx, to)
+	}
+	return l.decrypted(ctx, endingInError(func(yield func(Entry, error) bool) error {
 		for entry, err := range entries {
-			if err == nil && entry.Event.Missing&schema.FactsWithheld != 0 {
-				continue
-			} else if err == nil {
-				entry.Event.Position = entry.Event.Seq
+			if err != nil {
+				return err
 			}
-			if !yield(entry, err) {
-				return
+			if entry.Event.Missing&schema.FactsWithheld != 0 {
+				continue
+			}
+			entry.Event.Position = entry.Event.Seq
+			if !yield(entry, nil) {
+				break
 			}
 		}
-	})
+		return nil
+	}))
 }
 
 // disclosed yields the own stream as other machines see it.
-func (s *stream) disclosed(ctx context.Context, last uint64) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		history, err := s.sharingHistory(last)
+func (l *Log) disclosed(ctx context.Context, to uint64) iter.Seq2[Entry, error] {
+	return endingInError(func(yield func(Entry, error) bool) error {
+		own := l.store.Own()
+		last := endOfRead(to, own.Last())
+		history, err := readSharingHistory(own, last)
 		if err != nil {
-			yield(Entry{}, err)
-			return
+			return err
 		}
-		entries := s.entries(ctx, 1, last)
+		entries := own.Entries(ctx, 1, last)
 		if len(history) == 1 {
 			// Nothing was ever shared, so there is no need to decode every event.
-			entries = s.ofKinds(1, last, alwaysShared)
+			entries = own.EntriesOfKinds(ctx, 1, last, alwaysShared)
 		}
 		for entry, err := range entries {
-			if err == nil {
-				entry = entry.withhold(history.disclosure(entry.Event, last))
+			if err != nil {
+				return err
 			}
-			if !yield(entry, err) {
-				return
+			if !yield(withhold(entry, history.disclosure(entry.Event, last)), nil) {
+				break
 			}
 		}
-	}
+		return nil
+	})
 }

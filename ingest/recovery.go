@@ -12,6 +12,7 @@ import (
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/events/content"
+	"github.com/harness/harness/events/repair"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
@@ -35,7 +36,7 @@ func (p *Pipeline) Backup(ctx context.Context, dir string) (events.SignedHead, e
 	// An erasure must not fall between the copy of a text and that of its key.
 	p.erasing.Lock()
 	defer p.erasing.Unlock()
-	head, err := p.log.Backup(ctx, dir)
+	head, err := repair.Backup(ctx, p.log, dir)
 	if err != nil {
 		return head, err
 	}
@@ -43,8 +44,8 @@ func (p *Pipeline) Backup(ctx context.Context, dir string) (events.SignedHead, e
 }
 
 // Repair mends the log of a home whose daemon is stopped, from the given backups and hub.
-func Repair(ctx context.Context, home wire.Home, backups []string, hub events.Feeds) (events.RepairReport, error) {
-	report, err := events.Repair(ctx, string(home), events.RepairOptions{Options: logOptions(home, time.Now), Backups: backups, Hub: hub})
+func Repair(ctx context.Context, home wire.Home, backups []string, hub events.Feeds) (repair.Report, error) {
+	report, err := repair.Run(ctx, string(home), repair.Options{Options: logOptions(home, time.Now), Backups: backups, Hub: hub})
 	if report.Changed() {
 		err = errors.Join(err, os.RemoveAll(home.Path(viewsDir)))
 	}
@@ -53,14 +54,14 @@ func Repair(ctx context.Context, home wire.Home, backups []string, hub events.Fe
 
 // Restore brings a backup into a home whose daemon is stopped. Files that the
 // home has are kept, and so are its events from after the backup.
-func Restore(ctx context.Context, home wire.Home, backup string) (events.RepairReport, error) {
-	if _, err := os.Stat(filepath.Join(backup, "head")); err != nil {
-		return events.RepairReport{}, fmt.Errorf("%s is not a complete backup: %w", backup, err)
+func Restore(ctx context.Context, home wire.Home, backup string) (repair.Report, error) {
+	if err := repair.CheckBackup(backup); err != nil {
+		return repair.Report{}, err
 	}
 	if err := copyMissing(backup, string(home)); err != nil {
-		return events.RepairReport{}, err
+		return repair.Report{}, err
 	}
-	report, err := events.Restore(ctx, string(home), backup, events.RepairOptions{Options: logOptions(home, time.Now)})
+	report, err := repair.Restore(ctx, string(home), backup, repair.Options{Options: logOptions(home, time.Now)})
 	if err = errors.Join(err, os.RemoveAll(home.Path(viewsDir))); err != nil {
 		return report, err
 	}

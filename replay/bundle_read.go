@@ -127,7 +127,7 @@ func (r *bundleReader) event() (*schema.Event, error) {
 		return nil, fmt.Errorf("event %d belongs to what the bundle claims to hold, and was left out", e.Seq)
 	}
 	var key events.TextKey
-	if id, sealed := events.SealedWith(record); sealed && copy(key.Secret[:], line.Key) > 0 {
+	if id, hasText := events.KeyIDOf(record); hasText && copy(key.Secret[:], line.Key) > 0 {
 		key.ID = id
 		r.keys.Add(key)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 
-	"github.com/harness/harness/events/internal/publish"
+	"github.com/harness/harness/events/internal/nats/publish"
 )
 
 // seed is a private NATS key.

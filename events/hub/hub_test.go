@@ -18,10 +18,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/harness/harness/events/repair"
+
 	"github.com/nats-io/nats.go"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/publish"
+	"github.com/harness/harness/events/internal/nats/publish"
 	"github.com/harness/harness/schema"
 )
 
@@ -394,8 +396,10 @@ func TestAForkStopsOnlyItsOwnPush(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, ServeOptions{})
 	a, b := h.join(t, "a"), h.join(t, "b")
-	copied := t.TempDir()
-	_, err := a.log.Backup(t.Context(), copied)
+	backup, copied := t.TempDir(), t.TempDir()
+	_, err := repair.Backup(t.Context(), a.log, backup)
+	must(t, err)
+	_, err = repair.Restore(t.Context(), copied, backup, repair.Options{})
 	must(t, err)
 	member, err := os.ReadFile(membershipPath(a.home))
 	must(t, errors.Join(err, os.WriteFile(membershipPath(copied), member, 0o600)))
@@ -410,7 +414,7 @@ func TestAForkStopsOnlyItsOwnPush(t *testing.T) {
 	}
 	twin.Stop()
 	must(t, twin.log.Close())
-	_, err = events.NewOrigin(t.Context(), copied, Feeds(copied), events.Options{})
+	_, err = repair.NewOrigin(t.Context(), copied, Feeds(copied), events.Options{})
 	must(t, err)
 	log := openLog(t, copied)
 	_, err = Join(t.Context(), copied, log, JoinOptions{Token: h.invite(t, "twin")})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/atomicfile"
+	"github.com/harness/harness/events/internal/keys"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/plaintext"
 )
@@ -143,7 +144,7 @@ func (s *service) enrol(ctx context.Context, id string, body []byte) (answer joi
 		return answer, err
 	}
 	var request joinRequest
-	if json.Unmarshal(body, &request) != nil || !events.ValidOrigin(request.Origin) || !events.Verify(request.Key, request.message(id), request.Signature) {
+	if json.Unmarshal(body, &request) != nil || !events.ValidOrigin(request.Origin) || !keys.Verify(request.Key, request.message(id), request.Signature) {
 		return answer, errors.New("the request to join is not valid")
 	}
 	replaced, err := s.replacedBy(invitation.Name, &request)

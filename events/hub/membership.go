@@ -118,7 +118,7 @@ func askToJoin(ctx context.Context, t token, request joinRequest) (answer joinAn
 	return answer, err
 }
 
-// Feeds gives access to the feeds on a home's hub, for events.Repair and events.NewOrigin. It is nil if the home has joined none.
+// Feeds gives access to the feeds on a home's hub, for package repair. It is nil if the home has joined none.
 func Feeds(home string) events.Feeds {
 	m, loadErr := LoadMembership(home)
 	if errors.Is(loadErr, ErrNotJoined) {

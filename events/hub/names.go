@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/publish"
+	"github.com/harness/harness/events/internal/nats/publish"
 )
 
 const (

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/internal/keys"
 )
 
 // keysAtOnce bounds the keys that are held in memory on their way to disk.
@@ -106,22 +107,23 @@ func (p *puller) pullOrigin(ctx context.Context, origin string, held uint64, to 
 func readKeys(ctx context.Context, log *events.Log, conn *nats.Conn, origin string, from, to uint64,
 	invalidate Invalidate, note func(events.TextKey, uint64),
 ) error {
-	var keys []events.TextKey
+	var pending []events.TextKey
 	for it, err := range read(ctx, conn, keysStream(origin), from, to) {
 		if err != nil {
 			return err
 		}
-		key, err := events.ParseTextKey(origin, it.Data)
+		key, err := keys.ParseTextKey(origin, it.Data)
 		if err != nil {
 			return fmt.Errorf("%w: item %d of the hub's stream %s is %w", events.ErrUnverified, it.seq, keysStream(origin), err)
 		}
 		note(key, it.seq)
-		if keys = append(keys, key); len(keys) == keysAtOnce {
-			if err := log.AddTextKeys(keys, invalidate); err != nil {
+		pending = append(pending, key)
+		if len(pending) == keysAtOnce {
+			if err := log.AddTextKeys(pending, invalidate); err != nil {
 				return err
 			}
-			keys = nil
+			pending = nil
 		}
 	}
-	return log.AddTextKeys(keys, invalidate)
+	return log.AddTextKeys(pending, invalidate)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/internal/publish"
+	"github.com/harness/harness/events/internal/nats/publish"
 )
 
 // pusher sends this origin's feed and keys. All that it knows it has read from

@@ -3,20 +3,20 @@ package api
 import (
 	"context"
 
-	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/gateway"
 )
 
 // AddSubscriber gives the named subscriber its credentials.
-var AddSubscriber = Action("subscribers.add", func(_ context.Context, call *Call, name string) (events.Subscriber, error) {
+var AddSubscriber = Action("subscribers.add", func(_ context.Context, call *Call, name string) (gateway.Subscriber, error) {
 	if call.gateway == nil {
-		return events.Subscriber{}, call.gatewayErr
+		return gateway.Subscriber{}, call.gatewayErr
 	}
 	return call.gateway.Add(name)
 })
 
 // SubscriberList is every subscriber.
 type SubscriberList struct {
-	Subscribers []events.Subscriber `json:"subscribers"`
+	Subscribers []gateway.Subscriber `json:"subscribers"`
 }
 
 // Subscribers lists the subscribers.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/gateway"
 	"github.com/harness/harness/events/hub"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/schema"
@@ -20,7 +21,7 @@ import (
 type syncState struct {
 	link link
 	// gateway is nil if its file is unreadable, and gatewayErr then says why.
-	gateway    *events.Gateway
+	gateway    *gateway.Gateway
 	gatewayErr error
 }
 
@@ -57,7 +58,7 @@ func startSync(ctx context.Context, s *Service) {
 		return hub.Start(ctx, p.Log(), member, func(change func() error) error { return p.Invalidate(ctx, change) })
 	}
 	s.link.replace(hub.LoadMembership(string(p.Home())))
-	if s.gateway, s.gatewayErr = p.Log().OpenGateway(); s.gatewayErr != nil {
+	if s.gateway, s.gatewayErr = gateway.Open(p.Log()); s.gatewayErr != nil {
 		slog.Error("subscribers are not served", "cause", s.gatewayErr)
 	}
 	s.Go(func() {

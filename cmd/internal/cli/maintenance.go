@@ -10,8 +10,8 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/daemon"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/hub"
+	"github.com/harness/harness/events/repair"
 	"github.com/harness/harness/ingest"
 )
 
@@ -62,7 +62,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			"replaces this one's log, which is set aside. The daemon is stopped meanwhile, and hooks are spooled.",
 		Example: "  harness restore ~/backups/harness-monday", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.mend(cmd, func() (events.RepairReport, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
+			return a.mend(cmd, func() (repair.Report, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
 		},
 	}
 }
@@ -80,7 +80,7 @@ func (a *app) repairCommand() *cobra.Command {
 			if withoutHub {
 				feeds = nil
 			}
-			err := a.mend(cmd, func() (events.RepairReport, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
+			err := a.mend(cmd, func() (repair.Report, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
 			if errors.Is(err, hub.ErrUnreachable) || errors.Is(err, hub.ErrRefused) {
 				return fmt.Errorf("%w; to repair without the hub, add --no-hub", err)
 			}
@@ -93,8 +93,8 @@ func (a *app) repairCommand() *cobra.Command {
 }
 
 // mend runs work on the home's files with the daemon stopped, and presents its report.
-func (a *app) mend(cmd *cobra.Command, work func() (events.RepairReport, error)) error {
-	var report events.RepairReport
+func (a *app) mend(cmd *cobra.Command, work func() (repair.Report, error)) error {
+	var report repair.Report
 	err := daemon.Exclusive(cmd.Context(), a.home, func() (err error) {
 		report, err = work()
 		return err
@@ -109,7 +109,7 @@ func (a *app) mend(cmd *cobra.Command, work func() (events.RepairReport, error))
 // orEmpty has JSON show no items as [], not null.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
-func drawRepair(s *show.Screen, report events.RepairReport) {
+func drawRepair(s *show.Screen, report repair.Report) {
 	for _, damage := range report.Found {
 		s.Linef("Found: %s", damage)
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/gateway"
 )
 
 func (a *app) subscribersCommand() *cobra.Command {
@@ -14,7 +14,7 @@ func (a *app) subscribersCommand() *cobra.Command {
 		Use: "add NAME", Short: "Print a subscriber's URL and read-only credentials, making them the first time",
 		Example: "  harness subscribers add board --json > board.json", Args: oneName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return ask(cmd, a, api.AddSubscriber, args[0], func(s *show.Screen, sub events.Subscriber) {
+			return ask(cmd, a, api.AddSubscriber, args[0], func(s *show.Screen, sub gateway.Subscriber) {
 				s.Linef("url       %s\nuser      %s\npassword  %s\nstream    %s", sub.URL, sub.User, sub.Password, sub.Stream)
 			})
 		},

@@ -12,8 +12,8 @@ import (
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/daemon"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/events"
 	"github.com/harness/harness/events/hub"
+	"github.com/harness/harness/events/repair"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/schema"
 )
@@ -65,7 +65,7 @@ func (a *app) joinCommand() *cobra.Command {
 			if err := hub.CheckToken(token); err != nil {
 				return err
 			}
-			var renewal events.Renewal
+			var renewal repair.Renewal
 			if newOrigin {
 				if renewal, err = a.renewOrigin(cmd.Context()); err != nil {
 					return err
@@ -89,7 +89,7 @@ func (a *app) joinCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) renewOrigin(ctx context.Context) (renewal events.Renewal, err error) {
+func (a *app) renewOrigin(ctx context.Context) (renewal repair.Renewal, err error) {
 	feeds := hub.Feeds(string(a.home))
 	if feeds == nil {
 		return renewal, errors.New("this machine has joined no hub, so it has no fork to end: join without --new-origin")

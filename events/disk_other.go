@@ -1,6 +1,0 @@
-//go:build !linux && !darwin && !freebsd
-
-package events
-
-// freeBytes is not known here, so a full disk shows as a failed write.
-func freeBytes(string) (free int64, known bool) { return 0, false }

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/harness/harness/events/internal/nats/embedded"
+	"github.com/harness/harness/events/internal/parallel"
+)
+
+const (
+	// framingBytes is about what JetStream stores beside a message's subject and data.
+	framingBytes = 90
+	// spareDiskBytes is left free for the head file, the views and JetStream's staging of a batch.
+	spareDiskBytes = 2 << 20
+)
+
+// AppendOwn stores entries in the own stream, after the text keys that they need, and makes the last of them the head.
+func (s *Store) AppendOwn(entries []Entry) error {
+	messages, err := encodeAll(entries)
+	if err != nil {
+		return err
+	}
+	if err := s.TextKeys.Sync(); err != nil {
+		return s.ExplainFull(err)
+	}
+	if err := s.publish(s.Own(), messages); err != nil {
+		return err
+	}
+	return s.setHead(entries[len(entries)-1].Head())
+}
+
+// AppendCopy stores entries in the copy of another origin's feed, and creates that stream if it is new.
+func (s *Store) AppendCopy(stream *Stream, entries []Entry) error {
+	messages, err := encodeAll(entries)
+	if err != nil {
+		return err
+	}
+	if s.Stream(stream.Origin) == nil {
+		if err := s.createStream(stream); err != nil {
+			return err
+		}
+	}
+	// Readers are woken after a failure too, since some of the entries may be stored.
+	defer s.NotifyChanged()
+	if err := s.publish(stream, messages); err != nil {
+		return err
+	}
+	s.headSaver.schedule()
+	return nil
+}
+
+func encodeAll(entries []Entry) ([]*nats.Msg, error) {
+	messages := make([]*nats.Msg, len(entries))
+	err := parallel.For(len(entries), func(i int) (err error) {
+		messages[i], err = entries[i].message()
+		return err
+	})
+	return messages, err
+}
+
+func (s *Store) createStream(stream *Stream) error {
+	return s.WithServer(func(server *embedded.Server) error {
+		if _, _, err := server.OpenStream(stream.Origin); err != nil {
+			return s.ExplainFull(err)
+		}
+		s.putStream(stream)
+		return nil
+	})
+}
+
+// publish appends messages to a stream. JetStream does not recover from a failed
+// write, so after one the server is started again, which also finds out what was stored.
+func (s *Store) publish(stream *Stream, messages []*nats.Msg) error {
+	size := storedSize(messages)
+	if err := s.checkRoom(size); err != nil {
+		return err
+	}
+	var failed *embedded.Server
+	err := s.WithServer(func(server *embedded.Server) error {
+		conn := server.Bulk
+		if stream.Own {
+			conn = server.Urgent
+		}
+		if err := server.Publish(conn, stream.Last(), messages); err != nil {
+			failed = server
+			return fmt.Errorf("append to the log: %w", err)
+		}
+		stream.bytes.Add(size)
+		stream.last.Add(uint64(len(messages)))
+		return nil
+	})
+	if failed != nil {
+		return errors.Join(s.ExplainFull(err), s.restart(failed))
+	}
+	return err
+}
+
+func storedSize(messages []*nats.Msg) (size int64) {
+	for _, message := range messages {
+		size += int64(len(message.Subject) + len(message.Data) + framingBytes)
+	}
+	return size
+}
+
+// Usage gives the bytes that the streams take, and the store limit.
+func (s *Store) Usage() (used, limit int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stream := range s.streams {
+		used += stream.bytes.Load()
+	}
+	return used, s.maxBytes
+}
+
+func (s *Store) checkRoom(size int64) error {
+	if used, limit := s.Usage(); used+size > limit {
+		return fmt.Errorf("%w: the log takes %d of the %d bytes that its store limit allows; raise the limit", ErrFull, used, limit)
+	}
+	// A batch is on disk twice for a moment: where JetStream stages it, and in the stream.
+	if free, known := freeBytes(string(s.Home)); known && free < 2*size+spareDiskBytes {
+		return fmt.Errorf("%w: the disk that holds %s has %d bytes free; make room on it", ErrFull, s.Home, free)
+	}
+	return nil
+}
+
+// ExplainFull adds ErrFull to the error of a failed write, if there is no room.
+func (s *Store) ExplainFull(err error) error { return errors.Join(s.checkRoom(0), err) }

@@ -1,0 +1,181 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/harness/harness/events"
+	"github.com/harness/harness/events/internal/keys"
+	"github.com/harness/harness/events/internal/store"
+	"github.com/harness/harness/schema"
+)
+
+// maxGapEvents bounds the gap events of one repair. More runs than that are recorded as one.
+const maxGapEvents = 16
+
+// mendOwn rebuilds the own stream if it is damaged, or if another copy goes further.
+func (r *repair) mendOwn(ctx context.Context, own *store.Stream) error {
+	holes, err := r.findHoles(ctx, own)
+	if err != nil {
+		return err
+	}
+	sources, err := r.sources(ctx)
+	if err != nil {
+		return err
+	}
+	if len(holes) == 0 && r.store.DamageOf(own.Origin) == nil {
+		if complete, err := r.soundAndComplete(ctx, own, sources); err != nil || complete {
+			return err
+		}
+	}
+	return r.replace(own, func(add func(events.Entry) error) error {
+		m := mender{repair: r, old: own, add: add, chain: events.Chain{Whole: true}}
+		return m.rebuild(ctx, holes, sources)
+	})
+}
+
+// soundAndComplete reports whether the own stream verifies, and no source continues it.
+func (r *repair) soundAndComplete(ctx context.Context, own *store.Stream, sources []source) (bool, error) {
+	if sound, _, err := r.verify(ctx, own.Origin); err != nil || !sound {
+		return false, err
+	}
+	beyond := holeAfter(own.Last())
+	found, _, err := r.bestOffer(ctx, sources, beyond, r.store.Head().Hash)
+	return found.first != beyond.from, err
+}
+
+// mender writes the own stream anew, verifying it as a reader will.
+type mender struct {
+	*repair
+	old   *store.Stream
+	add   func(events.Entry) error
+	chain events.Chain
+	// lastHash is the hash that the next event must carry, or nil if that is not known.
+	lastHash []byte
+}
+
+func (m *mender) lastSeq() uint64 { return m.chain.Head().Seq }
+
+func (m *mender) rebuild(ctx context.Context, holes []hole, sources []source) error {
+	for _, h := range holes {
+		if err := m.copyUpTo(ctx, m.old, h.from-1); err != nil {
+			return err
+		}
+		if err := m.fill(ctx, sources, h); err != nil {
+			return err
+		}
+	}
+	if err := m.copyUpTo(ctx, m.old, m.old.Last()); err != nil {
+		return err
+	}
+	if err := m.fill(ctx, sources, holeAfter(m.lastSeq())); err != nil {
+		return err
+	}
+	return m.writeGaps()
+}
+
+func (m *mender) write(entry events.Entry) error {
+	if err := m.chain.Link(entry); err != nil {
+		return err
+	}
+	m.lastHash = hashToCarry(entry)
+	m.noteErasure(entry.Event)
+	return m.add(entry)
+}
+
+// copyUpTo writes a source's events from where the new stream ends, up to seq.
+func (m *mender) copyUpTo(ctx context.Context, from source, seq uint64) error {
+	for entry, err := range from.Intact(ctx, m.lastSeq()+1) {
+		if err != nil || entry.Event.Seq > seq {
+			return err
+		}
+		if err := m.write(entry); err != nil {
+			return err
+		}
+		if from != source(m.old) && entry.Event.Missing == 0 {
+			m.report.Restored++
+		}
+	}
+	return nil
+}
+
+// fill takes what it can of a hole from the sources, and records the rest as lost.
+// The hole beyond the end of the stream ends where the sources do.
+func (m *mender) fill(ctx context.Context, sources []source, h hole) error {
+	for h.from <= h.to {
+		found, useful, err := m.bestOffer(ctx, sources, h, m.lastHash)
+		if err != nil {
+			return err
+		}
+		switch {
+		case found.first == h.from:
+			err = m.copyUpTo(ctx, found.source, found.last)
+		case h.openEnded():
+			return nil
+		case found.first > 0:
+			err = m.writeLostUpTo(found.first - 1)
+		default:
+			err = m.writeLostUpTo(h.to)
+		}
+		if err != nil {
+			return err
+		}
+		sources = useful
+		h.from = m.lastSeq() + 1
+	}
+	return nil
+}
+
+// writeLostUpTo writes a stand-in for each lost event, so that positions stay equal to Seq.
+func (m *mender) writeLostUpTo(seq uint64) error {
+	for m.lastSeq() < seq {
+		last := m.chain.Head()
+		e := &schema.Event{Missing: schema.FactsWithheld, Header: schema.Header{
+			Format: schema.Format, Origin: m.store.Origin, Seq: last.Seq + 1, Kind: schema.LogLost,
+			Source: schema.SourceHarness, Time: last.Recorded, Recorded: last.Recorded, Prev: last.Hash,
+		}}
+		header, err := schema.Marshal(&e.Header)
+		if err != nil {
+			return fmt.Errorf("encode the stand-in for event %s: %w", e.Ref(), err)
+		}
+		if err := m.write(events.Entry{Event: e, Record: schema.Record{Header: header}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeGaps ends the stream with events that name what is lost.
+func (m *mender) writeGaps() error {
+	gaps := m.chain.Unexplained()
+	if len(gaps) > maxGapEvents {
+		whole := gaps[0]
+		for _, gap := range gaps[1:] {
+			whole.To = gap.To
+			whole.Events += gap.Events
+		}
+		gaps = []schema.Gap{whole}
+	}
+	for _, gap := range gaps {
+		if err := m.writeGap(gap); err != nil {
+			return err
+		}
+	}
+	m.report.Gaps = gaps
+	return nil
+}
+
+func (m *mender) writeGap(gap schema.Gap) error {
+	last := m.chain.Head()
+	e := m.store.NewEvent(schema.LogGap, m.options.Now())
+	e.Seq, e.Prev = last.Seq+1, last.Hash
+	e.Recorded = max(e.Recorded, last.Recorded)
+	e.Facts.Gap = &gap
+	// The event that named the origin's key may be among the lost.
+	e.Facts.Identity = &schema.Identity{Key: m.log.PublicKey(), Operator: m.options.Operator, Host: m.options.Host}
+	record, err := schema.NewRecord(e, keys.Random(schema.SaltBytes), nil)
+	if err != nil {
+		return fmt.Errorf("encode the gap event: %w", err)
+	}
+	return m.write(events.Entry{Event: e, Record: record})
+}
