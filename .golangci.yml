@@ -135,7 +135,7 @@ linters:
           msg: paths are resolved before the event is recorded
         - pattern: ^(float32|float64|strconv\.ParseFloat)$
           msg: money and ranks are integers, so that every machine gets the same result
-        - pattern: ^(os\.(Stdin|Stdout|Stderr|Getenv|LookupEnv|Environ|Getwd|UserHomeDir)|fmt\.Print(f|ln)?|api\.LocalZone|wire\.FindHome)$
+        - pattern: ^(os\.(Stdin|Stdout|Stderr|Getenv|LookupEnv|Environ|Getwd|UserHomeDir)|fmt\.Print(f|ln)?|calendar\.LocalZone|wire\.FindHome)$
           msg: streams and the environment are given by the caller, as in cli/process.go
         - pattern: ^time\.(Now|Since|Until|Local|Time\.Local)$
           msg: the only clock is the time recorded in an event, or one that the caller gives

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Exit codes of the command line. Every error maps to one, in ExitCode.
+// Exit codes of the command line. AsError gives every error one.
 const (
 	ExitFailed = 1
 	ExitUsage  = 2

@@ -1,12 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/spend"
@@ -16,18 +16,18 @@ import (
 
 // SpendRequest groups and narrows spend, in the words of the command line. Its zero value is all of it, by day.
 type SpendRequest struct {
-	By   string `json:"by,omitempty"`
-	Zone string `json:"zone,omitempty"`
+	By   spend.Grouping `json:"by,omitempty"`
+	Zone string         `json:"zone,omitempty"`
 	// Since and Until include the whole of a day or month that they name.
-	Since    string `json:"since,omitempty"`
-	Until    string `json:"until,omitempty"`
-	Project  string `json:"project,omitempty"`
-	Session  string `json:"session,omitempty"`
-	Provider string `json:"provider,omitempty"`
-	Model    string `json:"model,omitempty"`
-	Branch   string `json:"branch,omitempty"`
-	Origin   string `json:"origin,omitempty"`
-	Billing  string `json:"billing,omitempty"`
+	Since    string          `json:"since,omitempty"`
+	Until    string          `json:"until,omitempty"`
+	Project  string          `json:"project,omitempty"`
+	Session  string          `json:"session,omitempty"`
+	Provider schema.Provider `json:"provider,omitempty"`
+	Model    string          `json:"model,omitempty"`
+	Branch   string          `json:"branch,omitempty"`
+	Origin   string          `json:"origin,omitempty"`
+	Billing  schema.Billing  `json:"billing,omitempty"`
 }
 
 // SpendReport is spend, with the plan limits that still stand.
@@ -60,22 +60,18 @@ var Spend = Query("spend", func(ctx context.Context, r *Reading, request SpendRe
 })
 
 func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query spend.Query, err error) {
-	if query.By, err = oneOf("--by", request.By, spend.Groupings()...); err != nil {
-		return query, err
-	} else if query.By == "" {
-		query.By = spend.ByDay
-	}
-	if query.Zone, err = LoadZone(request.Zone); err != nil {
-		return query, err
+	query.By = cmp.Or(request.By, spend.ByDay)
+	if query.Zone, err = calendar.LoadZone(request.Zone); err != nil {
+		return query, Usagef("%v", err)
 	}
 	if request.Since != "" {
-		if query.From, _, err = ParseSpan("--since", request.Since, r.Now, query.Zone); err != nil {
-			return query, err
+		if query.From, _, err = calendar.ParseSpan(request.Since, r.Now, query.Zone); err != nil {
+			return query, Usagef("--since: %v", err)
 		}
 	}
 	if request.Until != "" {
-		if _, query.To, err = ParseSpan("--until", request.Until, r.Now, query.Zone); err != nil {
-			return query, err
+		if _, query.To, err = calendar.ParseSpan(request.Until, r.Now, query.Zone); err != nil {
+			return query, Usagef("--until: %v", err)
 		}
 		if query.To <= max(query.From, 0) {
 			return query, Usagef("--until is not after --since")
@@ -87,13 +83,7 @@ func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query s
 }
 
 func (r *Reading) spendFilter(ctx context.Context, request SpendRequest) (filter spend.Filter, err error) {
-	filter.Model, filter.Branch = request.Model, request.Branch
-	if filter.Provider, err = oneOf("--provider", request.Provider, registry.Providers()...); err != nil {
-		return filter, err
-	}
-	if filter.Billing, err = oneOf("--billing", request.Billing, schema.BillingAPIKey, schema.BillingSubscription, schema.BillingUnknown); err != nil {
-		return filter, err
-	}
+	filter = spend.Filter{Provider: request.Provider, Model: request.Model, Branch: request.Branch, Billing: request.Billing}
 	if request.Session != "" {
 		session, err := sessions.Find(r.Views, request.Session)
 		if err != nil {
@@ -122,16 +112,4 @@ func (r *Reading) originsCalled(text string) (ids []string, err error) {
 		return nil, fmt.Errorf("no machine is called %q: `harness spend --by origin` lists them", text)
 	}
 	return ids, nil
-}
-
-// oneOf checks that a flag's value is empty or allowed.
-func oneOf[T ~string](flag, value string, allowed ...T) (T, error) {
-	if value == "" || slices.Contains(allowed, T(value)) {
-		return T(value), nil
-	}
-	words := make([]string, len(allowed))
-	for i, word := range allowed {
-		words[i] = string(word)
-	}
-	return "", Usagef("%s: %q is not one of %s", flag, value, strings.Join(words, ", "))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/stagnation"
@@ -55,9 +56,9 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 		summary.add(r, finding.Origin, finding.Project)
 	}
 	table, _ := prices.InForce(string(r.Pipeline.Home()))
-	zone, err := LoadZone(request.Zone)
+	zone, err := calendar.LoadZone(request.Zone)
 	if err != nil {
-		return summary, err
+		return summary, Usagef("%v", err)
 	}
 	from, to := spend.Day(r.Now, zone)
 	summary.Today = spend.Between(r.Views, table, from, to, spend.Filter{})

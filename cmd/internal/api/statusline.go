@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections/presence"
@@ -40,9 +41,9 @@ var Statusline = Action("statusline", func(ctx context.Context, call *Call, requ
 	if err != nil {
 		return facts, err
 	}
-	zone, err := LoadZone(request.Zone)
+	zone, err := calendar.LoadZone(request.Zone)
 	if err != nil {
-		return facts, err
+		return facts, Usagef("%v", err)
 	}
 	call.follower.Follow(status.Provider, status.Transcript)
 	if status.Kind != "" {

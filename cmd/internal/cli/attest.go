@@ -34,7 +34,7 @@ func (a *app) attestCommand() *cobra.Command {
 			return ask(cmd, a, api.Attest, request, drawAttestation)
 		},
 	})
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
 	cmd.Flags().StringVar(&since, "since", "", "only sessions active since `TIME`")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 10, "show the latest `N` sessions; with 0 or --json, all")
 	return cmd

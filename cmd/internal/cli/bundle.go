@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/projections/trust"
@@ -64,7 +65,7 @@ func (a *app) auditExportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&selection.SessionName, "session", "", "only the session with this `ID`, or the start of it")
-	cmd.Flags().StringVar(&since, "since", "", "only events from this `TIME` on: "+api.TimeForms)
+	cmd.Flags().StringVar(&since, "since", "", "only events from this `TIME` on: "+calendar.TimeForms)
 	cmd.Flags().StringVar(&until, "until", "", "only events up to this `TIME`; a date includes that day")
 	cmd.Flags().BoolVar(&selection.FactsOnly, "facts-only", false, "leave out all text, so that decisions cannot be checked")
 	cmd.Flags().StringVarP(&path, "out", "o", "", "write to `FILE` (default harness-audit-TIME.jsonl)")

@@ -42,6 +42,7 @@ type capsulePlan struct {
 // capsuleMakeCommand is `create`, or `preview`, which is its dry run.
 func (a *app) capsuleMakeCommand(preview bool) *cobra.Command {
 	request := api.CapsuleRequest{Asked: a.askedAs("capsule"), DryRun: preview}
+	request.Profile, request.Redact = capsule.Resume, capsule.Standard
 	var since string
 	cmd := &cobra.Command{
 		Use: "preview", Short: "Show what a capsule would hold, and write nothing",
@@ -53,10 +54,12 @@ func (a *app) capsuleMakeCommand(preview bool) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Profile), "profile", string(capsule.Resume), "the `PROFILE`: compact (4 sections), resume (8) or handoff (12, with all evidence)")
+	addEnumFlag(cmd, &request.Profile, "profile", "the `PROFILE`, of 4, 8 or 12 sections (the last has all evidence)",
+		capsule.Compact, capsule.Resume, capsule.Handoff)
 	flags.StringVar(&request.Session, "session", "", "hold the work of the session with this `ID`, not the latest here")
 	flags.StringVar(&since, "since", "", "leave out what was recorded before `TIME`")
-	flags.StringVar((*string)(&request.Redact), "redact", string(capsule.Standard), "the `LEVEL`: standard masks secrets and home paths; strict also prompts and arguments")
+	addEnumFlag(cmd, &request.Redact, "redact", "the `LEVEL` of masking (secrets and home paths, or prompts and arguments too)",
+		capsule.Standard, capsule.Strict)
 	if !preview {
 		cmd.Use, cmd.Short = "create", "Write a signed capsule of the work in this worktree"
 		flags.StringVarP(&request.Out, "out", "o", "", "write it to `FILE`, not into the harness home")

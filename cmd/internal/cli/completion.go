@@ -5,11 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/harness/harness/cmd/internal/capsule"
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/provider/registry"
-	"github.com/harness/harness/projections/search"
-	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
 )
 
@@ -24,18 +21,11 @@ func addCompletions(root *cobra.Command) {
 			runnable = append(runnable, string(name))
 		}
 	}
+	// These flags are not enums, because the daemon judges their values and logs or explains a wrong one.
 	values := map[string][]string{
 		"auth":     words(schema.BillingSubscription, schema.BillingAPIKey),
-		"billing":  words(schema.BillingSubscription, schema.BillingAPIKey, schema.BillingUnknown),
-		"by":       words(spend.Groupings()...),
 		"fallback": runnable,
-		"in":       words(search.Prompt, search.Command, search.Path, search.Answer),
-		"plane":    words(schema.PlaneProject, schema.PlanePersonal),
-		"profile":  words(capsule.Compact, capsule.Resume, capsule.Handoff),
-		"provider": words(registry.Providers()...),
-		"redact":   words(capsule.Standard, capsule.Strict),
 		"rule":     rules,
-		"type":     words(memoryTypes...),
 	}
 	var visit func(cmd *cobra.Command)
 	visit = func(cmd *cobra.Command) {
@@ -56,12 +46,4 @@ func addCompletions(root *cobra.Command) {
 		}
 	}
 	visit(root)
-}
-
-func words[T ~string](values ...T) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return texts
 }

@@ -34,20 +34,8 @@ func (a *app) memoryWrite() api.MemoryWrite {
 	return api.MemoryWrite{Asked: a.askedAs("memory"), Persist: schema.ParsePersist(a.getenv(schema.PersistVariable))}
 }
 
-// memoryTypes are those that --type takes. Lessons have a command of their own.
-var memoryTypes = []schema.MemoryType{schema.MemoryFact, schema.MemoryDecision, schema.MemoryPreference}
-
-// planeFlag is --plane, checked as it is parsed.
-type planeFlag schema.Plane
-
-func (p *planeFlag) String() string { return string(*p) }
-func (*planeFlag) Type() string     { return "PLANE" }
-
-func (p *planeFlag) Set(text string) error {
-	if *p = planeFlag(text); schema.Plane(text) != schema.PlaneProject && schema.Plane(text) != schema.PlanePersonal {
-		return api.Usagef("use project or personal")
-	}
-	return nil
+func addPlaneFlag(cmd *cobra.Command, plane *schema.Plane, usage string) {
+	addEnumFlag(cmd, plane, "plane", usage, schema.PlaneProject, schema.PlanePersonal)
 }
 
 // memoryAddCommand is `add`, or `supersede`, which adds in the place of another.
@@ -65,9 +53,6 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 			}
 			if request.Text = strings.Join(args, " "); strings.TrimSpace(request.Text) == "" {
 				return api.Usagef("the memory is empty")
-			}
-			if request.Type != "" && !slices.Contains(memoryTypes, request.Type) {
-				return api.Usagef("--type: %q is not a type of memory: use fact, decision or preference", request.Type)
 			}
 			if request.Expires, err = a.expiryFlag(expires); err != nil {
 				return err
@@ -88,8 +73,9 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 		cmd.Use, cmd.Short, cmd.Args = "supersede ID TEXT", "Replace a memory that no longer holds", atLeast(2)
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Type), "type", "", "its `TYPE`: fact (the default), decision or preference")
-	flags.Var((*planeFlag)(&request.Plane), "plane", "project, or personal for all your projects (default memory.writeScope)")
+	// Lessons have a command of their own.
+	addEnumFlag(cmd, &request.Type, "type", "its `TYPE` (default fact)", schema.MemoryFact, schema.MemoryDecision, schema.MemoryPreference)
+	addPlaneFlag(cmd, &request.Plane, "its `PLANE`, for this project or for all of yours (default memory.writeScope)")
 	flags.BoolVar(&request.Pinned, "pin", false, "put it first in every session")
 	flags.StringVar(&expires, "expires", "", "drop it at `TIME`: 2026-03-01, or 30d from now")
 	flags.StringSliceVar(&evidence, "evidence", nil, "the `EVENTS` that back it, as SEQ or ORIGIN:SEQ")
@@ -128,7 +114,7 @@ func (a *app) memoryListCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&request.All, "all", false, "include those that are quarantined, superseded, expired or forgotten")
-	cmd.Flags().Var((*planeFlag)(&request.Plane), "plane", "only project or personal")
+	addPlaneFlag(cmd, &request.Plane, "only this `PLANE`")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 0, "show at most `N`")
 	return a.withAt(cmd)
 }

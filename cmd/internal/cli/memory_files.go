@@ -53,7 +53,7 @@ func (a *app) memoryExportCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var((*planeFlag)(&request.Plane), "plane", "only project or personal")
+	addPlaneFlag(cmd, &request.Plane, "only this `PLANE`")
 	cmd.Flags().BoolVar(&force, "force", false, "replace a file that is not an earlier export")
 	return cmd
 }
@@ -101,7 +101,7 @@ func (a *app) memoryImportCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().Var((*planeFlag)(&plane), "plane", "put them all in project or personal")
+	addPlaneFlag(cmd, &plane, "put them all in this `PLANE`")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "count them, and write nothing")
 	return cmd
 }

@@ -18,7 +18,7 @@ func (a *app) presenceCommand() *cobra.Command {
 		Example: "  harness presence\n  harness presence --project . --at 1h",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return ask(cmd, a, api.Presence, request, drawPresence) },
 	}
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
 	return a.withAt(cmd)
 }
 

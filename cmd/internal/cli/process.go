@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/wire"
 )
@@ -34,7 +34,7 @@ func currentProcess() process {
 	dir, _ := os.Getwd() // A deleted working directory is simply no project.
 	return process{
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
-		now: time.Now, zone: time.Local, zoneName: api.LocalZone(),
+		now: time.Now, zone: time.Local, zoneName: calendar.LocalZone(),
 		getenv: os.Getenv, environ: os.Environ(), dir: dir, userHome: os.UserHomeDir, findHome: wire.FindHome,
 	}
 }

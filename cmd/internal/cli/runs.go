@@ -26,7 +26,7 @@ func (a *app) runsCommand() *cobra.Command {
 			return ask(cmd, a, api.Runs, request, drawRuns)
 		},
 	}
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 30, "show at most `N`; with 0 or --json, all")
 	cmd.AddCommand(a.withAt(&cobra.Command{
 		Use: "show RUN", Short: "Show all that is recorded of a run", Args: exactly(1),

@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/replay"
 	"github.com/harness/harness/schema"
 )
 
-const narrowHelp = "only the project with this `NAME`, remote or id; . is this one"
+const projectFlagHelp = "only the project with this `NAME`, remote or id; . is this one"
 
 // scopeFlags narrow a command to a part of the record.
 type scopeFlags struct {
@@ -24,41 +25,35 @@ type scopeFlags struct {
 
 func (f *scopeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.session, "session", "", "only the session with this `ID`, or the start of it")
-	cmd.Flags().StringVar(&f.project, "project", "", narrowHelp)
-	cmd.Flags().StringVar((*string)(&f.provider), "provider", "", "only this `PROVIDER`")
-	cmd.Flags().StringVar(&f.sinceText, "since", "", "only from `TIME` on: "+api.TimeForms)
+	cmd.Flags().StringVar(&f.project, "project", "", projectFlagHelp)
+	addProviderFlag(cmd, &f.provider)
+	cmd.Flags().StringVar(&f.sinceText, "since", "", "only from `TIME` on: "+calendar.TimeForms)
 	cmd.Flags().StringVar(&f.untilText, "until", "", "only up to `TIME`; a date includes its day")
 }
 
 func (f *scopeFlags) parse(a *app) (err error) {
-	if err := checkProviderFlag(f.provider); err != nil {
-		return err
-	}
 	f.since, f.until, err = a.timeRange(f.sinceText, f.untilText)
 	return err
 }
 
 func (f *scopeFlags) holds(t schema.Time) bool { return t >= f.since && (f.until == 0 || t < f.until) }
 
-func checkProviderFlag(name schema.Provider) error {
-	if err := registry.Check(name); name != "" && err != nil {
-		return api.Usagef("--provider: %v", err)
-	}
-	return nil
+func addProviderFlag(cmd *cobra.Command, name *schema.Provider) {
+	addEnumFlag(cmd, name, "provider", "only this `PROVIDER`", registry.Providers()...)
 }
 
 // timeRange reads --since and --until as the first time that is included and the first that is not. An empty one gives 0.
 func (a *app) timeRange(since, until string) (from, to schema.Time, err error) {
 	now := schema.At(a.now())
 	if since != "" {
-		if from, _, err = api.ParseSpan("--since", since, now, a.zone); err != nil {
-			return 0, 0, err
+		if from, _, err = calendar.ParseSpan(since, now, a.zone); err != nil {
+			return 0, 0, api.Usagef("--since: %v", err)
 		}
 	}
 	if until != "" {
-		begin, end, err := api.ParseSpan("--until", until, now, a.zone)
+		begin, end, err := calendar.ParseSpan(until, now, a.zone)
 		if err != nil {
-			return 0, 0, err
+			return 0, 0, api.Usagef("--until: %v", err)
 		}
 		if to = max(end, begin+1, 1); to <= from {
 			return 0, 0, api.Usagef("--until is before --since")
@@ -72,9 +67,9 @@ func (a *app) parseMoment(text string) (replay.Moment, error) {
 	if seq, err := strconv.ParseUint(text, 10, 64); err == nil && seq > 0 {
 		return replay.Moment{Seq: seq}, nil
 	}
-	begin, end, err := api.ParseSpan("--at", text, schema.At(a.now()), a.zone)
+	begin, end, err := calendar.ParseSpan(text, schema.At(a.now()), a.zone)
 	if err != nil {
-		return replay.Moment{}, api.Usagef("%v, or an event's number", err)
+		return replay.Moment{}, api.Usagef("--at: %v, or an event's number", err)
 	}
 	return replay.Moment{Time: max(end-1, begin, 1)}, nil
 }

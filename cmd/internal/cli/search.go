@@ -7,6 +7,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/projections/search"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func (a *app) searchCommand() *cobra.Command {
 		},
 	}
 	scope.addTo(cmd)
-	cmd.Flags().StringVar((*string)(&request.Field), "in", "", "look only in this `FIELD`: prompt, command, path or answer")
+	addEnumFlag(cmd, &request.Field, "in", "look only in this `FIELD`", search.Fields...)
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 20, "show at most `N`")
 	return a.withAt(cmd)
 }

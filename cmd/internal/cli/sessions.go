@@ -36,17 +36,14 @@ func (a *app) sessionsCommand() *cobra.Command {
 			if request.Since, _, err = a.timeRange(since, ""); err != nil {
 				return err
 			}
-			if err := checkProviderFlag(request.Provider); err != nil {
-				return err
-			}
 			if !cmd.Flags().Changed("limit") && !a.json {
 				request.Limit = rowsShown
 			}
 			return ask(cmd, a, api.Sessions, request, drawSessionList)
 		},
 	}
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
-	cmd.Flags().StringVar((*string)(&request.Provider), "provider", "", "only this `PROVIDER`")
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
+	addProviderFlag(cmd, &request.Provider)
 	cmd.Flags().StringVar(&since, "since", "", "only sessions active since `TIME`")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 0, "show at most `N`; 0 is all (default 20, and all under --json)")
 	return a.withAt(cmd)

@@ -13,13 +13,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
 )
 
 func (a *app) spendCommand() *cobra.Command {
-	var request api.SpendRequest
+	request := api.SpendRequest{By: spend.ByDay}
 	var asCSV bool
 	cmd := &cobra.Command{
 		Use: "spend", GroupID: groupWatch,
@@ -32,9 +33,9 @@ func (a *app) spendCommand() *cobra.Command {
 				return api.Usagef("choose one of --csv and --json")
 			}
 			request.Zone = cmp.Or(request.Zone, a.zoneName)
-			zone, err := api.LoadZone(request.Zone)
+			zone, err := calendar.LoadZone(request.Zone)
 			if err != nil {
-				return err
+				return api.Usagef("%v", err)
 			}
 			report, err := api.Spend.Call(cmd.Context(), a.client, request)
 			if err != nil {
@@ -49,17 +50,18 @@ func (a *app) spendCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.By, "by", "day", "one row for each `GROUP`: day, week, month, block (five hours), model, session, project, branch, provider, origin or billing")
-	flags.StringVar(&request.Since, "since", "", "from this `TIME`: "+api.TimeForms)
+	addEnumFlag(cmd, &request.By, "by", "one row for each `GROUP` (a block is five hours)", spend.Groupings()...)
+	flags.StringVar(&request.Since, "since", "", "from this `TIME`: "+calendar.TimeForms)
 	flags.StringVar(&request.Until, "until", "", "up to this `TIME`, including all of a day or month")
 	flags.StringVar(&request.Zone, "tz", "", "count days in this `ZONE`, such as Asia/Tokyo or +05:30 (default: the local one)")
 	flags.StringVar(&request.Project, "project", "", "only this project: its `NAME`, remote or id, or . for the current one")
 	flags.StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
-	flags.StringVar(&request.Provider, "provider", "", "only this `PROVIDER`")
+	addProviderFlag(cmd, &request.Provider)
 	flags.StringVar(&request.Model, "model", "", "only this `MODEL`")
 	flags.StringVar(&request.Branch, "branch", "", "only this `BRANCH`")
 	flags.StringVar(&request.Origin, "origin", "", "only this `MACHINE`: its host name or id, or . for this one")
-	flags.StringVar(&request.Billing, "billing", "", "only this `WAY` of paying: api-key, subscription or unknown")
+	addEnumFlag(cmd, &request.Billing, "billing", "only this `WAY` of paying",
+		schema.BillingAPIKey, schema.BillingSubscription, schema.BillingUnknown)
 	flags.BoolVar(&asCSV, "csv", false, "print CSV")
 	return a.withAt(cmd)
 }

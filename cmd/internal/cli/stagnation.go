@@ -18,7 +18,7 @@ func (a *app) stagnationCommand() *cobra.Command {
 			return ask(cmd, a, api.Stagnation, request, drawStagnation)
 		},
 	}
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
 	cmd.Flags().BoolVar(&request.Old, "old", false, "include findings that have not recurred for a day")
 	return a.withAt(cmd)
 }

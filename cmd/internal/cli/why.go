@@ -27,7 +27,7 @@ func (a *app) whyCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
 	cmd.Flags().StringVar(&request.Rule, "rule", "", "only this `RULE`")
-	cmd.Flags().StringVar(&request.Project, "project", "", narrowHelp)
+	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
 	cmd.Flags().BoolVar(&request.All, "all", false, "include what agents were only told")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 20, "show at most `N`")
 	return a.withAt(cmd)

@@ -1,6 +1,8 @@
-package api
+// Package calendar reads time zones, days and moments as people write them.
+package calendar
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -57,7 +59,7 @@ func LoadZone(name string) (*time.Location, error) {
 		zone, err = time.LoadLocation(name)
 	}
 	if err != nil {
-		return nil, Usagef("%q is not a time zone: use a name such as Europe/Paris, UTC, or an offset such as +05:30", name)
+		return nil, fmt.Errorf("%q is not a time zone: use a name such as Europe/Paris, UTC, or an offset such as +05:30", name)
 	}
 	return zone, nil
 }
@@ -77,11 +79,11 @@ func zoneFromFile(path string) (*time.Location, error) {
 // TimeForms shows each way of writing a time that ParseSpan reads.
 const TimeForms = "2026-03-01, 2026-03, 2026-03-01T14:30, today, yesterday, 7d or 2h"
 
-// ParseSpan reads a flag's value as a month, a day or a moment, and returns where it begins and ends.
-func ParseSpan(flag, text string, now schema.Time, zone *time.Location) (from, to schema.Time, err error) {
+// ParseSpan reads a month, a day or a moment, and returns where it begins and ends.
+func ParseSpan(text string, now schema.Time, zone *time.Location) (from, to schema.Time, err error) {
 	from, to, ok := spanOf(text, now, zone)
 	if !ok {
-		return 0, 0, Usagef("%s: %q is not a time: use %s", flag, text, TimeForms)
+		return 0, 0, fmt.Errorf("%q is not a time: use %s", text, TimeForms)
 	}
 	return from, to, nil
 }
