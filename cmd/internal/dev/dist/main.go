@@ -87,11 +87,17 @@ func describe(version string) (*release, error) {
 	r.version = strings.TrimPrefix(r.version, "v")
 
 	pages, err := exec.Command("git", "ls-files", "README.md", "docs", "*LICEN[CS]E*").Output()
-	for path := range strings.FieldsSeq(string(pages)) {
-		data, readErr := os.ReadFile(path)
-		r.docs, err = append(r.docs, file{path, 0o644, data}), errors.Join(err, readErr)
+	if err != nil {
+		return nil, fmt.Errorf("list the docs: %w", err)
 	}
-	return r, err
+	for path := range strings.FieldsSeq(string(pages)) {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		r.docs = append(r.docs, file{path, 0o644, data})
+	}
+	return r, nil
 }
 
 func (r *release) build(target string) ([]file, error) {
@@ -123,16 +129,23 @@ func (r *release) compile(system, arch string) (programs []file, err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	build := exec.Command("go", "build", "-trimpath", "-o", dir,
 		"-ldflags=-s -w -X github.com/harness/harness/cmd/internal/cli.release="+r.version, "./cmd/harness", "./cmd/harness-hook")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
+	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("compile: %w", err)
 	}
 	built, err := os.ReadDir(dir)
-	for _, entry := range built {
-		data, readErr := os.ReadFile(filepath.Join(dir, entry.Name()))
-		programs, err = append(programs, file{entry.Name(), 0o755, data}), errors.Join(err, readErr)
+	if err != nil {
+		return nil, err
 	}
-	return programs, err
+	for _, entry := range built {
+		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, file{entry.Name(), 0o755, data})
+	}
+	return programs, nil
 }
 
 func under(prefix string, files []file) []file {
