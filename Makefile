@@ -5,7 +5,7 @@ BROWSER_SCRIPTS := cmd/internal/dashboard/tsconfig.json
 # The race detector needs cgo, and so a C compiler. Nothing that ships does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
 
-.PHONY: build install demo test lint e2e bench trial soak dist fuzz clean
+.PHONY: build install demo test lint e2e bench trial soak cross dist generate fuzz clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/harness ./cmd/harness-hook
@@ -22,7 +22,7 @@ test:
 
 lint:
 	tools=$$(.ci/tool golangci-lint) && "$$tools/golangci-lint" run ./...
-	go vet -tags $(TAGS) ./...
+	CGO_ENABLED=0 go vet -tags $(TAGS) ./...
 	tools=$$(.ci/tool browser) && "$$tools/tsc" --checkJs --project $(BROWSER_SCRIPTS)
 
 # Pass test flags in ARGS, as in: make e2e ARGS='-v -run Spend'
@@ -38,7 +38,17 @@ trial: build
 	@CGO_ENABLED=0 go run ./cmd/internal/dev/trial $(ARGS)
 
 soak: build
-	go test -tags soak -count=1 -timeout 60m ./cmd/internal/dev/soak $(ARGS)
+	CGO_ENABLED=0 go test -tags soak -count=1 -timeout 60m ./cmd/internal/dev/soak $(ARGS)
+
+# Compiles what ships for the systems that the tests do not run on.
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/harness ./cmd/harness-hook
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./cmd/harness ./cmd/harness-hook
+
+# Rewrites every file that is generated from the code. Without -update, the same tests fail when one is stale.
+generate:
+	CGO_ENABLED=0 go test -count=1 ./schema ./schema/policy ./ingest/decide ./cmd/internal/dashboard \
+		-run 'TestDocs|TestGenerated|TestPublishedSchema|TestReference' -update
 
 dist:
 	go run ./cmd/internal/dev/dist

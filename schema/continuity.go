@@ -9,14 +9,25 @@ import (
 // What operators and agents do to pass work on.
 const (
 	// HandoffSet adds to or corrects the handoff of the session in its header.
-	HandoffSet     Kind = "handoff.set"
+	// Fields: Text.Handoff.
+	HandoffSet Kind = "handoff.set"
+	// CapsuleCreated is a capsule that was written.
+	// Fields: Facts.Capsule.
 	CapsuleCreated Kind = "capsule.created"
+	// CapsuleResumed is a capsule whose work was taken up here.
+	// Fields: Facts.Capsule.
 	CapsuleResumed Kind = "capsule.resumed"
 	// CapsuleRefused is a capsule that failed verification.
+	// Fields: Facts.Capsule, Facts.Rejection.
 	CapsuleRefused Kind = "capsule.refused"
-	TrustAdded     Kind = "trust.added"
-	TrustRemoved   Kind = "trust.removed"
+	// TrustAdded is a key whose capsules are trusted from now on.
+	// Fields: Facts.Trusted.
+	TrustAdded Kind = "trust.added"
+	// TrustRemoved is a key that is no longer trusted.
+	// Fields: Facts.Trusted.
+	TrustRemoved Kind = "trust.removed"
 	// ContentPruned says that stored results were erased, for their age or on request.
+	// Fields: Facts.Pruned.
 	ContentPruned Kind = "content.pruned"
 )
 

@@ -1,6 +1,7 @@
 package schema
 
 // GateFinished is the result of one gate. It is logged ahead of the stop that asked for it.
+// Fields: Facts.Gate, Text.GateReports.
 const GateFinished Kind = "gate.result"
 
 // GateFacts are the facts about gates and what a turn changed.

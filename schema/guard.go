@@ -3,6 +3,7 @@ package schema
 import "github.com/harness/harness/schema/shell"
 
 // ActionAllowed is the operator letting one refused action through once.
+// Fields: Facts.Allows.
 const ActionAllowed Kind = "action.allowed"
 
 // GuardFacts are the facts about what an action would touch.

@@ -2,14 +2,20 @@ package schema
 
 // Events about memories and lessons. Each has Facts.Memory.
 const (
-	// MemoryAdded is a new entry. Its text is under a Header.Scope of its own, so that it can be erased alone.
+	// MemoryAdded is a new entry. Its text has a scope of its own, so that it can be erased alone.
+	// Fields: Facts.Memory, Text.Remembered.
 	MemoryAdded Kind = "memory.added"
-	// MemoryPinned pins an entry or, without Memory.Pinned, unpins it.
-	MemoryPinned    Kind = "memory.pinned"
+	// MemoryPinned pins or unpins an entry.
+	// Fields: Facts.Memory.
+	MemoryPinned Kind = "memory.pinned"
+	// MemoryForgotten retires an entry.
+	// Fields: Facts.Memory.
 	MemoryForgotten Kind = "memory.forgotten"
 	// MemoryApproved releases an entry from quarantine.
+	// Fields: Facts.Memory.
 	MemoryApproved Kind = "memory.approved"
 	// LessonRecurred says that the header's session was stuck on the failure that a lesson is about.
+	// Fields: Facts.Memory.
 	LessonRecurred Kind = "lesson.recurred"
 )
 

@@ -4,13 +4,17 @@ import "encoding/json"
 
 // Events about policy.
 const (
-	// PolicyRecorded holds policy files that have not been seen before, in Text.PolicyFiles.
+	// PolicyRecorded holds policy files that have not been seen before.
+	// Fields: Facts.Policy, Text.PolicyFiles.
 	PolicyRecorded Kind = "policy.recorded"
-	// PolicySeen says that a command found the files that Facts.Policy names in the header's worktree.
+	// PolicySeen says which policy files a command found in the header's worktree.
+	// Fields: Facts.Policy.
 	PolicySeen Kind = "policy.seen"
-	// PolicyAccepted is the operator's approval of the files that Facts.Policy names.
+	// PolicyAccepted is the operator's approval of some policy files.
+	// Fields: Facts.Policy, Facts.AcceptedPaths.
 	PolicyAccepted Kind = "policy.accepted"
 	// PolicyFlagged sets a flag for the header's project, or without one for the machine.
+	// Fields: Facts.PolicyFlag.
 	PolicyFlagged Kind = "policy.flagged"
 )
 

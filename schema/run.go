@@ -2,16 +2,23 @@ package schema
 
 // The life of a headless run, and changes to budgets. Each run event has Facts.Run.
 const (
-	// RunOpened comes before every check, so that a refusal is on record too.
+	// RunOpened is a headless run that was asked for. It comes before every check, so that a refusal is on record too.
+	// Fields: Facts.Run.
 	RunOpened Kind = "run.opened"
-	// RunStarted comes just before the process does. Text.File is its executable.
+	// RunStarted comes just before the process does, and names its executable.
+	// Fields: Facts.Run, Text.File.
 	RunStarted Kind = "run.started"
 	// RunSession names, in its header, the session that the process announced.
-	RunSession       Kind = "run.session"
+	// Fields: Facts.Run, Facts.Billing.
+	RunSession Kind = "run.session"
+	// RunStopRequested is the operator asking a run to stop.
+	// Fields: Facts.Run.
 	RunStopRequested Kind = "run.stop-requested"
-	// RunEnded has the outcome, with the reason in Text.Message.
+	// RunEnded has a run's outcome, and the reason for it.
+	// Fields: Facts.Run, Facts.Billing, Text.Message.
 	RunEnded Kind = "run.ended"
-	// BudgetRaised has Facts.Raise, for the session or project in its header or else for the day.
+	// BudgetRaised lifts a limit, for the session or project in its header or else for the day.
+	// Fields: Facts.Raise.
 	BudgetRaised Kind = "budget.raised"
 )
 

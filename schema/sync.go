@@ -9,11 +9,14 @@ import (
 const (
 	// LogLost stands in the place of an event that was lost. It is a header alone.
 	LogLost Kind = "log.lost"
-	// LogGap says which events were lost, and so vouches for the LogLost entries before it.
+	// LogGap says which events were lost, and so vouches for the headers that stand in their place.
+	// Fields: Facts.Gap.
 	LogGap Kind = "log.gap"
 	// SyncShared changes how much of some projects leaves the machine.
+	// Fields: Facts.Share.
 	SyncShared Kind = "sync.shared"
 	// SyncForked says that this origin took over from one whose history had split.
+	// Fields: Facts.Fork.
 	SyncForked Kind = "sync.forked"
 )
 

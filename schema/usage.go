@@ -2,15 +2,20 @@ package schema
 
 // Kinds of event about tokens and the files they are read from.
 const (
-	// UsageRequest is one request to a model: Facts.Usage, with Facts.Model.
+	// UsageRequest is one request to a model.
+	// Fields: Facts.Usage, Facts.Model.
 	UsageRequest Kind = "usage.request"
-	// UsageTotal is a client's own sum of several requests: Facts.Totals.
+	// UsageTotal is a client's own sum of several requests.
+	// Fields: Facts.Totals.
 	UsageTotal Kind = "usage.total"
-	// UsagePlan is how the session is paid for: Facts.Billing, Facts.Windows or both.
+	// UsagePlan is how the session is paid for.
+	// Fields: Facts.Billing, Facts.Windows.
 	UsagePlan Kind = "usage.plan"
-	// PricesChanged holds the price table that its origin's rules use from now on: Facts.Prices.
+	// PricesChanged holds the price table that its origin's rules use from now on.
+	// Fields: Facts.Prices.
 	PricesChanged Kind = "prices.changed"
-	// ImportProgress says how far a transcript has been imported: Facts.Progress.
+	// ImportProgress says how far a transcript has been imported.
+	// Fields: Facts.Progress.
 	ImportProgress Kind = "import.progress"
 )
 

@@ -51,6 +51,6 @@ func TestDocsListEveryRule(t *testing.T) {
 			t.Fatal(err)
 		}
 	case got != want:
-		t.Errorf("%s is out of date; run: go test ./ingest/decide -run TestDocs -update", path)
+		t.Errorf("%s is out of date; run: make generate", path)
 	}
 }

@@ -22,7 +22,7 @@ func checkGenerated(t *testing.T, path, want string) {
 	}
 	got, err := os.ReadFile(path)
 	if err != nil || strings.ReplaceAll(string(got), "\r\n", "\n") != want {
-		t.Errorf("%s is out of date (%v); run: go test ./schema/policy -update", path, err)
+		t.Errorf("%s is out of date (%v); run: make generate", path, err)
 	}
 }
 
@@ -62,7 +62,7 @@ func TestReferenceListsEveryKey(t *testing.T) {
 
 Every key of ` + "`config.json`" + `. A dotted name stands for nested objects. [Policy](policy.md) explains the files, and
 [config.schema.json](config.schema.json) gives the same keys to editors. Both are generated from the types, by
-` + "`go test ./schema/policy -update`" + `.
+` + "`make generate`" + `.
 
 The last column says what a project may do with the key before you accept its policy.
 

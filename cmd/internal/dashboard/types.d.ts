@@ -1,17 +1,66 @@
-// What the dashboard's API answers, as declared by the Go types of package board. Times are RFC 3339.
+// Generated from the Go types by `make generate`. Do not edit. Digest: f26cc0d97a78577c
 
+type APIType =
+  | AuditData
+  | BudgetData
+  | Card
+  | Entry
+  | Meter
+  | NowData
+  | Refusal
+  | SearchData
+  | SessionData
+  | SessionsData
+  | SpendData
+  | SpendRow
+  | State
+  | Time
+  | Usage
+  | Verification
+  | Why;
+/**
+ * RFC 3339, or null for none.
+ */
+type Time = string | null;
 type State = "stuck" | "waiting" | "out-of-quota" | "working" | "idle" | "ended";
 
-interface Usage {
-  requests: number;
-  input_tokens: number;
-  output_tokens: number;
-  cache_read_tokens: number;
-  cache_write_tokens: number;
-  cost_usd: number;
-  unpriced_tokens: number;
+interface AuditData {
+  head: number;
+  rules:
+    | null
+    | {
+        rule: string;
+        count: number;
+        purpose: string;
+      }[];
+  refusals: null | Refusal[];
 }
-
+interface Refusal {
+  origin: string;
+  seq: number;
+  verdict: string;
+  rule: string;
+  purpose: string;
+  sent: string;
+  time: Time;
+  session_id: string;
+  provider: string;
+  subject: string;
+}
+interface BudgetData {
+  day: string;
+  resets: Time;
+  budgets:
+    | null
+    | {
+        scope: string;
+        session?: string;
+        limit_usd: number;
+        raised: boolean;
+        spent_usd: number;
+        unpriced_tokens: number;
+      }[];
+}
 interface Card {
   id: string;
   session: string;
@@ -22,42 +71,58 @@ interface Card {
   model: string;
   title: string;
   state: State;
-  since: string | null;
-  started: string;
-  last: string;
+  since: Time;
+  started: Time;
+  last: Time;
   tool_calls: number;
   refusals: number;
-  troubles: string[] | null;
-  claims: { path: string; contended: boolean }[] | null;
+  troubles: null | string[];
+  claims:
+    | null
+    | {
+        path: string;
+        contended: boolean;
+      }[];
   usage: Usage;
 }
-
-interface Meter {
+interface Usage {
+  requests: number;
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  cache_write_1h_tokens: number;
+  reasoning_tokens: number;
+  web_searches: number;
+  cost_usd: number;
+  unpriced_tokens: number;
+}
+interface Entry {
+  origin: string;
+  seq: number;
+  kind: string;
+  time: Time;
+  end: Time;
   title: string;
-  detail: string;
-  percent: number | null;
-  resets: string | null;
+  text: string;
+  input?: string;
+  output?: string;
+  outcome?: string;
+  failed?: boolean;
+  id?: string;
+  opens?: boolean;
+  tokens?: {
+    input?: number;
+    output?: number;
+    cache_read?: number;
+    cache_write?: number;
+    cache_write_1h?: number;
+    reasoning?: number;
+    searches?: number;
+  };
+  decisions?: null | Why[];
+  entries?: null | Entry[];
 }
-
-interface NowData {
-  at: string;
-  live: Card[] | null;
-  recent: Card[] | null;
-  collisions: { project: string; path: string; sessions: string[] }[] | null;
-  today: Usage;
-}
-
-interface BudgetData {
-  resets: string;
-  budgets: { scope: string; session?: string; limit_usd: number; spent_usd: number; unpriced_tokens: number }[];
-}
-
-interface SessionsData {
-  at: string;
-  sessions: Card[] | null;
-  more: boolean;
-}
-
 interface Why {
   origin: string;
   seq: number;
@@ -66,99 +131,174 @@ interface Why {
   purpose: string;
   sent: string;
 }
-
-interface Entry {
-  origin: string;
-  seq: number;
-  time: string;
-  end: string | null;
-  kind: "prompt" | "answer" | "call" | "gate" | "subagent" | "notice";
+interface Meter {
   title: string;
-  text: string;
-  input?: string;
-  output?: string;
-  outcome?: string;
-  failed?: boolean;
-  decisions?: Why[];
-  entries?: Entry[];
+  detail: string;
+  percent: null | number;
+  resets: Time;
 }
-
+interface NowData {
+  at: Time;
+  live: null | Card[];
+  recent: null | Card[];
+  collisions:
+    | null
+    | {
+        project: string;
+        path: string;
+        sessions: null | string[];
+      }[];
+  today: Usage;
+}
+interface SearchData {
+  terms: null | string[];
+  hits:
+    | null
+    | {
+        origin: string;
+        seq: number;
+        time: Time;
+        provider: string;
+        session: string;
+        session_id: string;
+        project: string;
+        field: string;
+        excerpt: string;
+      }[];
+  more: boolean;
+  now: Time;
+  projects: {
+    [k: string]: string;
+  };
+  hosts?: {
+    [k: string]: string;
+  };
+}
 interface SessionData {
-  at: string;
+  at: Time;
   card: Card;
-  entries: Entry[] | null;
+  entries: null | Entry[];
   earlier: boolean;
   sought?: number;
-  handoff: { label: string; text: string }[] | null;
+  handoff:
+    | null
+    | {
+        label: string;
+        text: string;
+      }[];
 }
-
-interface SpendRow extends Usage {
-  key: string;
+interface SessionsData {
+  at: Time;
+  sessions: null | Card[];
+  more: boolean;
 }
-
 interface SpendData {
-  days: string[];
-  series: { key: string; cost_usd: number[] }[] | null;
-  models: SpendRow[] | null;
-  projects: SpendRow[] | null;
+  days: null | string[];
+  series:
+    | null
+    | {
+        key: string;
+        cost_usd: null | number[];
+      }[];
+  models: null | SpendRow[];
+  projects: null | SpendRow[];
   total: Usage;
-  windows: Meter[] | null;
+  windows: null | Meter[];
 }
-
-interface Refusal extends Why {
-  time: string;
-  session_id: string;
-  provider: string;
-  subject: string;
+interface SpendRow {
+  key: string;
+  id?: string;
+  label?: string;
+  first: Time;
+  last: Time;
+  requests: number;
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  cache_write_1h_tokens: number;
+  reasoning_tokens: number;
+  web_searches: number;
+  cost_usd: number;
+  unpriced_tokens: number;
 }
-
-interface AuditData {
-  head: number;
-  rules: { rule: string; purpose: string; count: number }[] | null;
-  refusals: Refusal[] | null;
-}
-
 interface Verification {
   running: boolean;
-  finished: string | null;
-  error: string;
-  report: {
+  finished: Time;
+  report: null | {
     ok: boolean;
     events: number;
     digest: string;
-    problems?: string[];
-    decisions: { checked: number; differ: number; unverifiable: number };
-  } | null;
-}
-
-interface Hit {
-  origin: string;
-  seq: number;
-  time: string;
-  provider: string;
-  session: string;
-  session_id: string;
-  project: string;
-  field: string;
-  excerpt: string;
-}
-
-interface SearchData {
-  terms: string[] | null;
-  hits: Hit[] | null;
-  projects: Record<string, string>;
-  more: boolean;
-}
-
-/** A page fetches what it needs and returns its content; drawn runs once that is in the document. */
-type Page = (params: URLSearchParams) => Promise<{ title: string; content: Node[]; drawn?: () => void }>;
-
-/** The part of Chart.js that is used. */
-declare class Chart {
-  static defaults: { color: string; borderColor: string; font: { family: string } };
-  constructor(canvas: HTMLCanvasElement, config: object);
-  canvas: HTMLCanvasElement;
-  data: { labels: string[]; datasets: object[] };
-  update(): void;
-  destroy(): void;
+    shared_digest: string;
+    decisions: {
+      checked: number;
+      differ: number;
+      unverifiable: number;
+      older_rules: number;
+      older_rules_changed: number;
+      differences?:
+        | null
+        | {
+            event: string;
+            kind: string;
+            session: string;
+            logged: {
+              verdict: string;
+              wanted?: string;
+              rule?: string;
+              mode: string;
+              rules?: number;
+              text_hash?: string;
+              text_chars?: number;
+              sources?:
+                | null
+                | {
+                    origin: string;
+                    seq: number;
+                  }[];
+              notes?:
+                | null
+                | {
+                    rule: string;
+                    name: string;
+                    value?: string;
+                  }[];
+            };
+            replayed: {
+              verdict: string;
+              wanted?: string;
+              rule?: string;
+              mode: string;
+              rules?: number;
+              text_hash?: string;
+              text_chars?: number;
+              sources?:
+                | null
+                | {
+                    origin: string;
+                    seq: number;
+                  }[];
+              notes?:
+                | null
+                | {
+                    rule: string;
+                    name: string;
+                    value?: string;
+                  }[];
+            };
+          }[];
+    };
+    problems?: null | string[];
+    bad_event?: string;
+    gaps?:
+      | null
+      | {
+          from: number;
+          to: number;
+          events: number;
+          before?: null | number[];
+        }[];
+    differing_key?: string;
+  };
+  error: string;
 }

@@ -37,7 +37,8 @@ async function draw() {
     // When harness ui cannot be reached, the last picture is worth more than a message.
     if (error instanceof TypeError && main.dataset.place === place) return console.warn(error);
     const cause = error instanceof Error ? error.message : String(error);
-    show("error", [h("section.panel", {}, h("div.empty", { role: "alert" }, h("strong", {}, "This page cannot be shown"), h("p", {}, cause)))]);
+    show("error", [h("section.panel", {},
+      h("div.empty", { role: "alert" }, h("strong", {}, "This page cannot be shown"), h("p", {}, cause)))]);
   }
   for (const tab of document.querySelectorAll("nav a")) {
     tab.ariaCurrent = tab.getAttribute("href") === link(name === "session" ? "sessions" : name) ? "page" : null;

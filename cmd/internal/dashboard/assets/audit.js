@@ -41,7 +41,8 @@ function verified({ running, finished, error, report }) {
       h("h2", {}, headline),
       h("p", {}, detail),
       report?.problems?.map((problem) => h("p.trouble", {}, problem)),
-      finished && h("p.note", {}, moment(finished), report?.digest && " · digest ", report?.digest && h("code", {}, report.digest.slice(0, 16)))),
+      finished && h("p.note", {}, moment(finished),
+        report?.digest && " · digest ", report?.digest && h("code", {}, report.digest.slice(0, 16)))),
     h("button", { type: "button", onclick, "aria-disabled": running && "true" }, finished ? "Verify again" : "Verify now"));
 }
 
@@ -59,11 +60,12 @@ function refusals({ refusals }) {
   if (!refusals?.length) return empty("None so far", "Each refusal is listed here, with a link to its moment.");
   return h("ul.results", {}, refusals.map((refusal) => h("li", {},
     h("a", { href: link("session", { id: refusal.session_id, seq: refusal.seq }) },
-      h("div.meta", {}, verdictBadge(refusal), h("code", {}, refusal.rule), providerBadge(refusal.provider), h("span.note", {}, moment(refusal.time))),
+      h("div.meta", {}, verdictBadge(refusal), h("code", {}, refusal.rule), providerBadge(refusal.provider),
+        h("span.note", {}, moment(refusal.time))),
       refusal.subject && h("code.subject", {}, refusal.subject)))));
 }
 
-/** @param {number} head the last event @param {string | null} at @param {string} time */
+/** @param {number} head the last event @param {string | null} at @param {Time} time */
 function slider(head, at, time) {
   /** @param {Event} event */
   const oninput = (event) => {

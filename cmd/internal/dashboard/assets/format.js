@@ -14,14 +14,15 @@ export const short = (n) => compact.format(n);
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
 
-/** @param {string} time */
-export const timeOfDay = (time) => clock.format(new Date(time));
+/** @param {Time} time */
+export const timeOfDay = (time) => (time ? clock.format(new Date(time)) : "");
 
-/** @param {string} time */
-export const moment = (time) => calendar.format(new Date(time));
+/** @param {Time} time */
+export const moment = (time) => (time ? calendar.format(new Date(time)) : "");
 
-/** How long it is from one time to a later one. @param {string} from @param {string} to */
+/** How long it is from one time to a later one. @param {Time} from @param {Time} to */
 export function span(from, to) {
+  if (!from || !to) return "";
   const seconds = Math.max(Date.parse(to) - Date.parse(from), 0) / 1000;
   if (seconds < 60) return `${Math.floor(seconds)} s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;

@@ -36,7 +36,7 @@ export function board(data, at, limits = []) {
       figure(at ? "Spent that day" : "Spent today", cost(data.today), `${short(tokens(data.today))} tokens`)),
     data.collisions?.length && h("div.collisions", { id: "collisions" }, data.collisions.map((collision) =>
       h("p.alert", {}, h("strong", {}, "Collision"), h("span", {},
-        collision.sessions.map((id) => live.find((card) => card.id === id)?.provider ?? "another session").join(" and "),
+        collision.sessions?.map((id) => live.find((card) => card.id === id)?.provider ?? "another session").join(" and "),
         " wrote ", h("code", {}, collision.path), ` in ${collision.project}`)))),
     live.length
       ? h("div.cards", { id: "live" }, live.map((card) => sessionCard(card, data.at, at)))
@@ -44,12 +44,13 @@ export function board(data, at, limits = []) {
         ? empty("No session was live", "Move the slider to another moment.")
         : empty("No agent is running", "Run `harness setup` once, then start a coding agent. Its session appears here as it works.")),
     limits.length && panel("Budgets", null, h("div.meters", {}, limits.map(meter))),
-    data.recent?.length && panel("Earlier sessions", !at && h("a", { href: link("sessions") }, "See all"), sessionTable(data.recent, data.at, at)),
+    data.recent?.length && panel("Earlier sessions", !at && h("a", { href: link("sessions") }, "See all"),
+      sessionTable(data.recent, data.at, at)),
   ];
   return parts.filter((part) => part instanceof HTMLElement);
 }
 
-/** @param {Card} card @param {string} now @param {string | null} at */
+/** @param {Card} card @param {Time} now @param {string | null} at */
 function sessionCard(card, now, at) {
   const claims = (card.claims ?? []).toSorted((a, b) => Number(b.contended) - Number(a.contended));
   return h(`a.card.${card.state}`, { id: `card-${card.id}`, href: link("session", { id: card.id, at }) },
@@ -63,6 +64,7 @@ function sessionCard(card, now, at) {
       claims.slice(0, shownClaims).map((claim) => h(claim.contended ? "li.contended" : "li", { title: claim.path }, claim.path)),
       claims.length > shownClaims && h("li", {}, `+${claims.length - shownClaims}`)),
     h("footer.split", {},
-      h("span.note", {}, [card.model, count(card.tool_calls, "call"), card.refusals && count(card.refusals, "refusal")].filter(Boolean).join(" · ")),
+      h("span.note", {},
+        [card.model, count(card.tool_calls, "call"), card.refusals && count(card.refusals, "refusal")].filter(Boolean).join(" · ")),
       h("strong.number", {}, cost(card.usage))));
 }

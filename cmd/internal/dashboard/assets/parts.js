@@ -6,7 +6,9 @@ import { cost, moment, money, short, span } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
-const stateNames = { stuck: "Stuck", waiting: "Waiting for you", "out-of-quota": "Out of quota", working: "Working", idle: "Idle", ended: "Ended" };
+const stateNames = {
+  stuck: "Stuck", waiting: "Waiting for you", "out-of-quota": "Out of quota", working: "Working", idle: "Idle", ended: "Ended",
+};
 
 /** @param {State} state */
 export const stateBadge = (state) => h(`span.state.${state}`, {}, stateNames[state]);
@@ -49,7 +51,7 @@ export function meter({ title, detail, percent, resets }) {
 export async function budgets() {
   /** @type {BudgetData} */
   const { budgets, resets } = await get("budgets");
-  return budgets.filter((budget) => budget.limit_usd).map(({ scope, session, limit_usd, spent_usd, unpriced_tokens }) => ({
+  return (budgets ?? []).filter((budget) => budget.limit_usd).map(({ scope, session, limit_usd, spent_usd, unpriced_tokens }) => ({
     title: session ? `Session ${session.slice(0, 8)}` : scope === "day" ? "Today" : "This project, today",
     detail: `${money(spent_usd)} of ${money(limit_usd)}${unpriced_tokens ? `, and ${short(unpriced_tokens)} unpriced tokens` : ""}`,
     percent: Math.floor((100 * spent_usd) / limit_usd),
@@ -62,7 +64,7 @@ export const choices = (label, options) =>
   h("div.choices", { role: "group", "aria-label": label },
     options.map(([text, href, current]) => h("a", { href, "aria-current": current && "true" }, text)));
 
-/** @param {Card[]} cards @param {string} now @param {string | null} at the event that the views stop at, if any */
+/** @param {Card[]} cards @param {Time} now @param {string | null} at the event that the views stop at, if any */
 export const sessionTable = (cards, now, at) =>
   h("table.sessions", {},
     h("thead", {}, h("tr", {},

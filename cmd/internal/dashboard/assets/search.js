@@ -21,7 +21,8 @@ export async function search(params) {
     ["", ...values].map((value) => [value || "any", link("search", { ...query, [name]: value }), value === (query[name] ?? "")])));
   const results = hits.length
     ? h("ul.results", {}, hits.map((hit) => h("li", {}, h("a", { href: link("session", { id: hit.session_id, seq: hit.seq }) },
-      h("div.meta", {}, h("span.verdict", {}, hit.field), providerBadge(hit.provider), h("span.note", {}, `${data.projects[hit.project] ?? ""} · ${moment(hit.time)}`)),
+      h("div.meta", {}, h("span.verdict", {}, hit.field), providerBadge(hit.provider),
+        h("span.note", {}, `${data.projects[hit.project] ?? ""} · ${moment(hit.time)}`)),
       h(hit.field === "command" || hit.field === "path" ? "code.subject" : "p", {}, marked(hit.excerpt, data.terms ?? []))))))
     : empty(query.q ? "Nothing matches" : "Type in the search box", 'Every word must occur, in any case. Put a phrase in "double quotes".');
   return {

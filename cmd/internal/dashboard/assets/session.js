@@ -29,9 +29,13 @@ export async function session(params) {
   const { card } = data;
   const timeline = panel("Timeline", `since ${moment(data.entries?.[0]?.time ?? card.started)}`,
     data.earlier && h("a.more", { href: link("session", { id, at, seq, limit: limit * 4 }) }, "Show earlier"),
-    data.entries?.length ? entries(data.entries, data) : empty("Nothing has happened yet", "Prompts and tool calls appear here as they are made."));
+    data.entries?.length
+      ? entries(data.entries, data)
+      : empty("Nothing has happened yet", "Prompts and tool calls appear here as they are made."));
   const content = [
-    at && h("p.alert.past", {}, h("span", {}, `As it was on ${moment(data.at)}`), h("a", { href: link("session", { id }) }, "Return to the present")),
+    at && h("p.alert.past", {},
+      h("span", {}, `As it was on ${moment(data.at)}`),
+      h("a", { href: link("session", { id }) }, "Return to the present")),
     h("div.heading", {}, h("h1", {}, titleOf(card)), h("p", {}, stateBadge(card.state), providerBadge(card.provider),
       h("span.note", {}, [card.project, card.branch, card.machine && `on ${card.machine}`].filter(Boolean).join(" · ")))),
     ...(card.troubles ?? []).map((trouble) => h("p.alert", {}, h("strong", {}, "Stuck"), h("span", {}, withCode(trouble)))),
@@ -63,8 +67,9 @@ function facts(card) {
 const entries = (list, data) =>
   h("ol.timeline", {}, list.map((entry) => {
     const found = entry.seq === data.sought && entry.kind !== "subagent";
-    return h(`li.${entry.kind}.${entry.failed ? "failed" : ""}.${found ? "sought" : ""}`, { id: `${entry.kind}-${entry.origin}-${entry.seq}` },
-      h("time", { datetime: entry.time, title: moment(entry.time) }, timeOfDay(entry.time)),
+    const id = `${entry.kind}-${entry.origin}-${entry.seq}`;
+    return h(`li.${entry.kind}.${entry.failed ? "failed" : ""}.${found ? "sought" : ""}`, { id },
+      h("time", { datetime: entry.time ?? undefined, title: moment(entry.time) }, timeOfDay(entry.time)),
       h("div.body", {}, body(entry, data), entry.decisions?.map((why) => decision(why, data.card))));
   }));
 
@@ -78,7 +83,12 @@ function body(entry, data) {
   if (entry.kind === "notice") return h("div.line", {}, title, h("span.note", {}, entry.text));
 
   const lasted = entry.end ? span(entry.time, entry.end) : "0 s";
-  const line = [title, h("code", {}, entry.text || entry.input?.slice(0, 100)), entry.outcome && h("span.outcome", {}, entry.outcome), lasted !== "0 s" && h("span.note", {}, lasted)];
+  const line = [
+    title,
+    h("code", {}, entry.text || entry.input?.slice(0, 100)),
+    entry.outcome && h("span.outcome", {}, entry.outcome),
+    lasted !== "0 s" && h("span.note", {}, lasted),
+  ];
   const detail = [entry.input, entry.output].filter(Boolean).map((text) => h("pre", { tabindex: 0 }, text));
   return detail.length ? h("details", {}, h("summary", {}, line), detail) : h("div.line", {}, line);
 }

@@ -18,20 +18,24 @@ export async function spend(params) {
     choices("Period", [7, 30, 90, 365].map((n) => [`${n} days`, link("spend", { days: n, by }), n === days])));
   const limits = h("div.pair", {},
     panel("Budgets", null, meters(set, "No budget is set", "See `harness budget --help` to cap a session, a day or a project.")),
-    panel("Plan windows", null, meters(data.windows, "No plan limits reported", "They appear when a client on a subscription reports them.")));
+    panel("Plan windows", null,
+      meters(data.windows, "No plan limits reported", "They appear when a client on a subscription reports them.")));
   if (!tokens(total)) {
     const advice = "Choose a longer period, or run `harness import` to bring in your agents' history.";
-    return { title: "Spend", content: [heading, h("section.panel", {}, empty(`Nothing was spent in the last ${days} days`, advice)), limits] };
+    const nothing = h("section.panel", {}, empty(`Nothing was spent in the last ${days} days`, advice));
+    return { title: "Spend", content: [heading, nothing, limits] };
   }
   const cached = Math.round((100 * total.cache_read_tokens) / Math.max(promptTokens(total), 1));
   const content = [
     heading,
     h("div.figures", {},
-      figure("Cost", money(total.cost_usd), total.unpriced_tokens ? `and ${short(total.unpriced_tokens)} unpriced tokens` : "at list prices"),
+      figure("Cost", money(total.cost_usd),
+        total.unpriced_tokens ? `and ${short(total.unpriced_tokens)} unpriced tokens` : "at list prices"),
       figure("A day", money(total.cost_usd / days), "on average"),
       figure("Tokens", short(tokens(total)), `in ${count(total.requests, "request")}`),
       figure("Cache share", `${cached}%`, "of input tokens")),
-    panel("By day", choices("Split by", ["model", "project", "provider"].map((name) => [name, link("spend", { days, by: name }), name === by])),
+    panel("By day",
+      choices("Split by", ["model", "project", "provider"].map((name) => [name, link("spend", { days, by: name }), name === by])),
       h("div.chart", {}, h("canvas", { id: "days", role: "img", "aria-label": `Cost by day and ${by}; the lists below give the totals` }))),
     h("div.pair", {}, panel("By model", null, ranking(data.models ?? [])), panel("By project", null, ranking(data.projects ?? []))),
     limits,
@@ -47,7 +51,9 @@ const shownRows = 8;
 /** @param {SpendRow[]} rows the dearest first */
 const ranking = (rows) =>
   h("div.ranking", {}, rows.slice(0, shownRows).map((row) => h("div.meter", {},
-    h("div.split", {}, h("span", {}, row.key || "unknown", h("span.note", {}, ` ${short(tokens(row))} tokens`)), h("span.number", {}, cost(row))),
+    h("div.split", {},
+      h("span", {}, row.key || "unknown", h("span.note", {}, ` ${short(tokens(row))} tokens`)),
+      h("span.number", {}, cost(row))),
     bar((100 * row.cost_usd) / (rows[0].cost_usd || 1)))),
   rows.length > shownRows && h("div.split.note", {},
     h("span", {}, `${rows.length - shownRows} more`),
@@ -67,7 +73,8 @@ function plot(data) {
     Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
     chart = new Chart(canvas, { type: "bar", options });
   }
-  chart.data.labels = data.days.map((day) => new Date(`${day}T12:00`).toLocaleDateString(undefined, { month: "short", day: "numeric" }));
+  chart.data.labels = (data.days ?? []).map((day) =>
+    new Date(`${day}T12:00`).toLocaleDateString(undefined, { month: "short", day: "numeric" }));
   chart.data.datasets = (data.series ?? []).map(({ key, cost_usd }, i) => (
     { label: key || "unknown", data: cost_usd, backgroundColor: colour(`series-${i}`), maxBarThickness: 44, borderRadius: 2 }));
   chart.update();

@@ -31,6 +31,9 @@ const stuck presence.State = "stuck"
 // byUrgency lists the states, those that most need a person first.
 var byUrgency = []presence.State{stuck, presence.Waiting, presence.OutOfQuota, presence.Working, presence.Idle}
 
+// States lists every state that a Card can have.
+func States() []presence.State { return append(slices.Clone(byUrgency), presence.Ended) }
+
 // A Card sums up one session.
 type Card struct {
 	ID       string          `json:"id"`

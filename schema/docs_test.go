@@ -1,0 +1,105 @@
+package schema
+
+import (
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated docs")
+
+// TestDocsListEveryKind makes the table of docs/events.md from the comments of the Kind constants.
+// Such a comment says what the kind is, and then names its fields: "Fields: Facts.Tool, Text.Command."
+func TestDocsListEveryKind(t *testing.T) {
+	const path, start, end = "../docs/events.md", "<!-- kinds -->\n", "<!-- end -->"
+	var rows []string
+	for kind, comment := range kindComments(t) {
+		meaning, fields, _ := strings.Cut(comment, " Fields: ")
+		if meaning == "" {
+			t.Errorf("%s has no comment that begins with its name", kind)
+			continue
+		}
+		meaning = strings.TrimPrefix(withJSONNames(t, meaning), "is ")
+		meaning = strings.ToUpper(meaning[:1]) + meaning[1:]
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", kind, meaning, withJSONNames(t, strings.TrimSuffix(fields, "."))))
+	}
+	slices.Sort(rows)
+	want := "| Kind | Meaning | Fields of `body` |\n|---|---|---|\n" + strings.Join(rows, "")
+
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(strings.ReplaceAll(string(data), "\r\n", "\n"), start)
+	got, after, found := strings.Cut(rest, end)
+	switch {
+	case !found:
+		t.Fatalf("%s has no place for the table", path)
+	case *update:
+		if err := os.WriteFile(path, []byte(before+start+want+end+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case got != want:
+		t.Errorf("%s is out of date; run: make generate", path)
+	}
+}
+
+// kindComments maps the value of each Kind constant in this package to its comment, on one line and without its name.
+func kindComments(t *testing.T) map[string]string {
+	comments := map[string]string{}
+	paths, _ := filepath.Glob("*.go")
+	for _, path := range paths {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, declaration := range file.Decls {
+			group, _ := declaration.(*ast.GenDecl)
+			if group == nil || group.Tok != token.CONST || strings.HasSuffix(path, "_test.go") {
+				continue
+			}
+			for _, spec := range group.Specs {
+				constant := spec.(*ast.ValueSpec)
+				if fmt.Sprint(constant.Type) != "Kind" {
+					continue
+				}
+				doc := constant.Doc
+				if !group.Lparen.IsValid() {
+					doc = group.Doc
+				}
+				comment, named := strings.CutPrefix(strings.Join(strings.Fields(doc.Text()), " "), constant.Names[0].Name+" ")
+				if !named {
+					comment = ""
+				}
+				comments[strings.Trim(constant.Values[0].(*ast.BasicLit).Value, `"`)] = comment
+			}
+		}
+	}
+	return comments
+}
+
+// withJSONNames writes each mention of a field of Facts or Text as its path in the body of an event's JSON.
+func withJSONNames(t *testing.T, text string) string {
+	return regexp.MustCompile(`\b(Facts|Text)\.[A-Z]\w*`).ReplaceAllStringFunc(text, func(mention string) string {
+		part, name, _ := strings.Cut(mention, ".")
+		holder, prefix := reflect.TypeFor[Facts](), ""
+		if part == "Text" {
+			holder, prefix = reflect.TypeFor[Text](), "text."
+		}
+		field, found := holder.FieldByName(name)
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if !found || key == "-" {
+			t.Errorf("a kind's comment names %s, which an event's JSON does not have", mention)
+		}
+		return "`" + prefix + key + "`"
+	})
+}
