@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -157,6 +158,19 @@ func TestTheFollowerFollowsAFileHoweverItWasSaved(t *testing.T) {
 				t.Errorf("a line was rejected: %s", rejected[0].Text.Message)
 			}
 		})
+	}
+}
+
+func TestAHookReadsAlikeHoweverItWasEncoded(t *testing.T) {
+	h := newHome(t)
+	encodings := []encoding.Encoding{encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}
+	for i, saved := range encodings {
+		payload := fmt.Appendf(nil, `{"hook_event_name":"UserPromptSubmit","session_id":"%d","cwd":%q,"prompt":"café"}`, i, h.dir)
+		h.hook(schema.Claude, must(saved.NewEncoder().Bytes(payload)))
+	}
+	prompts := h.events(schema.PromptSubmit)
+	if len(prompts) != len(encodings) || slices.ContainsFunc(prompts, func(e *schema.Event) bool { return e.Text.Prompt != "café" }) {
+		t.Errorf("the log has %d prompts: %+v", len(prompts), prompts)
 	}
 }
 

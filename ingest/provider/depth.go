@@ -20,7 +20,8 @@ func TooDeep(json []byte) bool {
 			inString = !inString
 		case inString:
 		case c == '{' || c == '[':
-			if depth++; depth > schema.MaxJSONDepth {
+			depth++
+			if depth > schema.MaxJSONDepth {
 				return true
 			}
 		case c == '}' || c == ']':

@@ -19,8 +19,8 @@ type Launcher struct {
 	SessionFlags []string
 	// Commands are the words that the client would take for a subcommand, were one the whole prompt.
 	Commands []string
-	// Mints says that a new session can be given its id.
-	Mints bool
+	// AcceptsSessionID says that a new session can be given its id.
+	AcceptsSessionID bool
 	// EchoesPrompt says that the stream repeats the prompt.
 	EchoesPrompt bool
 	// Message encodes a prompt for a held session. It is nil if the client cannot hold one.
@@ -39,9 +39,9 @@ type Launcher struct {
 type Turn struct {
 	// Prompt is empty when it comes on standard input.
 	Prompt string
-	// Resume is the session to continue, and Mint the id to give a new one.
-	Resume, Mint string
-	Hold         bool
+	// Resume is the session to continue, and NewSession the id to give a new one.
+	Resume, NewSession string
+	Hold               bool
 	// Args are passed through.
 	Args []string
 }

@@ -23,7 +23,7 @@ type Stream interface {
 type StreamState struct {
 	// Initialised says that the client came up.
 	Initialised bool
-	// Session is the first session id announced. OtherSession is a later one that disagrees.
+	// Session is the first session id that the stream gave. OtherSession is a later one that disagrees.
 	Session, OtherSession string
 	Model                 string
 	// Billing is empty while there is no evidence.
@@ -38,8 +38,8 @@ type StreamState struct {
 	Exhausted bool
 }
 
-// Announce notes a session id that the stream gave.
-func (s *StreamState) Announce(session string) {
+// NoteSession notes a session id that the stream gave.
+func (s *StreamState) NoteSession(session string) {
 	switch {
 	case s.Session == "":
 		s.Session = session
@@ -51,11 +51,13 @@ func (s *StreamState) Announce(session string) {
 // Succeed notes a turn that ended with an answer.
 func (s *StreamState) Succeed(answer string) {
 	s.Results++
-	s.Answer, s.Failed, s.Failure, s.Exhausted = answer, false, "", false
+	s.Answer = answer
+	s.Failed, s.Failure, s.Exhausted = false, "", false
 }
 
 // Fail notes a turn that ended in an error.
 func (s *StreamState) Fail(message string, exhausted bool) {
 	s.Results++
-	s.Answer, s.Failed, s.Failure, s.Exhausted = "", true, message, exhausted
+	s.Answer = ""
+	s.Failed, s.Failure, s.Exhausted = true, message, exhausted
 }

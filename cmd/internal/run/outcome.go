@@ -10,7 +10,7 @@ import (
 
 // mismatch finds session ids that disagree, with one another or with the one that was asked for.
 func (s *session) mismatch(state provider.StreamState) *Verdict {
-	wanted, got := cmp.Or(s.turn.Resume, s.turn.Mint, state.Session), state.Session
+	wanted, got := cmp.Or(s.turn.Resume, s.turn.NewSession, state.Session), state.Session
 	if got == wanted {
 		got = state.OtherSession
 	}

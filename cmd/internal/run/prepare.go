@@ -70,10 +70,10 @@ func (a *attempt) checkIdentity(context.Context) *Verdict {
 		return nil
 	case strings.TrimSpace(*a.SessionID) == "" || strings.HasPrefix(*a.SessionID, "-"):
 		return Refuse(CauseIdentity, fmt.Sprintf("%q is not a session id", *a.SessionID))
-	case !a.launcher.Mints:
+	case !a.launcher.AcceptsSessionID:
 		return Refuse(CauseIdentity, fmt.Sprintf("%s chooses its own session ids: leave out --session-id", a.name))
 	}
-	a.turn.Mint = *a.SessionID
+	a.turn.NewSession = *a.SessionID
 	return nil
 }
 

@@ -51,8 +51,8 @@ func newlineOf(text []byte) string {
 	return "\n"
 }
 
-// plain gives a value without comments or trailing commas, for reading.
-func plain(value *hujson.Value) gjson.Result {
+// withoutComments gives a value without comments or trailing commas, for reading.
+func withoutComments(value *hujson.Value) gjson.Result {
 	if value == nil {
 		return gjson.Result{}
 	}
@@ -61,9 +61,9 @@ func plain(value *hujson.Value) gjson.Result {
 	return gjson.Parse(clone.String())
 }
 
-// means reports whether value is the JSON in want, whatever its layout and order.
-func means(value *hujson.Value, want []byte) bool {
-	return reflect.DeepEqual(plain(value).Value(), gjson.ParseBytes(want).Value())
+// sameJSON reports whether value is the JSON in want, whatever its layout and order.
+func sameJSON(value *hujson.Value, want []byte) bool {
+	return reflect.DeepEqual(withoutComments(value).Value(), gjson.ParseBytes(want).Value())
 }
 
 // member finds an object's member. Of two with one name, clients read the last.
@@ -99,8 +99,8 @@ func items(list *hujson.Value) []hujson.Value {
 	return nil
 }
 
-// laidOut parses JSON, indented to stand at the given depth.
-func (f *jsonFile) laidOut(value []byte, depth int) (hujson.Value, error) {
+// indented parses JSON, indented to stand at the given depth.
+func (f *jsonFile) indented(value []byte, depth int) (hujson.Value, error) {
 	var text bytes.Buffer
 	if err := json.Indent(&text, value, strings.Repeat(f.indent, depth), f.indent); err != nil {
 		return hujson.Value{}, err
@@ -109,7 +109,7 @@ func (f *jsonFile) laidOut(value []byte, depth int) (hujson.Value, error) {
 }
 
 func (f *jsonFile) replace(old *hujson.Value, value []byte, depth int) error {
-	fresh, err := f.laidOut(value, depth)
+	fresh, err := f.indented(value, depth)
 	if err == nil {
 		old.Value = fresh.Value
 	}
@@ -136,7 +136,7 @@ func (f *jsonFile) ensure(key []string, initial []byte) (*hujson.Value, error) {
 		}
 		return value, err
 	}
-	value, err := f.laidOut(initial, len(key))
+	value, err := f.indented(initial, len(key))
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (f *jsonFile) ensure(key []string, initial []byte) (*hujson.Value, error) {
 
 // push appends to a list that stands at the given depth.
 func (f *jsonFile) push(array *hujson.Array, item []byte, depth int) error {
-	value, err := f.laidOut(item, depth+1)
+	value, err := f.indented(item, depth+1)
 	if err != nil {
 		return err
 	}
@@ -167,7 +167,8 @@ func (f *jsonFile) push(array *hujson.Array, item []byte, depth int) error {
 func (f *jsonFile) openLine(closing *hujson.Extra, depth int) hujson.Extra {
 	comments := bytes.TrimRight(*closing, " \t\r\n")
 	before := slices.Concat(comments, []byte(f.newline+strings.Repeat(f.indent, depth)))
-	if *closing = (*closing)[len(comments):]; !bytes.Contains(*closing, []byte("\n")) {
+	*closing = (*closing)[len(comments):]
+	if !bytes.Contains(*closing, []byte("\n")) {
 		*closing = hujson.Extra(f.newline + strings.Repeat(f.indent, depth-1))
 	}
 	return before
@@ -175,20 +176,24 @@ func (f *jsonFile) openLine(closing *hujson.Extra, depth int) hujson.Extra {
 
 // drop removes the member or element at index i, and keeps the comments that stood before it.
 func (f *jsonFile) drop(parent *hujson.Value, i int) {
-	var before, after hujson.Extra
-	var next *hujson.Extra
-	var last *hujson.Value
+	var before, after hujson.Extra // The space and comments round what is dropped.
+	var next *hujson.Extra         // Those before whatever follows it.
+	var last *hujson.Value         // The value that becomes the last, if one does.
 	switch container := parent.Value.(type) {
 	case *hujson.Object:
-		before, after, next = container.Members[i].Name.BeforeExtra, container.Members[i].Value.AfterExtra, &container.AfterExtra
-		if container.Members = slices.Delete(container.Members, i, i+1); i < len(container.Members) {
+		before, after = container.Members[i].Name.BeforeExtra, container.Members[i].Value.AfterExtra
+		next = &container.AfterExtra
+		container.Members = slices.Delete(container.Members, i, i+1)
+		if i < len(container.Members) {
 			next = &container.Members[i].Name.BeforeExtra
 		} else if i > 0 {
 			last = &container.Members[i-1].Value
 		}
 	case *hujson.Array:
-		before, after, next = container.Elements[i].BeforeExtra, container.Elements[i].AfterExtra, &container.AfterExtra
-		if container.Elements = slices.Delete(container.Elements, i, i+1); i < len(container.Elements) {
+		before, after = container.Elements[i].BeforeExtra, container.Elements[i].AfterExtra
+		next = &container.AfterExtra
+		container.Elements = slices.Delete(container.Elements, i, i+1)
+		if i < len(container.Elements) {
 			next = &container.Elements[i].BeforeExtra
 		} else if i > 0 {
 			last = &container.Elements[i-1]
@@ -218,13 +223,13 @@ func (f *jsonFile) remove(key ...string) {
 	parent := f.find(parentKey...)
 	if _, i := member(parent, key[len(key)-1]); i >= 0 {
 		f.drop(parent, i)
-		if len(parentKey) > 0 && hollow(parent) {
+		if len(parentKey) > 0 && isEmpty(parent) {
 			f.remove(parentKey...)
 		}
 	}
 }
 
-// hollow reports whether an object or list holds nothing, not even a comment.
-func hollow(value *hujson.Value) bool {
+// isEmpty reports whether an object or list holds nothing, not even a comment.
+func isEmpty(value *hujson.Value) bool {
 	return len(bytes.Trim(hujson.Value{Value: value.Value}.Pack(), "{}[] \t\r\n")) == 0 && len(items(value)) == 0
 }

@@ -36,7 +36,7 @@ func (e jsonEditor) add(text []byte) (merged []byte, leftOut []string, err error
 		case !ourSetting(value):
 			leftOut = append(leftOut, setting.What)
 		default:
-			err = file.repoint(value, setting.Value)
+			err = file.updateCommand(value, setting.Value)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -78,7 +78,7 @@ func (e jsonEditor) remove(text []byte) ([]byte, error) {
 	}
 	// What the format demands goes only when nothing else is left.
 	for _, setting := range e.Settings {
-		if setting.What == "" && len(plain(&file.root).Map()) == 1 {
+		if setting.What == "" && len(withoutComments(&file.root).Map()) == 1 {
 			file.remove(setting.Key...)
 		}
 	}
@@ -86,18 +86,18 @@ func (e jsonEditor) remove(text []byte) ([]byte, error) {
 }
 
 func ourSetting(value *hujson.Value) bool {
-	_, ours := calls(plain(value).Get("command").Str, fullProgram)
+	_, ours := calls(withoutComments(value).Get("command").Str, fullProgram)
 	return ours
 }
 
-// repoint makes one of harness's settings call this installation, and keeps whatever the user added to it.
-func (f *jsonFile) repoint(setting *hujson.Value, want []byte) error {
+// updateCommand makes one of harness's settings call this installation, and keeps whatever the user added to it.
+func (f *jsonFile) updateCommand(setting *hujson.Value, want []byte) error {
 	wanted, err := hujson.Parse(want)
 	if err != nil {
 		return err
 	}
 	command, _ := member(setting, "command")
-	if fresh, _ := member(&wanted, "command"); command != nil && fresh != nil && !means(command, fresh.Pack()) {
+	if fresh, _ := member(&wanted, "command"); command != nil && fresh != nil && !sameJSON(command, fresh.Pack()) {
 		command.Value = fresh.Value
 	}
 	return nil
@@ -105,7 +105,7 @@ func (f *jsonFile) repoint(setting *hujson.Value, want []byte) error {
 
 func (f *jsonFile) events() []string {
 	var names []string
-	for _, name := range plain(f.find("hooks")).Get("@keys").Array() {
+	for _, name := range withoutComments(f.find("hooks")).Get("@keys").Array() {
 		names = append(names, name.Str)
 	}
 	return names
@@ -127,7 +127,7 @@ func (f *jsonFile) wire(hook provider.WiredHook) error {
 	switch {
 	case place < 0:
 		place, err = len(array.Elements), f.push(array, hook.Item, listDepth)
-	case !means(&array.Elements[place], hook.Item):
+	case !sameJSON(&array.Elements[place], hook.Item):
 		err = f.replace(&array.Elements[place], hook.Item, listDepth+1)
 	}
 	f.unwire(hook.Event, place)
@@ -154,12 +154,14 @@ func (f *jsonFile) unwire(event string, keep int) {
 			}
 		}
 	}
-	if had > 0 && hollow(list) {
+	if had > 0 && isEmpty(list) {
 		f.remove("hooks", event)
 	}
 }
 
-func ourHandler(handler *hujson.Value) bool { return isHook(plain(handler).Get("command").Str) }
+func ourHandler(handler *hujson.Value) bool {
+	return isHook(withoutComments(handler).Get("command").Str)
+}
 
 // whollyOurs reports whether an item is harness's handler, or a group of nothing else.
 func whollyOurs(item *hujson.Value) bool {

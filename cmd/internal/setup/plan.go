@@ -132,7 +132,7 @@ type Plan struct {
 // Setup plans to wire the providers.
 func (in Installation) Setup(providers []schema.Provider) (*Plan, error) {
 	// Wiring a hook that cannot start would make some clients refuse every tool.
-	if problem := unrunnable(in.hookPath()); problem != "" {
+	if problem := whyUnrunnable(in.hookPath()); problem != "" {
 		return nil, errors.New(problem + ": " + installCure)
 	}
 	plan := in.plan(providers, in.planSetup)
@@ -280,7 +280,7 @@ func (p *Plan) apply(c *Change) error {
 	backup := p.in.backupPath(c.Path)
 	if c.Backup != "" {
 		if err := writeFile(backup, c.saved, 0o600); err != nil {
-			return err
+			return fmt.Errorf("its backup cannot be saved: %w", err)
 		}
 	}
 	if c.Action == Delete {

@@ -42,7 +42,7 @@ func readWiredJSON(path string) (wiredFile, error) {
 	if err != nil {
 		return found, err
 	}
-	found.document = plain(&parsed.root)
+	found.document = withoutComments(&parsed.root)
 	found.document.Get("hooks").ForEach(func(event, list gjson.Result) bool {
 		for _, item := range list.Array() {
 			for _, handler := range append(item.Get("hooks").Array(), item) {
@@ -137,7 +137,8 @@ func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, find
 				file.cure = "run `harness setup --project`"
 			}
 			if err != nil {
-				findings = append(findings, Fail(string(name), fmt.Sprintf("cannot read %s: %v", path, err), "mend the file, then "+file.cure))
+				detail := fmt.Sprintf("cannot read %s: %v", path, err)
+				findings = append(findings, Fail(string(name), detail, "mend the file, then "+file.cure))
 			} else if file.summary != "" {
 				wired = append(wired, file)
 			}
@@ -155,7 +156,7 @@ func (in Installation) checkFile(check string, file wiredFile) []Finding {
 	}
 	var findings []Finding
 	for _, program := range slices.Compact(slices.Sorted(slices.Values(file.programs))) {
-		if problem := unrunnable(program); problem != "" {
+		if problem := whyUnrunnable(program); problem != "" {
 			detail := fmt.Sprintf("%s calls a hook, but %s; nothing is recorded, and the client may refuse every tool", file.path, problem)
 			findings = append(findings, Fail(check, detail, file.cure))
 		} else if found, _ := exec.LookPath(program); !samePath(found, in.hookPath()) {
@@ -185,8 +186,8 @@ func (in Installation) checkFile(check string, file wiredFile) []Finding {
 	return findings
 }
 
-// unrunnable says why a program cannot be started, or is empty.
-func unrunnable(program string) string {
+// whyUnrunnable says why a program cannot be started. It is empty if the program can.
+func whyUnrunnable(program string) string {
 	switch _, err := exec.LookPath(program); {
 	case err == nil:
 		return ""
@@ -204,7 +205,7 @@ func samePath(a, b string) bool {
 
 // CheckPrograms makes sure that the two programs lie side by side.
 func (in Installation) CheckPrograms() Finding {
-	if problem := unrunnable(in.hookPath()); problem != "" {
+	if problem := whyUnrunnable(in.hookPath()); problem != "" {
 		return Fail("programs", problem, installCure)
 	}
 	return OK("programs", in.Program+" and "+hookProgram)

@@ -17,8 +17,8 @@ type Event struct {
 	Read func(p *Payload, r *provider.Report)
 }
 
-// Begin makes the report of a hook from the fields that most clients share.
-func Begin(name schema.Provider, p *Payload, event string) provider.Report {
+// NewHookReport makes the report of a hook from the fields that most clients share.
+func NewHookReport(name schema.Provider, p *Payload, event string) provider.Report {
 	return provider.Report{
 		Provider:   name,
 		Session:    p.Word("session_id"),
@@ -46,29 +46,29 @@ func (e Event) Finish(p *Payload, r *provider.Report) {
 	r.Text.Raw = p.Rest()
 }
 
-// Subagent takes the fields that mark a subagent's event.
-func Subagent(p *Payload, r *provider.Report) {
+// ReadSubagent takes the fields that mark a subagent's event.
+func ReadSubagent(p *Payload, r *provider.Report) {
 	if id, kind := p.Word("agent_id"), p.Word("agent_type"); id != "" {
 		r.Facts.Agent = &schema.Agent{ID: id, Type: kind}
 	}
 }
 
-// Start reads the start of a session. Only the first start has an identity: a session may resume any number of times.
-func Start(p *Payload, r *provider.Report) {
-	Cause("source")(p, r)
+// ReadStart reads the start of a session. Only the first start has an identity: a session may resume any number of times.
+func ReadStart(p *Payload, r *provider.Report) {
+	ReadCause("source")(p, r)
 	if cause := r.Facts.Lifecycle.Cause; cause == schema.StartFresh || cause == schema.StartFork {
 		r.Key = "start"
 	}
 }
 
-// Cause makes a reader that takes one field as Lifecycle.Cause.
-func Cause(name string) func(*Payload, *provider.Report) {
+// ReadCause makes a reader that takes one field as Lifecycle.Cause.
+func ReadCause(name string) func(*Payload, *provider.Report) {
 	return func(p *Payload, r *provider.Report) { r.Facts.Lifecycle = &schema.Lifecycle{Cause: p.Word(name)} }
 }
 
-// Stop reads the end of a turn. A stop that follows a refused one can repeat it to
+// ReadStop reads the end of a turn. A stop that follows a refused one can repeat it to
 // the letter and must still be counted, so only a turn's first stop has an identity.
-func Stop(p *Payload, r *provider.Report) {
+func ReadStop(p *Payload, r *provider.Report) {
 	r.Text.Answer = p.Text("last_assistant_message")
 	r.Facts.Lifecycle = &schema.Lifecycle{Continued: p.Take("stop_hook_active").Bool()}
 	if r.Facts.Lifecycle.Continued || r.Facts.Turn == "" {
@@ -80,12 +80,12 @@ func Stop(p *Payload, r *provider.Report) {
 	}
 }
 
-// SubagentStart gives the start of a subagent its identity.
-func SubagentStart(_ *Payload, r *provider.Report) {
+// ReadSubagentStart gives the start of a subagent its identity.
+func ReadSubagentStart(_ *Payload, r *provider.Report) {
 	if r.Facts.Agent != nil {
 		r.Key = "agent/" + r.Facts.Turn + "/" + r.Facts.Agent.ID
 	}
 }
 
-// Waiting turns the announcement in r into a wait for the operator's approval of that call.
-func Waiting(r *provider.Report) { r.Kind, r.Key, r.Paths = schema.PermissionWait, "", nil }
+// AwaitPermission turns the call in r into a wait for the operator's approval of it.
+func AwaitPermission(r *provider.Report) { r.Kind, r.Key, r.Paths = schema.PermissionWait, "", nil }

@@ -21,9 +21,9 @@ func Stem(path string) string {
 	return name
 }
 
-// Under lists what matches a pattern under a directory, whose own name is taken
+// Glob lists what matches a pattern under a directory, whose own name is taken
 // literally. The pattern has forward slashes.
-func Under(dir, pattern string) []string {
+func Glob(dir, pattern string) []string {
 	matches, _ := fs.Glob(os.DirFS(dir), pattern) // Only a malformed pattern fails, and it matches nothing.
 	for i, match := range matches {
 		matches[i] = filepath.Join(dir, filepath.FromSlash(match))
@@ -39,7 +39,7 @@ func Locate(roots []string, session string, patterns ...string) string {
 	}
 	for _, root := range roots {
 		for _, pattern := range patterns {
-			if matches := Under(root, strings.Replace(pattern, "%s", session, 1)); len(matches) > 0 {
+			if matches := Glob(root, strings.Replace(pattern, "%s", session, 1)); len(matches) > 0 {
 				return matches[0]
 			}
 		}

@@ -54,7 +54,8 @@ func (j JSON) next() (value, rest JSON) {
 	for i := 0; i < len(j); i++ {
 		switch c := j[i]; {
 		case c == '"':
-			if i = j.closingQuote(i); depth == 0 {
+			i = j.closingQuote(i)
+			if depth == 0 {
 				return j[:i+1], j[i+1:]
 			}
 		case c == '{' || c == '[':
@@ -62,7 +63,8 @@ func (j JSON) next() (value, rest JSON) {
 		case depth == 0 && (c <= ' ' || c == ',' || c == '}' || c == ']'):
 			return j[:i], j[i:]
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return j[:i+1], j[i+1:]
 			}
 		}
@@ -113,6 +115,7 @@ func (j JSON) Str() string {
 	if !j.isString() {
 		return ""
 	}
+	// The common escapes are undone here, for speed. A string with any other goes to the library.
 	plain, rest, escaped := strings.Cut(string(j[1:len(j)-1]), `\`)
 	if !escaped {
 		return plain

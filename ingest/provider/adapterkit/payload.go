@@ -22,8 +22,8 @@ type field struct {
 	taken bool
 }
 
-// Read splits a payload into its fields, and returns its event's name.
-func Read(data []byte) (payload *Payload, event string, err error) {
+// ReadPayload splits a payload into its fields, and returns its event's name.
+func ReadPayload(data []byte) (payload *Payload, event string, err error) {
 	root := gjson.ParseBytes(data)
 	if !root.IsObject() {
 		return nil, "", errors.New("the hook payload is not a JSON object")
@@ -33,7 +33,8 @@ func Read(data []byte) (payload *Payload, event string, err error) {
 		payload.fields = append(payload.fields, field{name: name, value: value})
 		return true
 	})
-	if event = payload.Word("hook_event_name"); event == "" {
+	event = payload.Word("hook_event_name")
+	if event == "" {
 		return nil, "", errors.New("the hook payload has no hook_event_name")
 	}
 	return payload, event, nil

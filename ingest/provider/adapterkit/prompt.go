@@ -35,7 +35,8 @@ func endsWithRule(prompt string) bool {
 // KeepTyped narrows the prompt in r to the part that the person typed, and keeps the rest as its message.
 // A prompt of which nothing was typed is the client's own.
 func KeepTyped(r *provider.Report, typed string) {
-	switch typed = strings.TrimSpace(typed); {
+	typed = strings.TrimSpace(typed)
+	switch {
 	case r.Facts.Lifecycle.Machine || typed == strings.TrimSpace(r.Text.Prompt):
 	case typed == "":
 		r.Facts.Lifecycle = &schema.Lifecycle{Machine: true}
@@ -44,7 +45,7 @@ func KeepTyped(r *provider.Report, typed string) {
 		if at := strings.LastIndex(around, typed); at >= 0 {
 			around = around[:at] + around[at+len(typed):]
 		}
-		r.Text.Prompt, r.Text.Message = typed, Lines(strings.TrimSpace(around), r.Text.Message)
+		r.Text.Prompt, r.Text.Message = typed, JoinLines(strings.TrimSpace(around), r.Text.Message)
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Counter reads counts of tokens, and remembers the first that makes no sense.
-type Counter struct{ Err error }
+// TokenCounter reads counts of tokens, and remembers the first that makes no sense.
+type TokenCounter struct{ Err error }
 
 // Count reads one count. A missing one is zero, and a number in quotes is a number.
-func (c *Counter) Count(name string, value JSON) int64 {
+func (c *TokenCounter) Count(name string, value JSON) int64 {
 	if value == "" || value == "null" {
 		return 0
 	}
@@ -29,7 +29,7 @@ func (c *Counter) Count(name string, value JSON) int64 {
 }
 
 // Member reads the count with the given name in an object.
-func (c *Counter) Member(object JSON, name string) int64 { return c.Count(name, object.Get(name)) }
+func (c *TokenCounter) Member(object JSON, name string) int64 { return c.Count(name, object.Get(name)) }
 
 // Service gives a service tier as Usage.Service has it.
 func Service(tier JSON) string {
@@ -41,8 +41,8 @@ func Service(tier JSON) string {
 	}
 }
 
-// Open is a tool call whose result has not been read yet.
-type Open struct {
+// OpenCall is a tool call whose result has not been read yet.
+type OpenCall struct {
 	Name  string
 	Input JSON
 	// Session is the one that the call was reported under.
@@ -50,13 +50,13 @@ type Open struct {
 }
 
 // Calls holds the open calls of one transcript or stream, by id.
-type Calls map[string]Open
+type Calls map[string]OpenCall
 
 // maxOpenCalls bounds what calls that never end can keep in memory.
 const maxOpenCalls = 512
 
 // Begin remembers a call.
-func (c Calls) Begin(id string, call Open) {
+func (c Calls) Begin(id string, call OpenCall) {
 	if len(c) >= maxOpenCalls {
 		clear(c)
 	}
@@ -64,7 +64,7 @@ func (c Calls) Begin(id string, call Open) {
 }
 
 // End returns a call and forgets it.
-func (c Calls) End(id string) (Open, bool) {
+func (c Calls) End(id string) (OpenCall, bool) {
 	call, found := c[id]
 	delete(c, id)
 	return call, found
@@ -75,7 +75,7 @@ func (c Calls) End(id string) (Open, bool) {
 func Started(r provider.Report, parent string) provider.Report {
 	if r.Facts.Agent != nil {
 		r.Kind = schema.SubagentStart
-		SubagentStart(nil, &r)
+		ReadSubagentStart(nil, &r)
 		return r
 	}
 	r.Kind, r.Key, r.Facts.Lifecycle = schema.SessionStart, "start", &schema.Lifecycle{Cause: schema.StartFresh}
@@ -104,9 +104,10 @@ func Failed(r provider.Report, cause, message string) provider.Report {
 	return r
 }
 
-// Said makes r a report of some kind that has only a text: an answer, or else a message.
-func Said(r provider.Report, kind schema.Kind, text string) provider.Report {
-	if r.Kind = kind; kind == schema.ResponseAfter {
+// WithText makes r a report that has only a text. That is the answer of a ResponseAfter, and the message of any other kind.
+func WithText(r provider.Report, kind schema.Kind, text string) provider.Report {
+	r.Kind = kind
+	if kind == schema.ResponseAfter {
 		r.Text.Answer = text
 	} else {
 		r.Text.Message = text
@@ -114,23 +115,23 @@ func Said(r provider.Report, kind schema.Kind, text string) provider.Report {
 	return r
 }
 
-// Paid makes r the evidence of how a session is paid for.
-func Paid(r provider.Report, billing schema.Billing, windows ...schema.PlanWindow) provider.Report {
+// WithBilling makes r the evidence of how a session is paid for.
+func WithBilling(r provider.Report, billing schema.Billing, windows ...schema.PlanWindow) provider.Report {
 	r.Kind, r.Facts.Billing, r.Facts.Windows = schema.UsagePlan, billing, windows
 	return r
 }
 
-// Strangers are the types of record that a reader has met and does not know.
-type Strangers map[string]bool
+// UnknownTypes holds the types of record that a reader has met and does not know.
+type UnknownTypes map[string]bool
 
-// Keep appends a record whole if it is the first of its type: enough to learn the
+// ReportFirst appends a record whole if it is the first of its type: enough to learn the
 // type from, without copying a file that may have thousands of them.
-func (s Strangers) Keep(reports []provider.Report, r provider.Report, kind string, record JSON) []provider.Report {
+func (seen UnknownTypes) ReportFirst(reports []provider.Report, r provider.Report, kind string, record JSON) []provider.Report {
 	const maxTypes = 64
-	if s[kind] || len(s) >= maxTypes {
+	if seen[kind] || len(seen) >= maxTypes {
 		return reports
 	}
-	s[kind] = true
+	seen[kind] = true
 	return append(reports, Unknown(r, kind, record))
 }
 

@@ -38,7 +38,8 @@ func Allowed(reply provider.Reply, can schema.Capability) provider.Reply {
 	var needs schema.Capability
 	switch reply.Verdict {
 	case schema.Ask:
-		if needs = schema.CanAsk; !can.Has(needs) {
+		needs = schema.CanAsk
+		if !can.Has(needs) {
 			reply.Verdict, needs = schema.Deny, schema.CanDeny
 		}
 	case schema.Deny:
@@ -61,8 +62,8 @@ func Allowed(reply provider.Reply, can schema.Capability) provider.Reply {
 	return reply
 }
 
-// Common writes the replies whose form clients agree on: context, and refusing a prompt or a stop.
-func Common(event string, reply provider.Reply) Answer {
+// CommonAnswer writes the replies whose form clients agree on: context, and refusing a prompt or a stop.
+func CommonAnswer(event string, reply provider.Reply) Answer {
 	answer := Answer{Note: reply.Note}
 	switch {
 	case reply.Verdict == schema.Context:
@@ -73,14 +74,14 @@ func Common(event string, reply provider.Reply) Answer {
 	return answer
 }
 
-// Permission writes a denial of a tool call, or a question about it.
-func Permission(event string, reply provider.Reply) Answer {
+// PermissionAnswer writes a denial of a tool call, or a question about it.
+func PermissionAnswer(event string, reply provider.Reply) Answer {
 	return Answer{Note: reply.Note, Specific: &Specific{Event: event, Permission: string(reply.Verdict), Reason: reply.Text}}
 }
 
-// Withhold replaces a tool's result for clients that show a block's reason in its place.
-func Withhold(output string, reply provider.Reply) Answer {
-	reason := Lines(reply.Rewrite(output), reply.Text)
+// WithholdAnswer replaces a tool's result for clients that show a block's reason in its place.
+func WithholdAnswer(output string, reply provider.Reply) Answer {
+	reason := JoinLines(reply.Rewrite(output), reply.Text)
 	if reason == "" {
 		reason = "(no output)"
 	}

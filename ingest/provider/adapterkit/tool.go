@@ -11,18 +11,18 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Call makes r the announcement of a tool call. The adapter adds its arguments.
+// Call makes r the report of a tool call that is about to run. The adapter adds its arguments.
 func Call(r *provider.Report, class schema.ToolClass, name, id string) {
 	r.Kind = class.Before()
 	r.Key = provider.CallKey(r.Kind, id)
 	r.Facts.Tool = &schema.Tool{Name: name, Class: class, Call: id}
 }
 
-// Result turns the announcement in r into the call's result. It may be called
+// Result turns the call in r into its result. It may be called
 // again when another source tells the exit code.
 func Result(r *provider.Report, output string, failed bool, exit *int) {
 	tool := r.Facts.Tool
-	failed = failed || exit != nil && *exit != 0
+	failed = failed || (exit != nil && *exit != 0)
 	r.Kind = tool.Class.After(failed)
 	r.Key = provider.CallKey(r.Kind, tool.Call)
 	r.Text.Output, tool.OutputBytes, tool.Exit = output, int64(len(output)), exit
@@ -31,8 +31,8 @@ func Result(r *provider.Report, output string, failed bool, exit *int) {
 	}
 }
 
-// Name adds the paths in value, a string or a list of them, to what the call names.
-func Name(r *provider.Report, value gjson.Result) {
+// AddPaths adds the paths in value, a string or a list of them, to what the call names.
+func AddPaths(r *provider.Report, value gjson.Result) {
 	value.ForEach(func(_, path gjson.Result) bool {
 		if path.Str != "" {
 			r.Paths = append(r.Paths, path.Str)
@@ -41,8 +41,8 @@ func Name(r *provider.Report, value gjson.Result) {
 	})
 }
 
-// Enter moves the report to the directory that a command asks to run in.
-func Enter(r *provider.Report, dir string) {
+// SetDir moves the report to the directory that a command asks to run in.
+func SetDir(r *provider.Report, dir string) {
 	switch {
 	case dir == "":
 	case filepath.IsAbs(dir):
@@ -52,8 +52,8 @@ func Enter(r *provider.Report, dir string) {
 	}
 }
 
-// Plan reads a list that replaces the agent's plan. titles are the members that may hold a step's title.
-func Plan(steps gjson.Result, titles ...string) *schema.Plan {
+// ReadPlan reads a list that replaces the agent's plan. titles are the members that may hold a step's title.
+func ReadPlan(steps gjson.Result, titles ...string) *schema.Plan {
 	plan := &schema.Plan{Whole: true}
 	for _, step := range steps.Array() {
 		plan.Items = append(plan.Items, schema.PlanItem{
@@ -70,17 +70,17 @@ func Finished(status string) bool {
 	return status == "completed" || status == "cancelled" || status == "deleted"
 }
 
-// Join returns the strings in value, a string or a list of them, one a line.
-func Join(value gjson.Result) string {
+// JoinStrings returns the strings in value, a string or a list of them, one a line.
+func JoinStrings(value gjson.Result) string {
 	var lines []string
 	for _, item := range value.Array() {
 		lines = append(lines, item.Str)
 	}
-	return Lines(lines...)
+	return JoinLines(lines...)
 }
 
-// Lines joins the parts that are not empty with line breaks.
-func Lines(parts ...string) string {
+// JoinLines joins the parts that are not empty with line breaks.
+func JoinLines(parts ...string) string {
 	var joined strings.Builder
 	for _, part := range parts {
 		if part != "" && joined.Len() > 0 {
@@ -102,7 +102,7 @@ func Flatten(result gjson.Result) string {
 		for _, block := range result.Array() {
 			parts = append(parts, flattenBlock(block))
 		}
-		return Lines(parts...)
+		return JoinLines(parts...)
 	}
 	return flattenBlock(result)
 }
@@ -119,7 +119,7 @@ func flattenBlock(block gjson.Result) string {
 	case text.Type == gjson.String:
 		return text.Str
 	case text.IsArray():
-		return Join(text.Get("#.text"))
+		return JoinStrings(text.Get("#.text"))
 	}
 	return block.Raw
 }
@@ -147,8 +147,8 @@ func Exit(value gjson.Result) *int {
 	return &code
 }
 
-// Decoded returns the JSON object inside a string, which is how some clients pass arguments. Other values stay as they are.
-func Decoded(value gjson.Result) gjson.Result {
+// UnquoteObject returns the JSON object inside a string, which is how some clients pass arguments. Other values stay as they are.
+func UnquoteObject(value gjson.Result) gjson.Result {
 	if strings.HasPrefix(value.Str, "{") {
 		return gjson.Parse(value.Str)
 	}

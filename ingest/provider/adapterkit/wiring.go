@@ -35,8 +35,8 @@ type Handler struct {
 	Timeout int64  `json:"timeout,omitempty"`
 }
 
-// Group wires a command in the nested form. An empty matcher matches everything, and a zero timeout leaves the client's own.
-func Group(event, matcher, command string, timeout int64) provider.WiredHook {
+// HookGroup wires a command in the nested form. An empty matcher matches everything, and a zero timeout leaves the client's own.
+func HookGroup(event, matcher, command string, timeout int64) provider.WiredHook {
 	return provider.WiredHook{Event: event, Item: Encode(struct {
 		Matcher string    `json:"matcher,omitempty"`
 		Hooks   []Handler `json:"hooks"`

@@ -27,8 +27,11 @@ func recognises(_, text string) bool {
 	if line.Get("sessionId") != "" {
 		return kind != "" || message.IsObject()
 	}
-	return line.Get("session_id") == "" && (line.Get("leafUuid") != "" || message.Get("usage").IsObject() ||
-		(kind == "user" || kind == "assistant") && message.IsObject())
+	if line.Get("session_id") != "" {
+		return false
+	}
+	isMessage := (kind == "user" || kind == "assistant") && message.IsObject()
+	return isMessage || line.Get("leafUuid") != "" || message.Get("usage").IsObject()
 }
 
 func companions(transcript string) []string {
@@ -40,7 +43,12 @@ func locate(roots []string, session string) string {
 }
 
 func newTranscript(path string) provider.Records {
-	t := &transcript{conversation: newConversation(), agents: map[string]*schema.Agent{}, strangers: adapterkit.Strangers{}, sideModels: map[string]string{}}
+	t := &transcript{
+		conversation: newConversation(),
+		agents:       map[string]*schema.Agent{},
+		unknownTypes: adapterkit.UnknownTypes{},
+		sideModels:   map[string]string{},
+	}
 	t.file, t.session = path, adapterkit.Stem(path)
 	slashed := filepath.ToSlash(path)
 	if at := strings.LastIndex(slashed, "/subagents/"); at > 0 {

@@ -107,8 +107,8 @@ type conversation struct {
 
 func newConversation() conversation { return conversation{calls: adapterkit.Calls{}} }
 
-// keep updates a remembered string, without holding on to the line that it came from.
-func keep(kept *string, value adapterkit.JSON) {
+// remember updates a string, without holding on to the line that it came from.
+func remember(kept *string, value adapterkit.JSON) {
 	if text := value.Str(); text != "" && text != *kept {
 		*kept = strings.Clone(text)
 	}
@@ -122,14 +122,17 @@ func (c *conversation) repeats(request string, usage adapterkit.JSON) bool {
 }
 
 // readCalls reports the tool calls in a model's message, and returns its text.
-func (c *conversation) readCalls(reports []provider.Report, r *provider.Report, content adapterkit.JSON) (_ []provider.Report, text string, called bool) {
+func (c *conversation) readCalls(
+	reports []provider.Report, r *provider.Report, content adapterkit.JSON,
+) (_ []provider.Report, text string, called bool) {
 	text = content.Str()
 	for block := range content.Elements() {
 		switch block.Get("type").Str() {
 		case "text":
-			text = adapterkit.Lines(text, block.Get("text").Str())
+			text = adapterkit.JoinLines(text, block.Get("text").Str())
 		case "tool_use":
-			id, open := block.Get("id").Word(), adapterkit.Open{Name: block.Get("name").Word(), Input: block.Get("input"), Session: r.Session}
+			id := block.Get("id").Word()
+			open := adapterkit.OpenCall{Name: block.Get("name").Word(), Input: block.Get("input"), Session: r.Session}
 			c.calls.Begin(id, open)
 			reports, called = append(reports, *r), true
 			toolCall(&reports[len(reports)-1], open.Name, id, open.Input.Result())
@@ -157,11 +160,11 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 			}
 		}
 		if kind.Str() != "tool_result" {
-			text = adapterkit.Lines(text, output.Str())
+			text = adapterkit.JoinLines(text, output.Str())
 			continue
 		}
 		open, _ := c.calls.End(id.Word())
-		if toolClass(open.Name) == schema.ToolShell && !failed.True() && qualified(line.result) {
+		if toolClass(open.Name) == schema.ToolShell && !failed.True() && endedUnusually(line.result) {
 			output = line.result
 		}
 		reports = append(reports, *r)
@@ -175,10 +178,10 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 	return reports, text
 }
 
-// qualified reports whether a command's structured result says what its text does not: that it did not simply exit with 0.
-func qualified(result adapterkit.JSON) bool {
+// endedUnusually reports whether a command's structured result says that it did not simply exit with 0. Its text does not say so.
+func endedUnusually(result adapterkit.JSON) bool {
 	for name, value := range result.Members() {
-		if name == "interrupted" && value.True() || name == "backgroundTaskId" || name == "returnCodeInterpretation" {
+		if (name == "interrupted" && value.True()) || name == "backgroundTaskId" || name == "returnCodeInterpretation" {
 			return true
 		}
 	}

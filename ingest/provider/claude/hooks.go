@@ -16,7 +16,7 @@ func hookEvent(name string) adapterkit.Event {
 	case "SessionStart":
 		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: hookStart}
 	case "SessionEnd":
-		return adapterkit.Event{Kind: schema.SessionEnd, Read: adapterkit.Cause("reason")}
+		return adapterkit.Event{Kind: schema.SessionEnd, Read: adapterkit.ReadCause("reason")}
 	case "UserPromptSubmit":
 		return adapterkit.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
 	case "PreToolUse":
@@ -36,13 +36,13 @@ func hookEvent(name string) adapterkit.Event {
 	case "StopFailure":
 		return adapterkit.Event{Kind: schema.TurnFailed, Read: hookFailure}
 	case "Interrupt":
-		return adapterkit.Event{Kind: schema.TurnInterrupted, Read: adapterkit.Cause("source")}
+		return adapterkit.Event{Kind: schema.TurnInterrupted, Read: adapterkit.ReadCause("source")}
 	case "SubagentStart":
-		return adapterkit.Event{Kind: schema.SubagentStart, Can: schema.CanContext, Read: adapterkit.SubagentStart}
+		return adapterkit.Event{Kind: schema.SubagentStart, Can: schema.CanContext, Read: adapterkit.ReadSubagentStart}
 	case "SubagentStop":
 		return adapterkit.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagentStop}
 	case "PreCompact":
-		return adapterkit.Event{Kind: schema.CompactBefore, Read: adapterkit.Cause("trigger")}
+		return adapterkit.Event{Kind: schema.CompactBefore, Read: adapterkit.ReadCause("trigger")}
 	case "PostCompact":
 		return adapterkit.Event{Kind: schema.CompactAfter, Read: hookCompacted}
 	case "MessageDisplay":
@@ -55,15 +55,15 @@ func hookEvent(name string) adapterkit.Event {
 }
 
 func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
-	p, event, err := adapterkit.Read(payload)
+	p, event, err := adapterkit.ReadPayload(payload)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := adapterkit.Begin(schema.Claude, p, event)
+	r := adapterkit.NewHookReport(schema.Claude, p, event)
 	r.Start, r.Facts.Turn = env("CLAUDE_PROJECT_DIR"), p.Word("prompt_id")
 	r.Facts.Hook.Effort = adapterkit.Word(p.Take("effort").Get("level"))
 	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
-	adapterkit.Subagent(p, &r)
+	adapterkit.ReadSubagent(p, &r)
 	var batch gjson.Result
 	if event == "PostToolBatch" {
 		batch = p.Take("tool_calls")
@@ -78,9 +78,10 @@ func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider
 	for _, call := range batch.Array() {
 		if result := call.Get("tool_response"); strings.HasPrefix(result.Str, "<tool_use_error>") {
 			failure := r
-			toolResult(&failure, adapterkit.Word(call.Get("tool_name")), adapterkit.Word(call.Get("tool_use_id")), call.Get("tool_input"), result, true)
+			name, id := adapterkit.Word(call.Get("tool_name")), adapterkit.Word(call.Get("tool_use_id"))
+			toolResult(&failure, name, id, call.Get("tool_input"), result, true)
 			reports = append(reports, failure)
-			r.Facts.Hook = nil
+			r.Facts.Hook = nil // Only the first report awaits the reply.
 		}
 	}
 	if reports == nil {
@@ -94,7 +95,7 @@ func nobodyToAsk(permissions string, env provider.Getenv) bool {
 }
 
 func hookStart(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Start(p, r)
+	adapterkit.ReadStart(p, r)
 	p.Skip("seconds_since_last_response", "context_tokens", "prompt_cache_likely_expired", "estimated_cache_write_usd")
 }
 
@@ -118,18 +119,18 @@ func hookResult(p *adapterkit.Payload, r *provider.Report) {
 
 func hookPermission(p *adapterkit.Payload, r *provider.Report) {
 	hookCall(p, r)
-	adapterkit.Waiting(r)
+	adapterkit.AwaitPermission(r)
 	p.Skip("permission_suggestions")
 }
 
 // hookNotification leaves a permission prompt a notice: PermissionRequest has told of it already.
 func hookNotification(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("notification_type")(p, r)
+	adapterkit.ReadCause("notification_type")(p, r)
 	r.Text.Message = p.Text("message")
 }
 
 func hookStop(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Stop(p, r)
+	adapterkit.ReadStop(p, r)
 	r.Facts.Lifecycle.Background = p.Take("background_tasks").Get("#").Int() > 0
 	p.Skip("session_crons")
 }
@@ -140,7 +141,8 @@ func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
 	switch {
 	case r.Facts.Agent == nil || r.Facts.Agent.Type == "":
 		// Compaction ends with the stop of a subagent that never started.
-		r.Kind, r.Facts.Agent, r.Facts.Hook.Can, r.Text.Answer = schema.ClientNotice, nil, 0, ""
+		r.Kind, r.Facts.Hook.Can = schema.ClientNotice, 0
+		r.Facts.Agent, r.Text.Answer = nil, ""
 	case r.Transcript == "":
 		r.Transcript = transcript
 	}
@@ -148,11 +150,11 @@ func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
 
 func hookFailure(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Lifecycle = &schema.Lifecycle{Cause: failureCause(p.Word("error"))}
-	r.Text.Message = adapterkit.Lines(p.Text("last_assistant_message"), p.Text("error_details"))
+	r.Text.Message = adapterkit.JoinLines(p.Text("last_assistant_message"), p.Text("error_details"))
 }
 
 func hookCompacted(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("trigger")(p, r)
+	adapterkit.ReadCause("trigger")(p, r)
 	r.Text.Message = p.Text("compact_summary")
 }
 
@@ -169,12 +171,13 @@ func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
 		switch {
 		case event == "PreToolUse" && reply.Verdict.Refuses():
-			return adapterkit.Encode(adapterkit.Permission(event, reply))
+			return adapterkit.Encode(adapterkit.PermissionAnswer(event, reply))
 		case reply.Verdict == schema.RewriteOutput:
 			// The replacement is ignored unless it has the shape of the original.
 			output := adapterkit.MapStrings(p.Take("tool_response"), reply.Rewrite)
-			return adapterkit.Encode(adapterkit.Answer{Note: reply.Note, Specific: &adapterkit.Specific{Event: event, Context: reply.Text, Output: output}})
+			specific := adapterkit.Specific{Event: event, Context: reply.Text, Output: output}
+			return adapterkit.Encode(adapterkit.Answer{Note: reply.Note, Specific: &specific})
 		}
-		return adapterkit.Encode(adapterkit.Common(event, reply))
+		return adapterkit.Encode(adapterkit.CommonAnswer(event, reply))
 	}
 }

@@ -16,8 +16,10 @@ func launcher() *provider.Launcher {
 		Program:      "claude",
 		Arguments:    launchArguments,
 		SessionFlags: []string{"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session"},
-		Commands:     []string{"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade"},
-		Mints:        true,
+		Commands: []string{
+			"agents", "attach", "auth", "config", "doctor", "install", "logs", "mcp", "plugin", "rm", "stop", "update", "upgrade",
+		},
+		AcceptsSessionID: true,
 		Message: func(text string) []byte {
 			return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", adapterkit.Encode(text))
 		},
@@ -34,7 +36,7 @@ func launchArguments(turn provider.Turn) []string {
 		args = append(args, turn.Prompt)
 	}
 	return slices.Concat(args, []string{"--output-format", "stream-json", "--verbose"},
-		adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.Mint), turn.Args)
+		adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.NewSession), turn.Args)
 }
 
 func projectTools(site provider.Site) ([]string, error) {

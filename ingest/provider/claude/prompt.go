@@ -101,7 +101,7 @@ func (t *transcript) queuedPrompt(reports []provider.Report, r provider.Report, 
 	}
 	text := queued.Get("prompt").Str()
 	for block := range queued.Get("prompt").Elements() {
-		text = adapterkit.Lines(text, block.Get("text").Str())
+		text = adapterkit.JoinLines(text, block.Get("text").Str())
 	}
 	return readPrompt(reports, r, line, text)
 }

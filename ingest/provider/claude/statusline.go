@@ -38,7 +38,7 @@ func parseStatus(payload []byte) (provider.Report, error) {
 		}
 	}
 	if windows != nil {
-		r = adapterkit.Paid(r, schema.BillingSubscription, windows...)
+		r = adapterkit.WithBilling(r, schema.BillingSubscription, windows...)
 	}
 	return r, nil
 }

@@ -24,9 +24,9 @@ func (s *stream) State() provider.StreamState { return s.state }
 // Read implements provider.Records.
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
 	line := parseRecord(text)
-	keep(&s.session, line.session)
-	keep(&s.dir, line.cwd)
-	s.state.Announce(s.session)
+	remember(&s.session, line.session)
+	remember(&s.dir, line.cwd)
+	s.state.NoteSession(s.session)
 	r := provider.Report{Provider: schema.Claude, Session: s.session, Time: line.time.Time(), Dir: s.dir}
 	if id := line.agent.Word(); id != "" {
 		r.Facts.Agent = &schema.Agent{ID: id, Type: line.agentType.Word()}
@@ -60,7 +60,7 @@ func (s *stream) system(reports []provider.Report, r provider.Report, line *reco
 		r.Facts.Model = s.state.Model
 		reports = append(reports, adapterkit.Started(r, ""))
 		if s.state.Billing != "" {
-			reports = append(reports, keyedBy(line, adapterkit.Paid(r, s.state.Billing)))
+			reports = append(reports, keyedBy(line, adapterkit.WithBilling(r, s.state.Billing)))
 		}
 	case "compact_boundary":
 		r.Kind, r.Facts.Lifecycle = schema.CompactAfter, &schema.Lifecycle{Cause: line.whole.Get("compact_metadata", "trigger").Word()}
@@ -72,7 +72,8 @@ func (s *stream) system(reports []provider.Report, r provider.Report, line *reco
 			return append(reports, adapterkit.Started(r, ""))
 		}
 	case "task_notification":
-		if r.Facts.Agent = s.agents[line.whole.Get("task_id").Str()]; r.Facts.Agent != nil {
+		r.Facts.Agent = s.agents[line.whole.Get("task_id").Str()]
+		if r.Facts.Agent != nil {
 			delete(s.agents, r.Facts.Agent.ID)
 			return append(reports, keyedBy(line, adapterkit.Stopped(r, line.whole.Get("summary").Str())))
 		}
@@ -92,7 +93,8 @@ func (s *stream) assistant(reports []provider.Report, r *provider.Report, line *
 	var err error
 	if id := requestID(line, &m); m.usage.IsObject() && !s.repeats(id, m.usage) {
 		var usage schema.Usage
-		switch usage, err = readUsage(id, m.usage); {
+		usage, err = readUsage(id, m.usage)
+		switch {
 		case err != nil || usage.Tokens == (schema.Tokens{}):
 		case line.request.Str() != "":
 			reports = append(reports, r.WithUsage(m.model.Word(), usage))
@@ -110,11 +112,12 @@ func (s *stream) limit(r provider.Report, info adapterkit.JSON) provider.Report 
 	if used := info.Get("utilization"); used != "" {
 		window.UsedPercent = percent(100 * used.Result().Num)
 	}
-	if window.Exhausted = info.Get("status").Str() == "rejected"; window.Exhausted && !info.Get("isUsingOverage").True() {
+	window.Exhausted = info.Get("status").Str() == "rejected"
+	if window.Exhausted && !info.Get("isUsingOverage").True() {
 		s.cause = schema.CauseQuota
 	}
 	s.state.Billing = cmp.Or(s.state.Billing, schema.BillingSubscription)
-	return adapterkit.Paid(r, s.state.Billing, window)
+	return adapterkit.WithBilling(r, s.state.Billing, window)
 }
 
 func (s *stream) result(reports []provider.Report, r provider.Report, line *record) ([]provider.Report, error) {
@@ -124,8 +127,8 @@ func (s *stream) result(reports []provider.Report, r provider.Report, line *reco
 	}
 	text, subtype := line.whole.Get("result").Str(), line.subtype.Word()
 	// An API error has the subtype of a success.
-	if line.whole.Get("is_error").True() || subtype != "success" && subtype != "" {
-		message := cmp.Or(text, adapterkit.Join(line.whole.Get("errors").Result()), line.failure.Str(), subtype)
+	if line.whole.Get("is_error").True() || (subtype != "success" && subtype != "") {
+		message := cmp.Or(text, adapterkit.JoinStrings(line.whole.Get("errors").Result()), line.failure.Str(), subtype)
 		s.state.Fail(message, s.cause == schema.CauseQuota)
 		r = adapterkit.Failed(r, cmp.Or(s.cause, "error"), message)
 	} else {

@@ -33,7 +33,7 @@ func toolClass(name string) schema.ToolClass {
 	return schema.ToolOther
 }
 
-// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+// toolCall makes r the report of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
 	adapterkit.Call(r, class, name, id)
@@ -41,12 +41,12 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
 	case schema.ToolRead:
-		adapterkit.Name(r, adapterkit.First(input, "file_path", "notebook_path"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "notebook_path"))
 	case schema.ToolWrite:
-		adapterkit.Name(r, adapterkit.First(input, "file_path", "notebook_path"))
-		r.Text.Input = adapterkit.Join(adapterkit.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "notebook_path"))
+		r.Text.Input = adapterkit.JoinStrings(adapterkit.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
 	case schema.ToolSearch:
-		adapterkit.Name(r, input.Get("path"))
+		adapterkit.AddPaths(r, input.Get("path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{
@@ -78,12 +78,12 @@ func resultText(class schema.ToolClass, result gjson.Result) string {
 		return adapterkit.Flatten(result)
 	}
 	if problem := result.Get("error"); class != schema.ToolMCP && problem.Type == gjson.String {
-		return adapterkit.Lines(problem.Str, result.Get("output").Str)
+		return adapterkit.JoinLines(problem.Str, result.Get("output").Str)
 	}
 	switch class {
 	case schema.ToolShell:
 		if stdout := result.Get("stdout"); stdout.Exists() {
-			return adapterkit.Lines(stdout.Str, result.Get("stderr").Str)
+			return adapterkit.JoinLines(stdout.Str, result.Get("stderr").Str)
 		}
 	case schema.ToolRead:
 		if content := result.Get("file.content"); content.Exists() {
@@ -104,9 +104,12 @@ func shellExit(input, result gjson.Result, output string, failed bool) *int {
 		}
 		return adapterkit.ExitAfter(text, "Command failed with exit code ")
 	}
+	if input.Get("run_in_background").Bool() {
+		return nil
+	}
 	// An interpretation accompanies a non-zero code that is no error, such as grep's "no matches".
-	if input.Get("run_in_background").Bool() || result.IsObject() &&
-		(result.Get("interrupted").Bool() || adapterkit.First(result, "backgroundTaskId", "returnCodeInterpretation").Exists()) {
+	unusual := result.Get("interrupted").Bool() || adapterkit.First(result, "backgroundTaskId", "returnCodeInterpretation").Exists()
+	if result.IsObject() && unusual {
 		return nil
 	}
 	return new(int)
@@ -115,7 +118,7 @@ func shellExit(input, result gjson.Result, output string, failed bool) *int {
 func planChange(name string, input, result gjson.Result) *schema.Plan {
 	switch name {
 	case "TodoWrite":
-		return adapterkit.Plan(input.Get("todos"), "content")
+		return adapterkit.ReadPlan(input.Get("todos"), "content")
 	case "TaskCreate":
 		id := adapterkit.Word(result.Get("task.id"))
 		if number, found := strings.CutPrefix(adapterkit.Flatten(result), "Task #"); found {

@@ -26,8 +26,8 @@ type transcript struct {
 	// credential is evidence of billing that has not been reported yet.
 	credential schema.Billing
 	// agents maps ids to subagents; in old files, which give none, it maps every line of a sidechain.
-	agents    map[string]*schema.Agent
-	strangers adapterkit.Strangers
+	agents       map[string]*schema.Agent
+	unknownTypes adapterkit.UnknownTypes
 	// sideModels holds the model that was last asked for each purpose of the client's own.
 	sideModels map[string]string
 	// answer is the model's last text, where the file does not say that it ended the turn.
@@ -47,8 +47,8 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 	if kind == "" {
 		kind = line.message.Get("role").Str()
 	}
-	if kind == "user" || kind == "assistant" || kind == "" && line.message.IsObject() {
-		reports = t.introduce(reports, &r, &line)
+	if kind == "user" || kind == "assistant" || (kind == "" && line.message.IsObject()) {
+		reports = t.reportStart(reports, &r, &line)
 	}
 	switch kind {
 	case "assistant", "":
@@ -75,7 +75,7 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		"custom-title", "ai-title", "agent-name", "agent-color", "agent-setting", "tag", "pr-link", "tools-used", "atis-latch",
 		"call-started", "api-request", "api-request-blob", "api-request-shape", "content-replacement", "worktree-state", "bridge-session":
 	default:
-		reports = t.strangers.Keep(reports, r, line.kind.Word(), line.whole)
+		reports = t.unknownTypes.ReportFirst(reports, r, line.kind.Word(), line.whole)
 	}
 	return reports, nil
 }
@@ -83,14 +83,14 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 // report starts a report with what this line and the ones before it say.
 func (t *transcript) report(line *record) provider.Report {
 	if !strings.HasPrefix(line.session.Str(), "agent-") {
-		keep(&t.session, line.session)
+		remember(&t.session, line.session)
 	}
-	keep(&t.dir, line.cwd)
+	remember(&t.dir, line.cwd)
 	if t.start == "" && t.dir != "" {
 		t.start = startOf(cmp.Or(t.parentFile, t.file), cmp.Or(firstDir(t.parentFile), t.dir))
 	}
-	keep(&t.branch, line.branch)
-	keep(&t.turn, line.turn)
+	remember(&t.branch, line.branch)
+	remember(&t.turn, line.turn)
 	t.time = cmp.Or(line.time.Time(), t.time)
 	r := provider.Report{Provider: schema.Claude, Session: t.session, Time: t.time, Dir: t.dir, Start: t.start}
 	r.Facts.Turn = t.turn
@@ -100,8 +100,8 @@ func (t *transcript) report(line *record) provider.Report {
 	return r
 }
 
-// introduce names the line's subagent, and reports the start of whichever of it and the session is new.
-func (t *transcript) introduce(reports []provider.Report, r *provider.Report, line *record) []provider.Report {
+// reportStart puts the line's subagent in r. At the first line of a subagent, or of the session, it reports the start.
+func (t *transcript) reportStart(reports []provider.Report, r *provider.Report, line *record) []provider.Report {
 	id := cmp.Or(line.agent.Word(), t.fileAgent)
 	switch {
 	case id == sideCalls:
@@ -136,11 +136,11 @@ func (t *transcript) assistant(reports []provider.Report, r *provider.Report, li
 		}
 		return reports, nil
 	}
-	keep(&t.model, m.model)
+	remember(&t.model, m.model)
 	t.answered = true
 	if t.credential != t.billing && t.credential != "" {
 		t.billing = t.credential
-		reports = append(reports, keyedBy(line, adapterkit.Paid(*r, t.billing)))
+		reports = append(reports, keyedBy(line, adapterkit.WithBilling(*r, t.billing)))
 	}
 	reports, err = t.request(reports, r, requestID(line, &m), t.model, m.usage)
 
@@ -165,7 +165,9 @@ func requestID(line *record, m *modelMessage) string {
 	return schema.ID(cmp.Or(line.uuid.Str(), string(line.whole)))
 }
 
-func (t *transcript) request(reports []provider.Report, r *provider.Report, id, model string, value adapterkit.JSON) ([]provider.Report, error) {
+func (t *transcript) request(
+	reports []provider.Report, r *provider.Report, id, model string, value adapterkit.JSON,
+) ([]provider.Report, error) {
 	if !value.IsObject() || t.repeats(id, value) {
 		return reports, nil
 	}
@@ -216,7 +218,7 @@ func modelAt(transcript string, at schema.Time) (model string) {
 			break
 		}
 		if m := parseMessage(line.message); !m.synthetic() && !line.sidechain {
-			keep(&model, m.model)
+			remember(&model, m.model)
 		}
 	}
 	return model

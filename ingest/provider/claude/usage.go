@@ -11,7 +11,7 @@ import (
 
 // readUsage reads the usage of one request, whose input leaves out the cache.
 func readUsage(request string, usage adapterkit.JSON) (schema.Usage, error) {
-	var c adapterkit.Counter
+	var c adapterkit.TokenCounter
 	var t schema.Tokens
 	var tier, speed string
 	var minutes int64
@@ -43,7 +43,7 @@ func readUsage(request string, usage adapterkit.JSON) (schema.Usage, error) {
 
 // readTotals reads the client's sums by model, which run on across resumes and forks.
 func readTotals(byModel adapterkit.JSON) ([]schema.Total, error) {
-	var c adapterkit.Counter
+	var c adapterkit.TokenCounter
 	var totals []schema.Total
 	for model, sums := range byModel.Members() {
 		tokens := schema.Tokens{

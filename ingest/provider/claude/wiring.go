@@ -33,7 +33,7 @@ func wiring(site provider.Site) provider.Wiring {
 
 func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	wire := func(event string) provider.WiredHook {
-		return adapterkit.Group(event, "", site.HookCommand+" claude", int64(adapterkit.Timeout(hookEvent(event).Kind)/time.Second))
+		return adapterkit.HookGroup(event, "", site.HookCommand+" claude", int64(adapterkit.Timeout(hookEvent(event).Kind)/time.Second))
 	}
 	for _, event := range []string{
 		"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch",

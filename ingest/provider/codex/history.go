@@ -38,7 +38,7 @@ func newTranscript(path string) provider.Records {
 	if matched, _ := filepath.Match("rollout-*-????????-????-????-????-????????????", name); matched {
 		name = name[len(name)-uuidBytes:]
 	}
-	return &rollout{path: path, session: name, thread: name, calls: adapterkit.Calls{}, strangers: adapterkit.Strangers{}}
+	return &rollout{path: path, session: name, thread: name, calls: adapterkit.Calls{}, unknownTypes: adapterkit.UnknownTypes{}}
 }
 
 func newStream(dir string) provider.Stream { return &stream{dir: dir, open: map[string]bool{}} }

@@ -10,9 +10,9 @@ import (
 func hookEvent(name string) adapterkit.Event {
 	switch name {
 	case "SessionStart":
-		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: adapterkit.Start}
+		return adapterkit.Event{Kind: schema.SessionStart, Can: schema.CanContext, Read: adapterkit.ReadStart}
 	case "SessionEnd":
-		return adapterkit.Event{Kind: schema.SessionEnd, Read: adapterkit.Cause("reason")}
+		return adapterkit.Event{Kind: schema.SessionEnd, Read: adapterkit.ReadCause("reason")}
 	case "UserPromptSubmit":
 		return adapterkit.Event{Kind: schema.PromptSubmit, Can: schema.CanDeny | schema.CanContext, Read: hookPrompt}
 	case "PreToolUse":
@@ -22,30 +22,30 @@ func hookEvent(name string) adapterkit.Event {
 	case "PermissionRequest":
 		return adapterkit.Event{Kind: schema.PermissionWait, Read: hookPermission}
 	case "Stop":
-		return adapterkit.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: adapterkit.Stop}
+		return adapterkit.Event{Kind: schema.Stop, Can: schema.CanContinue, Read: adapterkit.ReadStop}
 	case "Interrupt":
 		return adapterkit.Event{Kind: schema.TurnInterrupted}
 	case "SubagentStart":
-		return adapterkit.Event{Kind: schema.SubagentStart, Read: adapterkit.SubagentStart}
+		return adapterkit.Event{Kind: schema.SubagentStart, Read: adapterkit.ReadSubagentStart}
 	case "SubagentStop":
 		return adapterkit.Event{Kind: schema.SubagentStop, Can: schema.CanContinue, Read: hookSubagentStop}
 	case "PreCompact":
-		return adapterkit.Event{Kind: schema.CompactBefore, Read: adapterkit.Cause("trigger")}
+		return adapterkit.Event{Kind: schema.CompactBefore, Read: adapterkit.ReadCause("trigger")}
 	case "PostCompact":
-		return adapterkit.Event{Kind: schema.CompactAfter, Read: adapterkit.Cause("trigger")}
+		return adapterkit.Event{Kind: schema.CompactAfter, Read: adapterkit.ReadCause("trigger")}
 	}
 	return adapterkit.Event{}
 }
 
 // parseHook is the adapter's Parse. For a shell command's result it reads the end of the rollout.
 func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
-	p, event, err := adapterkit.Read(payload)
+	p, event, err := adapterkit.ReadPayload(payload)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := adapterkit.Begin(schema.Codex, p, event)
+	r := adapterkit.NewHookReport(schema.Codex, p, event)
 	r.Facts.Turn = p.Word("turn_id")
-	adapterkit.Subagent(p, &r)
+	adapterkit.ReadSubagent(p, &r)
 	p.Skip("tool_target_is_remote")
 	hookEvent(event).Finish(p, &r)
 	return []provider.Report{r}, replyTo(p, event), nil
@@ -71,12 +71,12 @@ func hookResult(p *adapterkit.Payload, r *provider.Report) {
 
 func hookPermission(p *adapterkit.Payload, r *provider.Report) {
 	hookCall(p, r)
-	adapterkit.Waiting(r)
+	adapterkit.AwaitPermission(r)
 }
 
 // hookSubagentStop points at the subagent's own rollout, which holds its usage.
 func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Stop(p, r)
+	adapterkit.ReadStop(p, r)
 	if rollout := p.Text("agent_transcript_path"); rollout != "" {
 		r.Transcript = rollout
 	}
@@ -87,10 +87,10 @@ func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
 		switch {
 		case event == "PreToolUse" && reply.Verdict.Refuses():
-			return adapterkit.Encode(adapterkit.Permission(event, reply))
+			return adapterkit.Encode(adapterkit.PermissionAnswer(event, reply))
 		case reply.Verdict == schema.RewriteOutput:
-			return adapterkit.Encode(adapterkit.Withhold(adapterkit.Flatten(p.Take("tool_response")), reply))
+			return adapterkit.Encode(adapterkit.WithholdAnswer(adapterkit.Flatten(p.Take("tool_response")), reply))
 		}
-		return adapterkit.Encode(adapterkit.Common(event, reply))
+		return adapterkit.Encode(adapterkit.CommonAnswer(event, reply))
 	}
 }

@@ -22,7 +22,8 @@ func launcher() *provider.Launcher {
 		Program:     "codex",
 		KeyVariable: keyVariable,
 		Arguments: func(turn provider.Turn) []string {
-			return slices.Concat([]string{"exec", "--json"}, turn.Args, adapterkit.Option("resume", turn.Resume), []string{cmp.Or(turn.Prompt, "-")})
+			args := slices.Concat([]string{"exec", "--json"}, turn.Args, adapterkit.Option("resume", turn.Resume))
+			return append(args, cmp.Or(turn.Prompt, "-"))
 		},
 		SessionFlags:   []string{"resume", "fork"},
 		Commands:       []string{"resume", "fork", "review", "help"},
@@ -115,9 +116,10 @@ func ownFence(site provider.Site, args []string) string {
 	const off = "danger-full-access"
 	user, err := userConfig(site)
 	project, _ := readConfig(filepath.Join(site.Project, ".codex"))
-	if err != nil || user.SandboxMode == off || project.SandboxMode == off || slices.ContainsFunc(args, func(arg string) bool {
+	offByArgument := slices.ContainsFunc(args, func(arg string) bool {
 		return strings.Contains(arg, off) || arg == "--dangerously-bypass-approvals-and-sandbox" || arg == "--yolo"
-	}) {
+	})
+	if err != nil || user.SandboxMode == off || project.SandboxMode == off || offByArgument {
 		return ""
 	}
 	return "codex-sandbox"

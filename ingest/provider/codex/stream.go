@@ -30,7 +30,7 @@ func (s *stream) State() provider.StreamState { return s.state }
 // Read implements provider.Records.
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
 	line := adapterkit.JSON(text)
-	s.state.Announce(line.Get("thread_id").Word())
+	s.state.NoteSession(line.Get("thread_id").Word())
 	r := provider.Report{Provider: schema.Codex, Session: cmp.Or(s.state.OtherSession, s.state.Session), Dir: s.dir}
 	switch kind := line.Get("type").Word(); kind {
 	case "thread.started":
@@ -62,7 +62,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 // notice reports a warning, or an error that the client may yet recover from.
 func notice(r provider.Report, item adapterkit.JSON) provider.Report {
 	r.Facts.Native = "error"
-	return adapterkit.Said(r, schema.ClientNotice, item.Get("message").Str())
+	return adapterkit.WithText(r, schema.ClientNotice, item.Get("message").Str())
 }
 
 func (s *stream) item(reports []provider.Report, r provider.Report, item adapterkit.JSON, completed bool) []provider.Report {
@@ -70,7 +70,7 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item adapter
 	switch kind := item.Get("type").Word(); kind {
 	case "agent_message":
 		s.answer = item.Get("text").Str()
-		return append(reports, adapterkit.Said(r, schema.ResponseAfter, s.answer))
+		return append(reports, adapterkit.WithText(r, schema.ResponseAfter, s.answer))
 	case "reasoning":
 		return reports
 	case "error":
@@ -82,7 +82,7 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item adapter
 		}
 		s.open[item.Get("id").Word()] = true
 		adapterkit.Call(&r, schema.ToolPlan, "update_plan", "")
-		r.Text.Plan = adapterkit.Plan(item.Get("items").Result(), "text")
+		r.Text.Plan = adapterkit.ReadPlan(item.Get("items").Result(), "text")
 		adapterkit.Result(&r, "", false, nil)
 		return append(reports, r)
 	case "command_execution":
@@ -90,7 +90,7 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item adapter
 		output = item.Get("aggregated_output").Str()
 	case "file_change":
 		adapterkit.Call(&r, schema.ToolWrite, "apply_patch", "")
-		adapterkit.Name(&r, item.Get("changes").Result().Get("#.path"))
+		adapterkit.AddPaths(&r, item.Get("changes").Result().Get("#.path"))
 	case "mcp_tool_call":
 		toolCall(&r, mcpName(item), "", item.Get("arguments").Result())
 		output = mcpOutput(item)
@@ -127,7 +127,8 @@ func (s *stream) item(reports []provider.Report, r provider.Report, item adapter
 func unquoted(command adapterkit.JSON) gjson.Result {
 	const longest = 64 << 10
 	line := command.Str()
-	if len(line) > longest || !strings.Contains(line, "sh -lc ") && !strings.Contains(line, "sh -c ") {
+	wrapped := strings.Contains(line, "sh -lc ") || strings.Contains(line, "sh -c ")
+	if len(line) > longest || !wrapped {
 		return command.Result()
 	}
 	var words []string
@@ -136,9 +137,10 @@ func unquoted(command adapterkit.JSON) gjson.Result {
 		if err == nil {
 			literal, err = expand.Literal(nil, word)
 		}
-		if words = append(words, literal); err != nil {
+		if err != nil {
 			return command.Result()
 		}
+		words = append(words, literal)
 	}
 	list, err := json.Marshal(words)
 	if err != nil || len(words) != 3 {

@@ -37,24 +37,24 @@ func toolClass(name string) schema.ToolClass {
 	return schema.ToolOther
 }
 
-// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+// toolCall makes r the report of a tool call: kind, key, tool, paths and text.
 // input is an object, a string that holds one, or a bare command or patch.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
 	adapterkit.Call(r, class, name, id)
-	input = adapterkit.Decoded(input)
+	input = adapterkit.UnquoteObject(input)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = commandLine(argument(input, "command", "cmd"))
 		if input.IsObject() {
-			adapterkit.Enter(r, input.Get("workdir").Str)
+			adapterkit.SetDir(r, input.Get("workdir").Str)
 		}
 	case schema.ToolWrite:
 		r.Paths, r.Text.Input = readPatch(argument(input, "command", "input", "patch").Str)
 	case schema.ToolRead:
-		adapterkit.Name(r, adapterkit.First(input, "path", "file_path"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path"))
 	case schema.ToolSearch:
-		adapterkit.Name(r, adapterkit.First(input, "path", "dir_path"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "path", "dir_path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{
@@ -73,10 +73,10 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 	toolCall(r, name, id, input)
 	switch r.Facts.Tool.Class {
 	case schema.ToolPlan:
-		r.Text.Plan = adapterkit.Plan(adapterkit.Decoded(input).Get("plan"), "step")
+		r.Text.Plan = adapterkit.ReadPlan(adapterkit.UnquoteObject(input).Get("plan"), "step")
 	case schema.ToolWrite:
 		code := adapterkit.ExitAfter(output, "Exit code: ")
-		failed = failed || code != nil && *code != 0
+		failed = failed || (code != nil && *code != 0)
 	}
 	adapterkit.Result(r, output, failed, exit)
 }

@@ -23,10 +23,10 @@ type rollout struct {
 	// turns says that the ends of turns are recorded, with their answers.
 	turns bool
 	// prompt is the last one, until the model answers. Old rollouts record each twice.
-	prompt    string
-	calls     adapterkit.Calls
-	strangers adapterkit.Strangers
-	meter     meter
+	prompt       string
+	calls        adapterkit.Calls
+	unknownTypes adapterkit.UnknownTypes
+	meter        meter
 }
 
 // Read implements provider.Records.
@@ -68,7 +68,7 @@ func (t *rollout) Read(reports []provider.Report, text string) ([]provider.Repor
 		if payload == "" {
 			return t.item(reports, line), nil
 		}
-		reports = t.strangers.Keep(reports, t.report(), kind.Word(), line)
+		reports = t.unknownTypes.ReportFirst(reports, t.report(), kind.Word(), line)
 	}
 	return reports, nil
 }
@@ -85,15 +85,18 @@ func (t *rollout) report() provider.Report {
 func (t *rollout) describe(reports []provider.Report, meta adapterkit.JSON) []provider.Report {
 	id, forkedFrom := meta.Get("id").Word(), meta.Get("forked_from_id").Word()
 	if t.described {
-		t.meter.meetAncestor(id, forkedFrom)
+		t.meter.noteAncestor(id, forkedFrom)
 		return reports
 	}
-	t.described, t.thread, t.itemised = true, cmp.Or(id, t.thread), meta.Get("history_mode").Str() == "paginated"
+	t.described = true
+	t.thread = cmp.Or(id, t.thread)
+	t.itemised = meta.Get("history_mode").Str() == "paginated"
 	t.meter.forkedFrom, t.meter.stale = forkedFrom, meta.Get("history_base") != ""
 	t.session = t.thread
 	spawn := meta.Get("source", "subagent", "thread_spawn")
 	if parent := cmp.Or(meta.Get("parent_thread_id"), spawn.Get("parent_thread_id")).Word(); parent != "" {
-		if t.session = meta.Get("session_id").Word(); t.session == "" || t.session == t.thread {
+		t.session = meta.Get("session_id").Word()
+		if t.session == "" || t.session == t.thread {
 			t.session = parent
 		}
 		t.agent = &schema.Agent{ID: t.thread, Type: cmp.Or(spawn.Get("agent_role").Word(), "default")}
@@ -102,7 +105,7 @@ func (t *rollout) describe(reports []provider.Report, meta adapterkit.JSON) []pr
 	t.remote = strings.Clone(meta.Get("git", "repository_url").Str())
 	t.model = meta.Get("base_instructions", "provenance", "model").Word()
 	if t.agent != nil && t.itemised {
-		return reports // Its start is known, as its hook knows it, by its first turn.
+		return reports // Its start is reported with its first turn, so that it gets the same key as its hook.
 	}
 	return append(reports, adapterkit.Started(t.report(), forkedFrom))
 }
@@ -148,7 +151,8 @@ func (t *rollout) event(reports []provider.Report, event adapterkit.JSON) ([]pro
 		reports = append(reports, adapterkit.Stopped(t.report(), event.Get("last_agent_message").Str()))
 	case "turn_aborted":
 		r := t.report()
-		r.Kind, r.Facts.Lifecycle, t.prompt = schema.TurnInterrupted, &schema.Lifecycle{Cause: event.Get("reason").Word()}, ""
+		r.Kind, r.Facts.Lifecycle = schema.TurnInterrupted, &schema.Lifecycle{Cause: event.Get("reason").Word()}
+		t.prompt = ""
 		reports = append(reports, r)
 	}
 	return reports, nil
@@ -170,13 +174,13 @@ func (t *rollout) message(reports []provider.Report, item adapterkit.JSON) []pro
 	if role == "assistant" {
 		t.modelSpoke()
 	}
-	if role == "user" && t.itemised || role == "assistant" && t.turns {
+	if (role == "user" && t.itemised) || (role == "assistant" && t.turns) {
 		return reports
 	}
 	text := textOf(cmp.Or(item.Get("content"), item.Get("message")))
 	switch {
 	case role == "assistant" && text != "":
-		return append(reports, adapterkit.Said(t.report(), schema.ResponseAfter, text))
+		return append(reports, adapterkit.WithText(t.report(), schema.ResponseAfter, text))
 	case role == "user" && !strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "# AGENTS.md"):
 		return t.prompted(reports, text)
 	}
@@ -189,7 +193,7 @@ func (t *rollout) modelSpoke() { t.prompt, t.meter.stale = "", false }
 func textOf(content adapterkit.JSON) string {
 	text := cmp.Or(content.Str(), content.Get("text").Str(), content.Get("content").Str())
 	for block := range content.Elements() {
-		text = adapterkit.Lines(text, block.Get("text").Str())
+		text = adapterkit.JoinLines(text, block.Get("text").Str())
 	}
 	return text
 }

@@ -43,7 +43,7 @@ func (t *rollout) call(reports []provider.Report, name, id string, input adapter
 	if toolClass(name) == schema.ToolShell {
 		name = shellTool
 	}
-	t.calls.Begin(id, adapterkit.Open{Name: name, Input: input})
+	t.calls.Begin(id, adapterkit.OpenCall{Name: name, Input: input})
 	r := t.report()
 	toolCall(&r, name, id, input.Result())
 	return append(reports, r)
@@ -58,11 +58,13 @@ func (t *rollout) output(reports []provider.Report, id, output string) []provide
 	var exit *int
 	if open.Name == shellTool {
 		var running bool
-		if output, exit, running = commandOutput(output); running && t.itemised {
+		output, exit, running = commandOutput(output)
+		if running && t.itemised {
 			return reports
 		}
 	}
-	failed := strings.HasPrefix(output, "apply_patch verification failed") || strings.Contains(output[:min(len(output), 80)], "blocked by PreToolUse hook")
+	failed := strings.HasPrefix(output, "apply_patch verification failed") ||
+		strings.Contains(output[:min(len(output), 80)], "blocked by PreToolUse hook")
 	delete(t.calls, id)
 	r := t.report()
 	toolResult(&r, open.Name, id, open.Input.Result(), output, failed, exit)
@@ -96,24 +98,24 @@ func (t *rollout) completed(reports []provider.Report, item adapterkit.JSON) []p
 		return t.prompted(reports, textOf(item.Get("content")))
 	case "CommandExecution":
 		toolCall(&r, shellTool, id, gjson.Parse(`{"command":`+string(cmp.Or(item.Get("command"), `""`))+`}`))
-		adapterkit.Enter(&r, localPath(item.Get("cwd").Str()))
+		adapterkit.SetDir(&r, localPath(item.Get("cwd").Str()))
 		output, exit = item.Get("aggregated_output").Str(), adapterkit.Exit(item.Get("exit_code").Result())
 	case "FileChange":
-		if _, announced := t.calls[id]; announced {
+		if _, reported := t.calls[id]; reported {
 			return reports
 		}
 		adapterkit.Call(&r, schema.ToolWrite, "apply_patch", id)
 		for path, change := range item.Get("changes").Members() {
-			r.Paths, r.Text.Input = append(r.Paths, path), adapterkit.Lines(r.Text.Input, change.Get("content").Str())
+			r.Paths, r.Text.Input = append(r.Paths, path), adapterkit.JoinLines(r.Text.Input, change.Get("content").Str())
 		}
-		output = adapterkit.Lines(item.Get("stdout").Str(), item.Get("stderr").Str())
+		output = adapterkit.JoinLines(item.Get("stdout").Str(), item.Get("stderr").Str())
 	case "McpToolCall":
 		toolCall(&r, mcpName(item), id, item.Get("arguments").Result())
 		output = mcpOutput(item)
 	default:
 		return reports
 	}
-	if _, announced := t.calls.End(id); !announced {
+	if _, reported := t.calls.End(id); !reported {
 		reports = append(reports, r)
 		r.Facts.Tool = new(*r.Facts.Tool)
 	}

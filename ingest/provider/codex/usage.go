@@ -31,7 +31,7 @@ type meter struct {
 
 // readTokens reads usage whose input includes the cache, and whose output includes reasoning.
 func readTokens(usage adapterkit.JSON) (schema.Tokens, error) {
-	var c adapterkit.Counter
+	var c adapterkit.TokenCounter
 	var t schema.Tokens
 	for name, value := range usage.Members() {
 		switch name {
@@ -58,8 +58,10 @@ func (t *rollout) usageRecord(reports []provider.Report, record adapterkit.JSON)
 		return reports, err
 	}
 	r := t.report()
-	if inherited := total.Beyond(tokens); !t.meter.recorded && t.meter.forkedFrom != "" && t.agent == nil && t.meter.total == (schema.Tokens{}) {
+	firstRequest := !t.meter.recorded && t.meter.total == (schema.Tokens{})
+	if firstRequest && t.meter.forkedFrom != "" && t.agent == nil {
 		// A fork's stream reports a total that begins where its parent's stood.
+		inherited := total.Beyond(tokens)
 		reports = append(reports, r.WithTotals(schema.Total{Tokens: inherited, Before: &inherited}))
 	}
 	t.meter.recorded = true
@@ -90,7 +92,8 @@ func (t *rollout) tokenCount(reports []provider.Report, info adapterkit.JSON) ([
 	case info.Get("last_token_usage") == "":
 		last = total.Beyond(previous)
 	}
-	if t.meter.total = total; total == previous || last == (schema.Tokens{}) {
+	t.meter.total = total
+	if total == previous || last == (schema.Tokens{}) {
 		return reports, nil
 	}
 	if t.meter.family == "" {
@@ -101,8 +104,8 @@ func (t *rollout) tokenCount(reports []provider.Report, info adapterkit.JSON) ([
 	return append(reports, t.report().WithUsage(cmp.Or(info.Get("model").Word(), t.model), usage)), nil
 }
 
-// meetAncestor takes note of a description that a fork copied with its parent's history.
-func (m *meter) meetAncestor(id, forkedFrom string) {
+// noteAncestor takes note of a description that a fork copied with its parent's history.
+func (m *meter) noteAncestor(id, forkedFrom string) {
 	if id == m.forkedFrom && forkedFrom != "" {
 		m.forkedFrom = forkedFrom
 	}
@@ -128,7 +131,7 @@ func descriptionOf(path, thread string) adapterkit.JSON {
 	if !strings.HasPrefix(filepath.Base(path), "rollout-") {
 		// The files have been renamed, so their names say nothing.
 		const mostNeighbours = 100
-		neighbours := adapterkit.Under(filepath.Dir(path), "*.jsonl")
+		neighbours := adapterkit.Glob(filepath.Dir(path), "*.jsonl")
 		candidates = append(candidates, neighbours[:min(len(neighbours), mostNeighbours)]...)
 	} else {
 		candidates = append(candidates, locate([]string{filepath.Dir(path)}, thread))
@@ -169,7 +172,7 @@ func (t *rollout) limits(reports []provider.Report, limits adapterkit.JSON) []pr
 		return reports
 	}
 	t.meter.limits = state
-	return append(reports, adapterkit.Paid(t.report(), schema.BillingSubscription, windows...))
+	return append(reports, adapterkit.WithBilling(t.report(), schema.BillingSubscription, windows...))
 }
 
 // windowName rounds, because some versions give five hours as 299 minutes.

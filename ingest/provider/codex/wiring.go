@@ -50,18 +50,18 @@ func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 		"SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Stop", "Interrupt", "SessionEnd",
 	} {
 		timeout := int64(adapterkit.Timeout(hookEvent(event).Kind) / time.Second)
-		if hurried(event) {
-			timeout = hurriedTimeout
+		if hasShortTimeout(event) {
+			timeout = shortTimeout
 		}
-		hooks = append(hooks, adapterkit.Group(event, "", site.HookCommand+" codex", timeout))
+		hooks = append(hooks, adapterkit.HookGroup(event, "", site.HookCommand+" codex", timeout))
 	}
 	return hooks
 }
 
-// hurriedTimeout is the most that the client allows a hurried event.
-const hurriedTimeout = 3
+// shortTimeout is the most, in seconds, that the client allows the events at which the user is waiting.
+const shortTimeout = 3
 
-func hurried(event string) bool { return event == "SessionEnd" || event == "Interrupt" }
+func hasShortTimeout(event string) bool { return event == "SessionEnd" || event == "Interrupt" }
 
 // inspectApprovals finds the hooks that the client would skip, which it does in silence.
 func inspectApprovals(userDir, hooksPath string, file gjson.Result, ours func(string) bool) []provider.Fault {
@@ -70,7 +70,8 @@ func inspectApprovals(userDir, hooksPath string, file gjson.Result, ours func(st
 		return []provider.Fault{{Problem: err.Error(), Cure: "mend the file"}}
 	}
 	if on := config.Features.Hooks; on != nil && !*on {
-		return []provider.Fault{{Problem: "features.hooks is false, so no hook runs", Cure: "remove that line from " + filepath.Join(userDir, "config.toml")}}
+		cure := "remove that line from " + filepath.Join(userDir, "config.toml")
+		return []provider.Fault{{Problem: "features.hooks is false, so no hook runs", Cure: cure}}
 	}
 	var skipped []string
 	file.Get("hooks").ForEach(func(event, groups gjson.Result) bool {
@@ -94,7 +95,7 @@ func inspectApprovals(userDir, hooksPath string, file gjson.Result, ours func(st
 // approvalHash is what the client stores when the user approves a handler that has no matcher.
 func approvalHash(event string, handler gjson.Result) string {
 	timeout := int64(600)
-	if hurried(event) {
+	if hasShortTimeout(event) {
 		timeout = 1
 	}
 	if set := handler.Get("timeout"); set.Exists() {

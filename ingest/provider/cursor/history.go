@@ -12,7 +12,7 @@ import (
 )
 
 func roots(home string, _ provider.Getenv) []string {
-	return adapterkit.Under(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
+	return adapterkit.Glob(filepath.Join(home, ".cursor", "projects"), "*/agent-transcripts")
 }
 
 func recognises(_, text string) bool {
@@ -31,15 +31,16 @@ func newTranscript(path string) provider.Records {
 		t.base.Session, t.base.Facts.Agent = filepath.Base(parent), &schema.Agent{ID: t.base.Session}
 	}
 	if project, _, found := strings.Cut(slashed, "/agent-transcripts/"); found {
-		t.base.Dir = undashed(string(filepath.Separator), filepath.Base(project))
+		t.base.Dir = findDashedDir(string(filepath.Separator), filepath.Base(project))
 	}
 	return t
 }
 
-// undashed finds the directory under root whose path, with dashes for its separators, is name. It is "" if there is none.
-func undashed(root, name string) string {
+// findDashedDir finds the directory under root whose path, with dashes for its separators, is name, or returns "".
+func findDashedDir(root, name string) string {
 	for end := 1; end <= len(name); end++ {
-		if end < len(name) && name[end] != '-' || !filepath.IsLocal(name[:end]) {
+		atSeparator := end == len(name) || name[end] == '-'
+		if !atSeparator || !filepath.IsLocal(name[:end]) {
 			continue
 		}
 		dir := filepath.Join(root, name[:end])
@@ -49,7 +50,7 @@ func undashed(root, name string) string {
 		if end == len(name) {
 			return dir
 		}
-		if found := undashed(dir, name[end+1:]); found != "" {
+		if found := findDashedDir(dir, name[end+1:]); found != "" {
 			return found
 		}
 	}
@@ -77,8 +78,9 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		prompt(&r, said)
 		return append(reports, r), nil
 	case "assistant":
-		if said = strings.TrimSpace(strings.TrimSuffix(said, "[REDACTED]")); said != "" {
-			reports = append(reports, adapterkit.Said(r, schema.ResponseAfter, said))
+		said = strings.TrimSpace(strings.TrimSuffix(said, "[REDACTED]"))
+		if said != "" {
+			reports = append(reports, adapterkit.WithText(r, schema.ResponseAfter, said))
 		}
 		for block := range line.Get("message", "content").Elements() {
 			if call := r; block.Get("type").Str() == "tool_use" {
@@ -93,7 +95,7 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 
 func messageText(line adapterkit.JSON) (text string) {
 	for block := range line.Get("message", "content").Elements() {
-		text = adapterkit.Lines(text, block.Get("text").Str())
+		text = adapterkit.JoinLines(text, block.Get("text").Str())
 	}
 	return text
 }

@@ -16,7 +16,11 @@ import (
 
 // sentThrough recognises a call of the hooks in Claude Code's settings, which Cursor runs too.
 func sentThrough(other schema.Provider, payload []byte, _ provider.Getenv) bool {
-	return other == schema.Claude && bytes.Contains(payload, []byte(`"cursor_version"`)) && gjson.GetBytes(payload, "cursor_version").Exists()
+	// The search for bytes spares nearly every payload the parsing.
+	if other != schema.Claude || !bytes.Contains(payload, []byte(`"cursor_version"`)) {
+		return false
+	}
+	return gjson.GetBytes(payload, "cursor_version").Exists()
 }
 
 // hookEvent is the table of hook events.
@@ -66,11 +70,11 @@ func hookEvent(name string) adapterkit.Event {
 }
 
 func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
-	p, event, err := adapterkit.Read(payload)
+	p, event, err := adapterkit.ReadPayload(payload)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := adapterkit.Begin(schema.Cursor, p, event)
+	r := adapterkit.NewHookReport(schema.Cursor, p, event)
 	r.Session = cmp.Or(p.Word("conversation_id"), r.Session)
 	r.Facts.Turn = p.Word("generation_id")
 	root := p.Take("workspace_roots").Get("0").Str
@@ -96,7 +100,8 @@ func turnUsage(r *provider.Report, tokens schema.Tokens) provider.Report {
 	if cached := tokens.CacheRead + tokens.CacheWrite; tokens.Input >= cached {
 		tokens.Input -= cached
 	}
-	usage := provider.Report{Provider: r.Provider, Session: r.Session, Dir: r.Dir, Facts: schema.Facts{Native: r.Facts.Native, Turn: r.Facts.Turn}}
+	usage := provider.Report{Provider: r.Provider, Session: r.Session, Dir: r.Dir}
+	usage.Facts = schema.Facts{Native: r.Facts.Native, Turn: r.Facts.Turn}
 	request := cmp.Or(r.Facts.Turn, schema.ID(r.Session, fmt.Sprint(tokens)))
 	return usage.WithUsage(r.Facts.Model, schema.Usage{Request: request, Tokens: tokens})
 }
@@ -116,7 +121,7 @@ func hookStart(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookEnd(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("reason")(p, r)
+	adapterkit.ReadCause("reason")(p, r)
 	r.Key = "end/" + r.Facts.Turn + "/" + p.Word("duration_ms")
 	p.Skip("is_background_agent")
 }
@@ -127,7 +132,7 @@ func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
-	announced.add(r)
+	latestCalls.add(r)
 }
 
 func hookResult(p *adapterkit.Payload, r *provider.Report) {
@@ -166,7 +171,7 @@ func hookStop(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookCompact(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("trigger")(p, r)
+	adapterkit.ReadCause("trigger")(p, r)
 	r.Facts.Hook.ContextPercent = int(p.Take("context_usage_percent").Int())
 }
 
@@ -192,7 +197,7 @@ func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 		case reply.Verdict == schema.RewriteOutput:
 			result := p.Take("tool_output")
 			if gjson.Valid(result.Str) {
-				result = adapterkit.Decoded(result)
+				result = adapterkit.UnquoteObject(result)
 			}
 			out.Context, out.Output = reply.Text, adapterkit.MapStrings(result, reply.Rewrite)
 		case reply.Verdict == schema.Continue:
@@ -200,7 +205,8 @@ func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 		case reply.Verdict == schema.Deny && hookEvent(event).Kind == schema.PromptSubmit:
 			out.Continue, out.ForUser = new(bool), reply.Text
 		case reply.Verdict.Refuses():
-			out.Permission, out.ForAgent, out.ForUser = string(reply.Verdict), reply.Text, cmp.Or(reply.Note, reply.Text)
+			out.Permission = string(reply.Verdict)
+			out.ForAgent, out.ForUser = reply.Text, cmp.Or(reply.Note, reply.Text)
 		}
 		return adapterkit.Encode(out)
 	}

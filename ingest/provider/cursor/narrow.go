@@ -29,18 +29,19 @@ func hookNarrow(p *adapterkit.Payload, r *provider.Report) {
 	p.Skip("command", "timeout", "sandbox", "file_path", "content", "edits", "url")
 	if kind.BeforeAction() {
 		toolCall(r, name, "", input)
-		r.Key = provider.CallKey(kind, announced.claim(r))
+		r.Key = provider.CallKey(kind, latestCalls.claim(r))
 		return
 	}
 	toolResult(r, name, "", input, result, false)
 	r.Facts.Tool.DurationMs = p.Take("duration").Int()
-	if announced.has(r) { // postToolUse follows, with the call's id and outcome.
-		r.Kind, r.Facts.Tool, r.Paths, r.Text = schema.ClientNotice, nil, nil, schema.Text{}
+	if latestCalls.has(r) { // postToolUse follows, with the call's id and outcome.
+		r.Kind = schema.ClientNotice
+		r.Facts.Tool, r.Paths, r.Text = nil, nil, schema.Text{}
 	}
 }
 
-// announced pairs narrow events with the preToolUse of the same call.
-var announced recentCalls
+// latestCalls pairs narrow events with the preToolUse of the same call.
+var latestCalls recentCalls
 
 // recentCalls remembers the latest calls. One that has been forgotten is merely recorded twice.
 type recentCalls struct {

@@ -23,7 +23,7 @@ func (s *stream) State() provider.StreamState { return s.state }
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
 	line := adapterkit.JSON(text)
 	s.session, s.dir = cmp.Or(line.Get("session_id").Word(), s.session), cmp.Or(line.Get("cwd").Str(), s.dir)
-	s.state.Announce(s.session)
+	s.state.NoteSession(s.session)
 	r := provider.Report{Provider: schema.Cursor, Session: s.session, Time: line.Get("timestamp_ms").Time(), Dir: s.dir}
 	switch kind := line.Get("type").Word(); kind {
 	case "system":
@@ -70,7 +70,7 @@ func (s *stream) call(r *provider.Report, line adapterkit.JSON) {
 }
 
 func (s *stream) result(reports []provider.Report, r provider.Report, line adapterkit.JSON) ([]provider.Report, error) {
-	var n adapterkit.Counter
+	var n adapterkit.TokenCounter
 	usage := line.Get("usage")
 	tokens := schema.Tokens{
 		Input: n.Member(usage, "inputTokens"), Output: n.Member(usage, "outputTokens"),

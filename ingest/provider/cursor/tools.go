@@ -36,22 +36,23 @@ func toolClass(name string) schema.ToolClass {
 	return schema.ToolOther
 }
 
-// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+// toolCall makes r the report of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
 	adapterkit.Call(r, class, name, id)
-	input = adapterkit.Decoded(input)
+	input = adapterkit.UnquoteObject(input)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
-		adapterkit.Enter(r, adapterkit.First(input, "cwd", "working_directory", "workingDirectory").Str)
+		adapterkit.SetDir(r, adapterkit.First(input, "cwd", "working_directory", "workingDirectory").Str)
 	case schema.ToolRead:
-		adapterkit.Name(r, adapterkit.First(input, "file_path", "path", "target_file"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_file"))
 	case schema.ToolWrite:
-		adapterkit.Name(r, adapterkit.First(input, "file_path", "path", "target_notebook"))
-		r.Text.Input = adapterkit.Join(adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_notebook"))
+		written := adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string")
+		r.Text.Input = adapterkit.JoinStrings(written)
 	case schema.ToolSearch:
-		adapterkit.Name(r, adapterkit.First(input, "path", "file_path", "target_directory"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path", "target_directory"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("subagent_type")), Model: adapterkit.Word(input.Get("model"))}
@@ -68,15 +69,15 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 	var exit *int
 	switch r.Facts.Tool.Class {
 	case schema.ToolShell:
-		if fields := adapterkit.Decoded(result); fields.IsObject() && fields.Get("exitCode").Exists() {
+		if fields := adapterkit.UnquoteObject(result); fields.IsObject() && fields.Get("exitCode").Exists() {
 			exit = adapterkit.Exit(fields.Get("exitCode"))
-			output = adapterkit.Lines(adapterkit.First(fields, "stdout", "output").Str, fields.Get("stderr").Str)
+			output = adapterkit.JoinLines(adapterkit.First(fields, "stdout", "output").Str, fields.Get("stderr").Str)
 		} else if failed {
 			exit = adapterkit.ExitAfter(output, "Command failed with exit code ")
 		}
 	case schema.ToolPlan:
-		input = adapterkit.Decoded(input)
-		r.Text.Plan = adapterkit.Plan(input.Get("todos"), "content")
+		input = adapterkit.UnquoteObject(input)
+		r.Text.Plan = adapterkit.ReadPlan(input.Get("todos"), "content")
 		r.Text.Plan.Whole = !input.Get("merge").Bool()
 	}
 	adapterkit.Result(r, output, failed, exit)

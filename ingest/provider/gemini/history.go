@@ -12,7 +12,7 @@ import (
 )
 
 func roots(home string, env provider.Getenv) []string {
-	return adapterkit.Under(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
+	return adapterkit.Glob(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
 }
 
 func recognises(_, text string) bool {
@@ -21,8 +21,9 @@ func recognises(_, text string) bool {
 	case "gemini":
 		return true
 	case "":
-		return line.Get("projectHash") != "" || line.Get("sessionId") != "" && line.Get("messages").IsArray() ||
-			line.Get("lastUpdated") != "" && line.Get("history").IsArray()
+		return line.Get("projectHash") != "" ||
+			(line.Get("sessionId") != "" && line.Get("messages").IsArray()) ||
+			(line.Get("lastUpdated") != "" && line.Get("history").IsArray())
 	}
 	return false
 }
@@ -45,7 +46,13 @@ func locate(roots []string, session string) string {
 }
 
 func newTranscript(path string) provider.Records {
-	return &chat{path: path, session: adapterkit.Stem(path), dir: projectRoot(path), told: map[string]bool{}, strangers: adapterkit.Strangers{}}
+	return &chat{
+		path:         path,
+		session:      adapterkit.Stem(path),
+		dir:          projectRoot(path),
+		reported:     map[string]bool{},
+		unknownTypes: adapterkit.UnknownTypes{},
+	}
 }
 
 // projectRoot finds the directory that a chat ran in, which the file itself gives only as a hash.

@@ -38,11 +38,11 @@ func hookEvent(name string) adapterkit.Event {
 }
 
 func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
-	p, event, err := adapterkit.Read(payload)
+	p, event, err := adapterkit.ReadPayload(payload)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := adapterkit.Begin(schema.Gemini, p, event)
+	r := adapterkit.NewHookReport(schema.Gemini, p, event)
 	stamp := p.Word("timestamp")
 	hookEvent(event).Finish(p, &r)
 	// Calls have no ids. Every hook of one event gets the same stamped payload, so that is its identity.
@@ -70,15 +70,15 @@ func hookTokens(usage gjson.Result) schema.Tokens {
 }
 
 func hookStart(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Start(p, r)
+	adapterkit.ReadStart(p, r)
 	if r.Facts.Lifecycle.Cause == schema.StartResume {
 		r.Transcript = "" // It names a file that is gone a moment later.
 	}
 }
 
-// hookEnd knows an end by the state of the transcript, because quitting reports it twice with different stamps.
+// hookEnd makes its key from the state of the transcript, because quitting sends two ends with different timestamps.
 func hookEnd(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("reason")(p, r)
+	adapterkit.ReadCause("reason")(p, r)
 	if info, err := os.Stat(r.Transcript); err == nil {
 		r.Key = "end/" + strconv.FormatInt(info.Size(), 36) + "/" + strconv.FormatInt(info.ModTime().UnixNano(), 36)
 	}
@@ -89,7 +89,7 @@ func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 }
 
 func hookStop(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Stop(p, r)
+	adapterkit.ReadStop(p, r)
 	r.Text.Answer = p.Text("prompt_response")
 	p.Skip("prompt")
 }
@@ -117,7 +117,7 @@ func hookOutput(result gjson.Result) string {
 		return adapterkit.Flatten(content)
 	}
 	if problem := adapterkit.First(result, "error.message", "error"); problem.Exists() {
-		return adapterkit.Lines(problem.String(), result.Get("output").Str)
+		return adapterkit.JoinLines(problem.String(), result.Get("output").Str)
 	}
 	return adapterkit.Flatten(result)
 }
@@ -131,7 +131,7 @@ func hookNotification(p *adapterkit.Payload, r *provider.Report) {
 
 // hookCompress believes only a manual compression: the automatic one is announced before every request.
 func hookCompress(p *adapterkit.Payload, r *provider.Report) {
-	adapterkit.Cause("trigger")(p, r)
+	adapterkit.ReadCause("trigger")(p, r)
 	if r.Facts.Lifecycle.Cause == "manual" {
 		r.Kind = schema.CompactBefore
 	}
@@ -140,7 +140,8 @@ func hookCompress(p *adapterkit.Payload, r *provider.Report) {
 // hookModel keeps a chunk of the answer and not the request, which repeats the conversation.
 func hookModel(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Model = adapterkit.Word(p.Take("llm_request").Get("model"))
-	if r.Text.Answer = p.Take("llm_response").Get("text").Str; r.Text.Answer != "" {
+	r.Text.Answer = p.Take("llm_response").Get("text").Str
+	if r.Text.Answer != "" {
 		r.Kind = schema.ResponseAfter
 	}
 }
@@ -148,12 +149,12 @@ func hookModel(p *adapterkit.Payload, r *provider.Report) {
 func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 	return func(reply provider.Reply) []byte {
 		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
-		answer := adapterkit.Common(event, reply)
+		answer := adapterkit.CommonAnswer(event, reply)
 		switch {
 		case event == "BeforeTool" && reply.Verdict == schema.Deny:
 			answer.Decision = "deny"
 		case reply.Verdict == schema.RewriteOutput:
-			answer = adapterkit.Withhold(hookOutput(p.Take("tool_response")), reply)
+			answer = adapterkit.WithholdAnswer(hookOutput(p.Take("tool_response")), reply)
 		}
 		return adapterkit.Encode(answer)
 	}

@@ -16,12 +16,12 @@ func launcher() *provider.Launcher {
 		Program: "gemini",
 		Arguments: func(turn provider.Turn) []string {
 			return slices.Concat(adapterkit.Option("-p", turn.Prompt), []string{"-o", "stream-json"},
-				adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.Mint), turn.Args)
+				adapterkit.Option("--resume", turn.Resume), adapterkit.Option("--session-id", turn.NewSession), turn.Args)
 		},
-		SessionFlags: []string{"--resume", "-r", "--session-id"},
-		Mints:        true,
-		EchoesPrompt: true,
-		ProjectTools: projectTools,
+		SessionFlags:     []string{"--resume", "-r", "--session-id"},
+		AcceptsSessionID: true,
+		EchoesPrompt:     true,
+		ProjectTools:     projectTools,
 	}
 }
 

@@ -29,11 +29,12 @@ func (s *stream) State() provider.StreamState { return s.state }
 func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report, error) {
 	line := adapterkit.JSON(text)
 	s.session = cmp.Or(line.Get("session_id").Word(), s.session)
-	s.state.Announce(s.session)
+	s.state.NoteSession(s.session)
 	r := provider.Report{Provider: schema.Gemini, Session: s.session, Time: line.Get("timestamp").Time(), Dir: s.dir}
 	switch kind := line.Get("type").Word(); kind {
 	case "init":
-		s.state.Initialised, s.state.Model, s.process = true, line.Get("model").Word(), line.Get("timestamp").Word()
+		s.state.Initialised, s.state.Model = true, line.Get("model").Word()
+		s.process = line.Get("timestamp").Word()
 		r.Facts.Model = s.state.Model
 		r = adapterkit.Started(r, "")
 	case "message":
@@ -44,7 +45,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		prompt(&r, withoutHookContext(line.Get("content").Str()))
 	case "tool_use":
 		s.answer.Reset()
-		id, open := line.Get("tool_id").Word(), adapterkit.Open{Name: line.Get("tool_name").Word(), Input: line.Get("parameters")}
+		id, open := line.Get("tool_id").Word(), adapterkit.OpenCall{Name: line.Get("tool_name").Word(), Input: line.Get("parameters")}
 		s.calls.Begin(id, open)
 		toolCall(&r, open.Name, id, open.Input.Result())
 	case "tool_result":
@@ -54,7 +55,7 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 		toolResult(&r, cmp.Or(open.Name, "unknown"), id, open.Input.Result(), output, line.Get("status").Str() == "error")
 	case "error":
 		s.problem, r.Facts.Native = line.Get("message").Str(), kind
-		r = adapterkit.Said(r, schema.ClientNotice, s.problem)
+		r = adapterkit.WithText(r, schema.ClientNotice, s.problem)
 	case "result":
 		return s.result(reports, r, line)
 	default:
@@ -64,13 +65,15 @@ func (s *stream) Read(reports []provider.Report, text string) ([]provider.Report
 }
 
 func (s *stream) result(reports []provider.Report, r provider.Report, line adapterkit.JSON) ([]provider.Report, error) {
-	var n adapterkit.Counter
+	var n adapterkit.TokenCounter
 	var totals []schema.Total
 	add := func(model string, stats adapterkit.JSON) {
 		input, output := n.Member(stats, "input_tokens"), n.Member(stats, "output_tokens")
 		// Thoughts have no count of their own: they are what the total leaves over.
 		t := schema.Tokens{CacheRead: n.Member(stats, "cached"), Reasoning: max(n.Member(stats, "total_tokens")-input-output, 0)}
-		if t.Input, t.Output = max(input-t.CacheRead, 0), output+t.Reasoning; t != (schema.Tokens{}) {
+		t.Input = max(input-t.CacheRead, 0)
+		t.Output = output + t.Reasoning
+		if t != (schema.Tokens{}) {
 			totals = append(totals, schema.Total{Model: model, Part: cmp.Or(s.process, schema.ID(string(line))), Tokens: t})
 		}
 	}

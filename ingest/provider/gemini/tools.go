@@ -33,21 +33,21 @@ func toolClass(name string) schema.ToolClass {
 	return schema.ToolOther
 }
 
-// toolCall makes r the announcement of a tool call: kind, key, tool, paths and text.
+// toolCall makes r the report of a tool call: kind, key, tool, paths and text.
 func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	class := toolClass(name)
 	adapterkit.Call(r, class, name, id)
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = input.Get("command").Str
-		adapterkit.Enter(r, adapterkit.First(input, "dir_path", "directory").Str)
+		adapterkit.SetDir(r, adapterkit.First(input, "dir_path", "directory").Str)
 	case schema.ToolRead:
-		adapterkit.Name(r, adapterkit.First(input, "file_path", "absolute_path", "include", "paths"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "absolute_path", "include", "paths"))
 	case schema.ToolWrite:
-		adapterkit.Name(r, input.Get("file_path"))
+		adapterkit.AddPaths(r, input.Get("file_path"))
 		r.Text.Input = adapterkit.First(input, "content", "new_string").Str
 	case schema.ToolSearch:
-		adapterkit.Name(r, adapterkit.First(input, "dir_path", "path"))
+		adapterkit.AddPaths(r, adapterkit.First(input, "dir_path", "path"))
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("agent_name"))}
@@ -66,11 +66,13 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 	case schema.ToolShell:
 		var signalled bool
 		output, exit, signalled = shellResult(output)
-		if failed = failed || signalled; exit != nil && *exit == 0 && (failed || input.Get("is_background").Bool()) {
+		failed = failed || signalled
+		// A trailer without a code means 0, but not for a command that failed or is still running.
+		if exit != nil && *exit == 0 && (failed || input.Get("is_background").Bool()) {
 			exit = nil
 		}
 	case schema.ToolPlan:
-		r.Text.Plan = adapterkit.Plan(input.Get("todos"), "description")
+		r.Text.Plan = adapterkit.ReadPlan(input.Get("todos"), "description")
 	}
 	adapterkit.Result(r, output, failed, exit)
 }
@@ -86,12 +88,14 @@ func shellResult(content string) (output string, exit *int, signalled bool) {
 			continue
 		}
 		output = output[:start-1]
-		if exit = adapterkit.ExitAfter(last, "Exit Code: "); exit == nil {
+		exit = adapterkit.ExitAfter(last, "Exit Code: ")
+		if exit == nil {
 			exit = new(int)
 		}
-		signalled = signalled || label == "Signal: " && last != "Signal: (none)"
+		signalled = signalled || (label == "Signal: " && last != "Signal: (none)")
 	}
-	if output = strings.TrimPrefix(output, "Output: "); output == "(empty)" {
+	output = strings.TrimPrefix(output, "Output: ")
+	if output == "(empty)" {
 		output = ""
 	}
 	return output, exit, signalled

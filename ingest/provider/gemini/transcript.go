@@ -20,9 +20,9 @@ type chat struct {
 	time                      schema.Time
 	// replayed is when the client last wrote out old messages under new ids, as it does after compressing.
 	replayed schema.Time
-	// told holds the keys of what has been reported.
-	told      map[string]bool
-	strangers adapterkit.Strangers
+	// reported holds the keys of what has been reported.
+	reported     map[string]bool
+	unknownTypes adapterkit.UnknownTypes
 }
 
 // replayTime is longer than writing out a history takes, and shorter than a person takes to answer.
@@ -36,7 +36,7 @@ func (c *chat) Read(reports []provider.Report, text string) (_ []provider.Report
 	}
 	if session := line.Get("sessionId").Word(); session != "" || line.Get("history") != "" {
 		c.describe(cmp.Or(session, c.session), line)
-		reports = c.tell(reports, adapterkit.Started(c.report(), ""))
+		reports = c.appendNew(reports, adapterkit.Started(c.report(), ""))
 	}
 	for message := range cmp.Or(line.Get("messages"), line.Get("$set", "messages"), line.Get("history")).Elements() {
 		var failure error
@@ -62,13 +62,13 @@ func (c *chat) report() provider.Report {
 	return r
 }
 
-// tell appends a report, unless an earlier copy of its message gave the same.
-func (c *chat) tell(reports []provider.Report, r provider.Report) []provider.Report {
-	if c.told[r.Key] {
+// appendNew appends a report, unless an earlier copy of its message gave the same.
+func (c *chat) appendNew(reports []provider.Report, r provider.Report) []provider.Report {
+	if c.reported[r.Key] {
 		return reports
 	}
 	if r.Key != "" {
-		c.told[r.Key] = true
+		c.reported[r.Key] = true
 	}
 	return append(reports, r)
 }
@@ -83,16 +83,17 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 	switch kind := cmp.Or(message.Get("type"), message.Get("role")).Word(); kind {
 	case "user":
 		copied := c.replayed != 0 && c.time.Sub(c.replayed) < replayTime
-		if text = withoutHookContext(text); text == "" || copied || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
+		text = withoutHookContext(text)
+		if text == "" || copied || c.agent != nil || strings.HasPrefix(text, "<session_context>") {
 			return reports, nil
 		}
 		if strings.Contains(text, "<state_snapshot>") {
 			r.Key = "compact/" + id
-			return c.tell(reports, adapterkit.Said(r, schema.CompactAfter, text)), nil
+			return c.appendNew(reports, adapterkit.WithText(r, schema.CompactAfter, text)), nil
 		}
 		prompt(&r, text)
 		r.Key = "prompt/" + id
-		return c.tell(reports, r), nil
+		return c.appendNew(reports, r), nil
 	case "gemini", "model":
 		if message.Get("content").IsArray() && cmp.Or(message.Get("model"), message.Get("tokens")) == "" {
 			c.replayed = c.time
@@ -101,9 +102,9 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 		c.model = cmp.Or(message.Get("model").Word(), c.model)
 		reports, err = c.usage(reports, r, id, message.Get("tokens"))
 		if text != "" {
-			answer := adapterkit.Said(r, schema.ResponseAfter, text)
+			answer := adapterkit.WithText(r, schema.ResponseAfter, text)
 			answer.Key = "message/" + id
-			reports = c.tell(reports, answer)
+			reports = c.appendNew(reports, answer)
 		}
 		for call := range message.Get("toolCalls").Elements() {
 			reports = c.call(reports, r, call)
@@ -111,21 +112,21 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 		return reports, err
 	case "error":
 		r.Key = "error/" + id
-		return c.tell(reports, adapterkit.Failed(r, failureCause(text), text)), nil
+		return c.appendNew(reports, adapterkit.Failed(r, failureCause(text), text)), nil
 	case "info", "warning":
 		if text == "Request cancelled." {
 			r.Kind, r.Key = schema.TurnInterrupted, "cancel/"+id
-			reports = c.tell(reports, r)
+			reports = c.appendNew(reports, r)
 		}
 		return reports, nil
 	default:
-		return c.strangers.Keep(reports, r, kind, message), nil
+		return c.unknownTypes.ReportFirst(reports, r, kind, message), nil
 	}
 }
 
 // usage reads counts whose input includes the cache, and whose output leaves out thoughts.
 func (c *chat) usage(reports []provider.Report, r provider.Report, id string, counts adapterkit.JSON) ([]provider.Report, error) {
-	var n adapterkit.Counter
+	var n adapterkit.TokenCounter
 	t := schema.Tokens{CacheRead: n.Member(counts, "cached"), Reasoning: n.Member(counts, "thoughts")}
 	t.Input = max(n.Member(counts, "input")-t.CacheRead, 0) + n.Member(counts, "tool")
 	t.Output = n.Member(counts, "output") + t.Reasoning
@@ -136,14 +137,14 @@ func (c *chat) usage(reports []provider.Report, r provider.Report, id string, co
 	if len(id) < uniqueBytes {
 		id = c.session + "/" + id
 	}
-	return c.tell(reports, r.WithUsage(c.model, schema.Usage{Request: id, Tokens: t})), nil
+	return c.appendNew(reports, r.WithUsage(c.model, schema.Usage{Request: id, Tokens: t})), nil
 }
 
 func (c *chat) call(reports []provider.Report, r provider.Report, call adapterkit.JSON) []provider.Report {
 	name, id, input := call.Get("name").Word(), call.Get("id").Word(), call.Get("args").Result()
-	announcement := r
-	toolCall(&announcement, name, id, input)
-	reports = c.tell(reports, announcement)
+	before := r
+	toolCall(&before, name, id, input)
+	reports = c.appendNew(reports, before)
 
 	status := call.Get("status").Str()
 	if status != "success" && status != "error" && status != "cancelled" {
@@ -152,15 +153,15 @@ func (c *chat) call(reports []provider.Report, r provider.Report, call adapterki
 	var output string
 	for part := range call.Get("result").Elements() {
 		response := part.Get("functionResponse", "response")
-		output = adapterkit.Lines(output, response.Get("error").Str(), response.Get("output").Str())
+		output = adapterkit.JoinLines(output, response.Get("error").Str(), response.Get("output").Str())
 	}
 	r.Time = cmp.Or(call.Get("timestamp").Time(), r.Time)
 	result := r
 	toolResult(&result, name, id, input, output, status != "success")
-	reports = c.tell(reports, result)
+	reports = c.appendNew(reports, result)
 	if name == "complete_task" && status == "success" && c.agent != nil {
 		r.Key = "complete/" + id
-		reports = c.tell(reports, adapterkit.Stopped(r, input.Get("result.response").Str))
+		reports = c.appendNew(reports, adapterkit.Stopped(r, input.Get("result.response").Str))
 	}
 	return reports
 }
@@ -170,7 +171,7 @@ func partsText(content adapterkit.JSON) string {
 	text := content.Str()
 	for part := range content.Elements() {
 		if !part.Get("thought").True() {
-			text = adapterkit.Lines(text, part.Get("text").Str())
+			text = adapterkit.JoinLines(text, part.Get("text").Str())
 		}
 	}
 	return text

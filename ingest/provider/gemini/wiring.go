@@ -24,7 +24,7 @@ func wiring(site provider.Site) provider.Wiring {
 
 func wiredHooks(site provider.Site) (hooks []provider.WiredHook) {
 	wire := func(event, matcher string) provider.WiredHook {
-		return adapterkit.Group(event, matcher, site.HookCommand+" gemini", adapterkit.Timeout(hookEvent(event).Kind).Milliseconds())
+		return adapterkit.HookGroup(event, matcher, site.HookCommand+" gemini", adapterkit.Timeout(hookEvent(event).Kind).Milliseconds())
 	}
 	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"} {
 		hooks = append(hooks, wire(event, ""))

@@ -35,9 +35,10 @@ func Adapter() *provider.Adapter {
 }
 
 func wiring(site provider.Site) provider.Wiring {
+	const source = "// %s\nexport const hook = [%s, %q];\n"
 	plugin := provider.WholeFile{
 		What:    "plugin",
-		Content: fmt.Appendf(nil, "// %s\nexport const hook = [%s, %q];\n", provider.WholeFileNotice, adapterkit.Encode(site.HookProgram), Name),
+		Content: fmt.Appendf(nil, source, provider.WholeFileNotice, adapterkit.Encode(site.HookProgram), Name),
 	}
 	return provider.Wiring{
 		UserDir: filepath.Join(site.UserHome, ".toy"),
@@ -46,7 +47,7 @@ func wiring(site provider.Site) provider.Wiring {
 }
 
 func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.ReplyFunc, error) {
-	p, name, err := adapterkit.Read(payload)
+	p, name, err := adapterkit.ReadPayload(payload)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -54,7 +55,7 @@ func parseHook(payload []byte, _ provider.Getenv) ([]provider.Report, provider.R
 	if name == "command" {
 		event = adapterkit.Event{Kind: schema.ShellBefore, Can: schema.CanDeny, Read: readCommand}
 	}
-	report := adapterkit.Begin(Name, p, name)
+	report := adapterkit.NewHookReport(Name, p, name)
 	event.Finish(p, &report)
 	reply := func(reply provider.Reply) []byte {
 		reply = adapterkit.Allowed(reply, event.Can)
