@@ -8,6 +8,7 @@ package content
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,10 @@ type Store struct {
 // Open opens or creates the store in dir.
 func Open(dir string) (*Store, error) {
 	s := &Store{dir: dir, now: time.Now, indexes: map[string]*index{}, unsynced: map[string]bool{}}
-	return s, os.MkdirAll(dir, 0o700)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("open the store of long texts: %w", err)
+	}
+	return s, nil
 }
 
 // scopeDir hashes the scope, which may hold any character.
@@ -66,7 +70,7 @@ func (s *Store) index(dir string) (*index, error) {
 	}
 	loaded, err := loadIndex(dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list the long texts of a scope: %w", err)
 	}
 	if len(s.indexes) >= cachedScopes {
 		clear(s.indexes)
@@ -85,20 +89,24 @@ func (s *Store) Put(scope, ref string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if old, ok := known.texts[entry.ref]; ok && old.sum != entry.sum {
-		return fmt.Errorf("%w: %s", ErrConflict, ref)
-	} else if ok {
+	if old, stored := known.texts[entry.ref]; stored {
+		if old.sum != entry.sum {
+			return fmt.Errorf("%w: %s", ErrConflict, ref)
+		}
 		return nil
 	}
 	path := filepath.Join(dir, s.now().UTC().Format(time.DateOnly)+packSuffix)
-	if known.ends[path] == 0 {
+	if newPack := known.ends[path] == 0; newPack {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return err
+			return fmt.Errorf("store a long text: %w", err)
 		}
 		s.unsynced[dir], s.unsynced[s.dir] = true, true
 	}
 	s.unsynced[path] = true
-	return known.append(path, entry)
+	if err := known.append(path, entry); err != nil {
+		return fmt.Errorf("store a long text: %w", err)
+	}
+	return nil
 }
 
 // Get returns a text, or ErrErased, ErrPruned, ErrUnknown or ErrDamaged.
@@ -128,6 +136,14 @@ func (s *Store) Forget(scope string) error {
 	defer s.mu.Unlock()
 	dir := s.scopeDir(scope)
 	delete(s.indexes, dir)
+	if err := eraseDir(dir); err != nil {
+		return fmt.Errorf("erase long texts: %w", err)
+	}
+	return nil
+}
+
+// eraseDir leaves only the file which says that the scope was erased.
+func eraseDir(dir string) error {
 	if err := atomicfile.WritePrivate(filepath.Join(dir, erasedName), nil); err != nil {
 		return err
 	}
@@ -149,12 +165,12 @@ func (s *Store) Forget(scope string) error {
 func (s *Store) Prune(before time.Time) error {
 	scopes, err := os.ReadDir(s.dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("prune long texts: %w", err)
 	}
 	for _, scope := range scopes {
 		if scope.IsDir() {
 			if err := s.pruneScope(filepath.Join(s.dir, scope.Name()), before); err != nil {
-				return err
+				return fmt.Errorf("prune long texts: %w", err)
 			}
 		}
 	}
@@ -185,21 +201,19 @@ func (s *Store) pruneScope(dir string, before time.Time) error {
 // Sync makes every text stored so far safe from a power cut.
 func (s *Store) Sync() error {
 	s.mu.Lock()
-	var paths []string
-	for path := range s.unsynced {
-		paths = append(paths, path)
-	}
+	paths := slices.Sorted(maps.Keys(s.unsynced))
 	clear(s.unsynced)
 	s.mu.Unlock()
 
-	slices.Sort(paths)
 	err := atomicfile.SyncAll(s.dir, paths)
-	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, path := range paths {
-			s.unsynced[path] = true
-		}
+	if err == nil {
+		return nil
 	}
-	return err
+	// The next Sync tries them again.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, path := range paths {
+		s.unsynced[path] = true
+	}
+	return fmt.Errorf("sync long texts: %w", err)
 }

@@ -23,7 +23,12 @@ import (
 const (
 	magic       = "HCP1"
 	digestBytes = 16
-	headerBytes = len(magic) + 2*digestBytes + 8
+
+	refAt       = len(magic)
+	textSumAt   = refAt + digestBytes
+	lengthAt    = textSumAt + digestBytes
+	checksumAt  = lengthAt + 4
+	headerBytes = checksumAt + 4
 )
 
 type sum [digestBytes]byte
@@ -115,22 +120,32 @@ func (x *index) loadPack(path string) (err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
 	var header [headerBytes]byte
-	for offset := int64(0); err == nil && offset+int64(headerBytes) <= size; {
-		if _, err = file.ReadAt(header[:], offset); err != nil {
-			break
+	for offset := int64(0); offset+int64(headerBytes) <= size; {
+		if _, err := file.ReadAt(header[:], offset); err != nil {
+			return err
 		}
-		fields, check := header[:headerBytes-4], binary.LittleEndian.Uint32(header[headerBytes-4:])
-		at := location{path: path, offset: offset + int64(headerBytes), sum: sum(fields[len(magic)+digestBytes:]),
-			size: int64(binary.LittleEndian.Uint32(fields[len(fields)-4:]))}
-		if crc32.ChecksumIEEE(fields) != check || at.offset+at.size > size {
-			offset, err = nextMagic(file, offset+1, size)
+		at := location{
+			path:   path,
+			offset: offset + int64(headerBytes),
+			size:   int64(binary.LittleEndian.Uint32(header[lengthAt:])),
+			sum:    sum(header[textSumAt:]),
+		}
+		intact := crc32.ChecksumIEEE(header[:checksumAt]) == binary.LittleEndian.Uint32(header[checksumAt:])
+		if !intact || at.offset+at.size > size {
+			if offset, err = nextMagic(file, offset+1, size); err != nil {
+				return err
+			}
 			continue
 		}
 		offset = at.offset + at.size
-		x.texts[sum(fields[len(magic):])], x.ends[path] = at, offset
+		x.texts[sum(header[refAt:])] = at
+		x.ends[path] = offset
 	}
-	return err
+	return nil
 }
 
 // nextMagic finds where an entry may start, or else the end.

@@ -83,7 +83,9 @@ func (a *authority) operatorJWT() (string, error) {
 
 // accountJWTs gives the hub's own accounts and the machines', by public key.
 func (a *authority) accountJWTs(machines []Machine) (map[string]string, error) {
-	system, streams, lobby := jwt.NewAccountClaims(a.System.public()), jwt.NewAccountClaims(a.Streams.public()), jwt.NewAccountClaims(a.Lobby.public())
+	system := jwt.NewAccountClaims(a.System.public())
+	streams := jwt.NewAccountClaims(a.Streams.public())
+	lobby := jwt.NewAccountClaims(a.Lobby.public())
 	system.Name, streams.Name, lobby.Name = "SYS", "streams", "lobby"
 	streams.Limits.JetStreamLimits = jwt.JetStreamLimits{DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
 	streams.Exports.Add(
@@ -122,13 +124,18 @@ func (a *authority) machineJWT(m Machine) (string, error) {
 		return a.Operator.sign(claims)
 	}
 	streams := a.Streams.public()
-	for _, service := range [][2]string{
-		{publish.Subjects(m.Origin)}, {keysSubjects(m.Origin)}, {headSubject(m.Origin)},
+	for _, service := range []struct{ subject, renamedTo string }{
+		{publish.Subjects(m.Origin), ""},
+		{keysSubjects(m.Origin), ""},
+		{headSubject(m.Origin), ""},
 		{"$JS.API.DIRECT.GET.*", getPrefix + "*"},
 		{"$JS.API.STREAM.INFO.*", infoPrefix + "*"},
 		{"$JS.API.STREAM.MSG.DELETE." + keysStream(m.Origin), eraseSubject},
 	} {
-		claims.Imports.Add(&jwt.Import{Account: streams, Type: jwt.Service, Subject: jwt.Subject(service[0]), LocalSubject: jwt.RenamingSubject(service[1])})
+		claims.Imports.Add(&jwt.Import{
+			Account: streams, Type: jwt.Service,
+			Subject: jwt.Subject(service.subject), LocalSubject: jwt.RenamingSubject(service.renamedTo),
+		})
 	}
 	claims.Imports.Add(&jwt.Import{Account: streams, Type: jwt.Stream, Subject: newsSubjects})
 	return a.Operator.sign(claims)

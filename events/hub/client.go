@@ -50,8 +50,9 @@ func (a Address) dial(as credential, more ...nats.Option) (*nats.Conn, error) {
 		options = append(options, nats.Secure(pinned(a.Pin)))
 	}
 	for _, text := range a.URLs {
-		if parsed, err := url.Parse(text); err != nil || a.Pin == nil && !isLoopback(parsed.Hostname()) {
-			return nil, lasting{fmt.Errorf("%q is not the address of a hub on loopback or with TLS", text)}
+		parsed, err := url.Parse(text)
+		if err != nil || (a.Pin == nil && !isLoopback(parsed.Hostname())) {
+			return nil, noRetry{fmt.Errorf("%q is not the address of a hub on loopback or with TLS", text)}
 		}
 	}
 	urls := strings.Join(a.URLs, ",")
@@ -65,32 +66,46 @@ func (a Address) dial(as credential, more ...nats.Option) (*nats.Conn, error) {
 	return conn, nil
 }
 
-func request(ctx context.Context, conn *nats.Conn, subject string, body []byte) ([]byte, error) {
+// ask makes a request of the hub's server, and decodes its JSON answer.
+func ask[Answer any](ctx context.Context, conn *nats.Conn, subject string, body []byte) (answer Answer, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	reply, err := conn.RequestWithContext(ctx, subject, body)
 	if err != nil {
-		return nil, fmt.Errorf("the hub did not answer: %w", err)
+		return answer, fmt.Errorf("the hub did not answer: %w", err)
 	}
-	return reply.Data, nil
+	if err := json.Unmarshal(reply.Data, &answer); err != nil {
+		return answer, fmt.Errorf("decode the hub's answer to %s: %w", subject, err)
+	}
+	return answer, nil
 }
 
-// lastOf asks a stream's leader for its last sequence number.
-func lastOf(ctx context.Context, conn *nats.Conn, stream string) (uint64, error) {
-	var info server.JSApiStreamInfoResponse
-	data, err := request(ctx, conn, infoPrefix+stream, nil)
-	if err == nil {
-		err = json.Unmarshal(data, &info)
-	}
+// lastSeqOf asks a stream's leader for its last sequence number.
+func lastSeqOf(ctx context.Context, conn *nats.Conn, stream string) (uint64, error) {
+	info, err := ask[server.JSApiStreamInfoResponse](ctx, conn, infoPrefix+stream, nil)
 	switch {
 	case err != nil:
 		return 0, err
 	case info.Error != nil:
 		return 0, fmt.Errorf("the hub's stream %s: %w", stream, info.Error)
-	case info.StreamInfo == nil || info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == ""):
+	case info.StreamInfo == nil || lacksLeader(info.StreamInfo):
 		return 0, fmt.Errorf("the hub's stream %s has no leader", stream)
 	}
 	return info.State.LastSeq, nil
+}
+
+func lacksLeader(info *server.StreamInfo) bool {
+	return info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "")
+}
+
+// serverHeader returns a header that the server adds to a stored message, or "".
+// It takes the last value, because the server's follows any that the sender stored under that name.
+func serverHeader(message *nats.Msg, name string) string {
+	values := message.Header.Values(name)
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
 }
 
 // item is a stored message.
@@ -105,10 +120,12 @@ func read(ctx context.Context, conn *nats.Conn, stream string, from, to uint64) 
 	return func(yield func(item, error) bool) {
 		for next := from; next <= to; {
 			var items []item
-			err := persist(ctx, requestTimeout, func() (err error) {
-				if items, err = readSome(ctx, conn, stream, next, min(to-next+1, readItems)); err != nil {
-					return lasting{fmt.Errorf("read the hub's stream %s: %w", stream, err)}
-				} else if len(items) == 0 {
+			err := retry(ctx, requestTimeout, func() (err error) {
+				items, err = readSome(ctx, conn, stream, next, min(to-next+1, readItems))
+				if err != nil {
+					return noRetry{fmt.Errorf("read the hub's stream %s: %w", stream, err)}
+				}
+				if len(items) == 0 {
 					return fmt.Errorf("the hub's stream %s ends before item %d", stream, next)
 				}
 				return nil
@@ -118,7 +135,8 @@ func read(ctx context.Context, conn *nats.Conn, stream string, from, to uint64) 
 				return
 			}
 			for _, it := range items {
-				if next = it.seq + 1; !yield(it, nil) {
+				next = it.seq + 1
+				if !yield(it, nil) {
 					return
 				}
 			}
@@ -138,23 +156,25 @@ func readSome(ctx context.Context, conn *nats.Conn, stream string, from, count u
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(batchTimeout/4, func() { cancel(nats.ErrTimeout) })
+	const maxSilence = batchTimeout / 4
+	silence := time.AfterFunc(maxSilence, func() { cancel(nats.ErrTimeout) })
 	defer silence.Stop()
-	for ; ; silence.Reset(batchTimeout / 4) {
+	for {
 		message, err := inbox.NextMsgWithContext(ctx)
 		if err != nil {
 			return nil, errors.Join(err, context.Cause(ctx))
 		}
-		// The server adds its own header after any of that name that was stored.
-		numbers := message.Header.Values(jetstream.SequenceHeader)
-		if len(numbers) == 0 {
-			return items, nil
+		silence.Reset(maxSilence)
+		number := serverHeader(message, jetstream.SequenceHeader)
+		if number == "" {
+			return items, nil // this is the server's word that the answer is complete
 		}
-		seq, err := strconv.ParseUint(numbers[len(numbers)-1], 10, 64)
+		seq, err := strconv.ParseUint(number, 10, 64)
 		if err != nil || seq < from {
 			return nil, errors.New("its items are out of order")
 		}
-		items, from = append(items, item{seq, message}), seq+1
+		items = append(items, item{seq, message})
+		from = seq + 1
 	}
 }
 
@@ -171,7 +191,8 @@ func (it item) seal() (*events.Seal, error) {
 	}
 	seal := new(events.Seal)
 	data, err := base64.RawStdEncoding.DecodeString(text)
-	if err != nil || schema.Unmarshal(data, seal) != nil || seal.Last != it.seq || seal.First == 0 || seal.Last-seal.First >= events.MaxBatchItems {
+	decoded := err == nil && schema.Unmarshal(data, seal) == nil
+	if !decoded || seal.Last != it.seq || seal.First == 0 || seal.Last-seal.First >= events.MaxBatchItems {
 		return nil, fmt.Errorf("%w: item %d on the hub has an unreadable seal", events.ErrUnverified, it.seq)
 	}
 	return seal, nil
@@ -192,10 +213,13 @@ func readBatches(ctx context.Context, conn *nats.Conn, origin string, from, to u
 				return
 			}
 			if err != nil {
-				_ = g.flush(yield) && yield(nil, err)
+				// The whole batches before the failure are still worth having.
+				if g.flush(yield) {
+					yield(nil, err)
+				}
 				return
 			}
-			if len(g.open) == 0 && (g.items >= readItems || g.bytes >= readBytes) && !g.flush(yield) {
+			if g.full() && !g.flush(yield) {
 				return
 			}
 		}
@@ -205,7 +229,8 @@ func readBatches(ctx context.Context, conn *nats.Conn, origin string, from, to u
 
 // grouper gathers a feed's items into batches.
 type grouper struct {
-	batches      []events.Batch
+	batches []events.Batch
+	// open are the records since the last seal.
 	open         []schema.Record
 	items, bytes int
 	last         uint64
@@ -214,22 +239,33 @@ type grouper struct {
 }
 
 func (g *grouper) add(it item, from uint64) error {
-	var r schema.Record
 	if want := max(from, g.last+1); it.seq != want {
 		return fmt.Errorf("%w: the hub has lost items %d to %d", events.ErrUnverified, want, it.seq-1)
-	} else if err := schema.Unmarshal(it.Data, &r); err != nil || len(g.open) == events.MaxBatchItems {
+	}
+	var r schema.Record
+	if err := schema.Unmarshal(it.Data, &r); err != nil || len(g.open) == events.MaxBatchItems {
 		return fmt.Errorf("%w: item %d on the hub is unreadable", events.ErrUnverified, it.seq)
 	}
-	g.open, g.last, g.items, g.bytes = append(g.open, r), it.seq, g.items+1, g.bytes+len(it.Data)
+	g.open = append(g.open, r)
+	g.last = it.seq
+	g.items++
+	g.bytes += len(it.Data)
 	seal, err := it.seal()
 	if seal == nil {
 		return err
 	}
-	if seal.First < from && uint64(len(g.open)) == it.seq-from+1 {
+	isFirstBatch := uint64(len(g.open)) == it.seq-from+1
+	if isFirstBatch && seal.First < from {
 		g.beganAt = seal.First
 	}
-	g.batches, g.open = append(g.batches, events.Batch{Records: g.open, Seal: *seal}), nil
+	g.batches = append(g.batches, events.Batch{Records: g.open, Seal: *seal})
+	g.open = nil
 	return nil
+}
+
+// full reports whether the grouper is at the end of a batch, and has enough for one write.
+func (g *grouper) full() bool {
+	return len(g.open) == 0 && (g.items >= readItems || g.bytes >= readBytes)
 }
 
 func (g *grouper) flush(yield func([]events.Batch, error) bool) bool {

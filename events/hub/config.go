@@ -66,9 +66,11 @@ type clusterConfig struct {
 
 // baseConfig describes one server, which finds the certificate in root and keeps its data in a directory there.
 func (h *Hub) baseConfig(name, root string, secure bool, machines []Machine) (c serverConfig, err error) {
-	c.Name, c.MaxPayload, c.SystemAccount = name, maxPayloadBytes, h.keys.System.public()
-	c.JetStream.StoreDir, c.JetStream.Sync = path.Join(root, name), "always"
-	c.Resolver.Type, c.Resolver.Dir = "full", path.Join(root, name, "accounts")
+	c = serverConfig{Name: name, MaxPayload: maxPayloadBytes, SystemAccount: h.keys.System.public()}
+	c.JetStream.StoreDir = path.Join(root, name)
+	c.JetStream.Sync = "always"
+	c.Resolver.Type = "full"
+	c.Resolver.Dir = path.Join(root, name, "accounts")
 	if secure {
 		c.TLS = &tlsConfig{Cert: path.Join(root, certFile), Key: path.Join(root, keyFile), Timeout: int(requestTimeout.Seconds())}
 	}
@@ -129,7 +131,8 @@ func parseNode(text string) (n node, err error) {
 	if n.host, n.port, err = splitAddress(address); err != nil {
 		return n, err
 	}
-	if n.routePort = n.port + routePortOffset; given {
+	n.routePort = n.port + routePortOffset
+	if given {
 		n.routePort, _ = strconv.Atoi(routePort)
 	}
 	if n.host == "" || n.port == 0 || n.routePort <= 0 || n.routePort > 65535 {
@@ -177,7 +180,7 @@ func (h *Hub) WriteCluster(c Cluster, out string) (written []string, err error) 
 	c.TLS = c.TLS || slices.ContainsFunc(hosts, func(host string) bool { return !isLoopback(host) })
 	s := site{Replicas: clusterReplicas}
 	if c.TLS {
-		if s.Pin, err = h.certify(hosts); err != nil {
+		if s.Pin, err = h.writeCertificate(hosts); err != nil {
 			return nil, err
 		}
 		for _, name := range []string{certFile, keyFile} {
@@ -194,9 +197,10 @@ func (h *Hub) WriteCluster(c Cluster, out string) (written []string, err error) 
 			err = config.save(file)
 		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("write the configuration of %s: %w", config.Name, err)
 		}
-		written, s.URLs = append(written, file), append(s.URLs, urlOf(n.host, n.port, c.TLS))
+		written = append(written, file)
+		s.URLs = append(s.URLs, urlOf(n.host, n.port, c.TLS))
 	}
 	return written, atomicfile.SaveJSON(h.path(siteFile), s)
 }
@@ -210,12 +214,14 @@ func (h *Hub) nodeConfig(c Cluster, nodes []node, i int) (serverConfig, error) {
 	cluster := &clusterConfig{Name: "harness", Listen: net.JoinHostPort(config.Host, strconv.Itoa(nodes[i].routePort)), NoAdvertise: true}
 	cluster.Authorization.User, cluster.Authorization.Password = "route", h.keys.RoutePassword
 	for _, other := range nodes {
-		route := url.URL{Scheme: "nats", User: url.UserPassword("route", h.keys.RoutePassword), Host: net.JoinHostPort(other.host, strconv.Itoa(other.routePort))}
+		address := net.JoinHostPort(other.host, strconv.Itoa(other.routePort))
+		route := url.URL{Scheme: "nats", User: url.UserPassword("route", h.keys.RoutePassword), Host: address}
 		cluster.Routes = append(cluster.Routes, route.String())
 	}
 	if c.TLS {
 		routes := *config.TLS
-		routes.CA, cluster.TLS = routes.Cert, &routes
+		routes.CA = routes.Cert // the nodes share one self-signed certificate, and trust only that
+		cluster.TLS = &routes
 	}
 	config.Cluster = cluster
 	return config, err

@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -63,11 +62,11 @@ type Machine struct {
 // Create opens the hub in dir, making its keys the first time.
 func Create(dir string) (h *Hub, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the hub: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, "create.lock"))
 	if err := lock.Lock(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock the hub's directory: %w", err)
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
 	if h, err = Open(dir); !errors.Is(err, ErrNoHub) {
@@ -75,10 +74,10 @@ func Create(dir string) (h *Hub, err error) {
 	}
 	keys := authority{Format: schema.Format, RoutePassword: rand.Text(), MetricsToken: rand.Text()}
 	if err := keys.generate(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the hub's keys: %w", err)
 	}
 	if err := atomicfile.SaveJSON(filepath.Join(dir, authorityFile), keys); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("save the hub's keys: %w", err)
 	}
 	return Open(dir)
 }
@@ -169,12 +168,15 @@ func (h *Hub) Revoke(ctx context.Context, name string) (done Revocation, err err
 		return done, err
 	}
 	machines, err := h.Machines()
+	if err != nil {
+		return done, fmt.Errorf("list the machines: %w", err)
+	}
 	machines = slices.DeleteFunc(machines, func(m Machine) bool { return m.Name != name })
-	if err != nil || len(machines) == 0 {
-		if err == nil && done.Invitations == 0 {
-			err = fmt.Errorf("no machine or invitation is named %q: see `harness hub list`", name)
+	if len(machines) == 0 {
+		if done.Invitations == 0 {
+			return done, fmt.Errorf("no machine or invitation is named %q: see `harness hub list`", name)
 		}
-		return done, err
+		return done, nil
 	}
 	for i := range machines {
 		if m := &machines[i]; m.Revoked == 0 {
@@ -191,17 +193,19 @@ func (h *Hub) Revoke(ctx context.Context, name string) (done Revocation, err err
 	}
 	system, err := h.connect(s, h.keys.System)
 	if err != nil {
-		if done.Deferred = s.Listen != "" && !h.served(); done.Deferred {
+		if embedded := s.Listen != ""; embedded && !h.served() {
+			done.Deferred = true
 			return done, nil
 		}
 		return done, fmt.Errorf("the machine is not cut off yet, so run this again: %w", err)
 	}
 	defer system.Close()
-	return done, h.announce(ctx, system, machines...)
+	return done, h.updateAccounts(ctx, system, machines...)
 }
 
 func (h *Hub) serveLock() *flock.Flock { return flock.New(h.path("serve.lock")) }
 
+// served reports whether a process may be serving the hub. When in doubt, it says so.
 func (h *Hub) served() bool {
 	lock := h.serveLock()
 	free, err := lock.TryRLock()
@@ -224,18 +228,14 @@ func (h *Hub) connect(s site, account seed, options ...nats.Option) (*nats.Conn,
 	return s.dial(credential{JWT: token, Seed: user}, options...)
 }
 
-// announce tells the servers what the machines' accounts may do.
-func (h *Hub) announce(ctx context.Context, system *nats.Conn, machines ...Machine) error {
+// updateAccounts tells the servers what the machines' accounts may do.
+func (h *Hub) updateAccounts(ctx context.Context, system *nats.Conn, machines ...Machine) error {
 	for _, m := range machines {
 		token, err := h.keys.machineJWT(m)
 		if err != nil {
 			return err
 		}
-		var answer server.ServerAPIClaimUpdateResponse
-		data, err := request(ctx, system, "$SYS.REQ.CLAIMS.UPDATE", []byte(token))
-		if err == nil {
-			err = json.Unmarshal(data, &answer)
-		}
+		answer, err := ask[server.ServerAPIClaimUpdateResponse](ctx, system, "$SYS.REQ.CLAIMS.UPDATE", []byte(token))
 		if err == nil && answer.Error != nil {
 			err = errors.New(answer.Error.Description)
 		}

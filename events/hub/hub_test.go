@@ -113,7 +113,9 @@ func (h *testHub) join(t *testing.T, name string) *machine {
 	_, err := Join(t.Context(), home, log, JoinOptions{Token: h.invite(t, name)})
 	must(t, err)
 	m := start(t, home, log)
-	m.append(t, &schema.Event{Header: schema.Header{Kind: schema.SyncShared}, Facts: schema.Facts{SyncFacts: schema.SyncFacts{Share: &schema.Share{Level: schema.DiscloseText}}}})
+	shareAll := &schema.Event{Header: schema.Header{Kind: schema.SyncShared}}
+	shareAll.Facts.Share = &schema.Share{Level: schema.DiscloseText}
+	m.append(t, shareAll)
 	return m
 }
 
@@ -143,7 +145,8 @@ func (m *machine) say(t *testing.T, session string, prompts ...string) {
 	t.Helper()
 	var batch []*schema.Event
 	for _, prompt := range prompts {
-		batch = append(batch, &schema.Event{Header: schema.Header{Kind: schema.PromptSubmit, Project: "p", Session: session}, Text: schema.Text{Prompt: prompt}})
+		header := schema.Header{Kind: schema.PromptSubmit, Project: "p", Session: session}
+		batch = append(batch, &schema.Event{Header: header, Text: schema.Text{Prompt: prompt}})
 	}
 	m.append(t, batch...)
 }
@@ -360,7 +363,7 @@ func TestAMachineCanChangeOnlyItsOwnStreams(t *testing.T) {
 		}
 		must(t, conn.Flush())
 		if name == "joined" {
-			_, err = lastOf(t.Context(), conn, origin)
+			_, err = lastSeqOf(t.Context(), conn, origin)
 			must(t, err)
 		}
 	}

@@ -33,6 +33,8 @@ type Invitation struct {
 	ID string `json:"id"`
 }
 
+func (i Invitation) expired() bool { return i.Expires < schema.At(time.Now()) }
+
 // token is what an invited machine is given. Its credential can do nothing but ask to join.
 type token struct {
 	Address    Address     `msgpack:"hub"`
@@ -43,9 +45,12 @@ type token struct {
 func parseToken(text string) (t token, err error) {
 	// A token may have been wrapped or quoted on its way.
 	text = string(plaintext.Decode([]byte(text)))
-	text, ours := strings.CutPrefix(strings.Trim(strings.Join(strings.Fields(text), ""), "\"'`"), tokenPrefix)
+	text = strings.Join(strings.Fields(text), "")
+	text = strings.Trim(text, "\"'`")
+	text, hasPrefix := strings.CutPrefix(text, tokenPrefix)
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	if !ours || err != nil || schema.Unmarshal(data, &t) != nil || t.Credential.Seed.public() == "" || len(t.Address.URLs) == 0 {
+	decoded := hasPrefix && err == nil && schema.Unmarshal(data, &t) == nil
+	if !decoded || t.Credential.Seed.public() == "" || len(t.Address.URLs) == 0 {
 		return t, errors.New("that is not a whole join token: get one from `harness hub invite NAME` on the hub")
 	}
 	return t, nil
@@ -76,7 +81,10 @@ func (h *Hub) Invite(name string, lifetime time.Duration) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(data), atomicfile.SaveJSON(h.invitePath(id), Invitation{Name: name, Expires: t.Expires, ID: id})
+	if err := atomicfile.SaveJSON(h.invitePath(id), Invitation{Name: name, Expires: t.Expires, ID: id}); err != nil {
+		return "", fmt.Errorf("save the invitation: %w", err)
+	}
+	return tokenPrefix + base64.RawURLEncoding.EncodeToString(data), nil
 }
 
 func (h *Hub) invitePath(id string) string { return h.path(invitesDir, id+".json") }
@@ -85,14 +93,15 @@ func (h *Hub) invitePath(id string) string { return h.path(invitesDir, id+".json
 func (h *Hub) Invitations() ([]Invitation, error) {
 	all, err := loadAll[Invitation](h.path(invitesDir))
 	slices.SortFunc(all, func(a, b Invitation) int { return a.Expires.Std().Compare(b.Expires.Std()) })
-	return slices.DeleteFunc(all, func(i Invitation) bool { return i.Expires < schema.At(time.Now()) }), err
+	return slices.DeleteFunc(all, Invitation.expired), err
 }
 
 func (h *Hub) withdraw(name string) (count int, err error) {
 	all, err := h.Invitations()
 	for _, invitation := range all {
 		if invitation.Name == name {
-			err, count = errors.Join(err, atomicfile.Remove(h.invitePath(invitation.ID))), count+1
+			err = errors.Join(err, atomicfile.Remove(h.invitePath(invitation.ID)))
+			count++
 		}
 	}
 	return count, err
@@ -109,6 +118,10 @@ type joinRequest struct {
 
 func (r *joinRequest) message(invitation string) []byte {
 	return fmt.Appendf(nil, "harness hub join\n%s\n%s\n%s\n", invitation, r.Origin, r.User)
+}
+
+func (r *joinRequest) valid(invitation string) bool {
+	return events.ValidOrigin(r.Origin) && keys.Verify(r.Key, r.message(invitation), r.Signature)
 }
 
 type joinAnswer struct {
@@ -136,15 +149,16 @@ func (s *service) answerJoin(ctx context.Context, m *nats.Msg) {
 	}
 }
 
+// enrol spends an invitation on an account for the machine, and makes its origin's streams.
 func (s *service) enrol(ctx context.Context, id string, body []byte) (answer joinAnswer, err error) {
 	invitation, err := atomicfile.LoadJSON[Invitation](s.invitePath(id))
-	if errors.Is(err, os.ErrNotExist) || err == nil && invitation.Expires < schema.At(time.Now()) {
+	if errors.Is(err, os.ErrNotExist) || (err == nil && invitation.expired()) {
 		return answer, errors.New("the token has been used, was withdrawn or has expired: ask for another")
 	} else if err != nil {
 		return answer, err
 	}
 	var request joinRequest
-	if json.Unmarshal(body, &request) != nil || !events.ValidOrigin(request.Origin) || !keys.Verify(request.Key, request.message(id), request.Signature) {
+	if json.Unmarshal(body, &request) != nil || !request.valid(id) {
 		return answer, errors.New("the request to join is not valid")
 	}
 	replaced, err := s.replacedBy(invitation.Name, &request)
@@ -166,16 +180,19 @@ func (s *service) enrol(ctx context.Context, id string, body []byte) (answer joi
 	if err := errors.Join(os.Remove(s.invitePath(id)), atomicfile.SyncDir(s.path(invitesDir))); err != nil {
 		return answer, err
 	}
-	changed := append(replaced, Machine{Name: invitation.Name, Origin: request.Origin, Key: request.Key, Account: account.public(), Joined: schema.At(time.Now())})
+	changed := append(replaced, Machine{
+		Name: invitation.Name, Origin: request.Origin, Key: request.Key, Account: account.public(), Joined: schema.At(time.Now()),
+	})
 	for _, m := range changed {
 		if err := s.saveMachine(m); err != nil {
 			return answer, err
 		}
 	}
-	return answer, s.announce(ctx, s.system, changed...)
+	return answer, s.updateAccounts(ctx, s.system, changed...)
 }
 
-// replacedBy revokes, in the records that it returns, the credentials that the origin has had. Only the origin itself may replace them.
+// replacedBy returns the records of the origin's earlier credentials, changed to revoked but not yet saved.
+// It refuses a request that is not made with the origin's key, or that takes another machine's name.
 func (s *service) replacedBy(name string, request *joinRequest) (replaced []Machine, err error) {
 	machines, err := s.Machines()
 	for _, m := range machines {
@@ -183,6 +200,7 @@ func (s *service) replacedBy(name string, request *joinRequest) (replaced []Mach
 		case same && !request.Lineage.Leads(m.Origin, m.Key, request.Key):
 			return nil, fmt.Errorf("origin %s has joined before with another key", m.Origin)
 		case m.Revoked != 0:
+			// It stands in nobody's way.
 		case same:
 			m.Revoked = schema.At(time.Now())
 			replaced = append(replaced, m)

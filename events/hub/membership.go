@@ -100,10 +100,10 @@ func askToJoin(ctx context.Context, t token, request joinRequest) (answer joinAn
 		return answer, err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	// A hub that has only just started takes connections a moment before it takes requests.
-	err = persist(ctx, requestTimeout, func() error {
+	err = retry(ctx, requestTimeout, func() error {
 		reply, err := conn.RequestWithContext(ctx, joinPrefix+id, body)
 		if errors.Is(err, nats.ErrNoResponders) {
 			return errors.New("the hub's servers answer, but `harness hub serve` is not running")
@@ -111,7 +111,7 @@ func askToJoin(ctx context.Context, t token, request joinRequest) (answer joinAn
 			err = json.Unmarshal(reply.Data, &answer)
 		}
 		if err != nil {
-			return lasting{fmt.Errorf("ask the hub to join: %w", err)}
+			return noRetry{fmt.Errorf("ask the hub to join: %w", err)}
 		}
 		return nil
 	})
@@ -143,7 +143,7 @@ func (m *Membership) readFeed(ctx context.Context, origin string, yield func([]e
 		return err
 	}
 	defer conn.Close()
-	last, err := lastOf(ctx, conn, origin)
+	last, err := lastSeqOf(ctx, conn, origin)
 	if err != nil {
 		return err
 	}

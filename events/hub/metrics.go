@@ -31,7 +31,8 @@ func (s *service) serveMetrics(address string, serving *Serving) (stop func(), e
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /metrics", s.metrics)
-	web := &http.Server{Handler: http.TimeoutHandler(mux, requestTimeout, "the hub does not answer\n"), ReadHeaderTimeout: requestTimeout}
+	handler := http.TimeoutHandler(mux, requestTimeout, "the hub does not answer\n")
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: requestTimeout}
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			slog.Error("the metrics are no longer served", "cause", err)
@@ -78,7 +79,8 @@ func (s *service) writeMetrics(ctx context.Context, w io.Writer) error {
 	}
 	names, revoked := map[string]string{}, 0
 	for _, m := range machines {
-		if names[m.Origin] = m.Name; m.Revoked != 0 {
+		names[m.Origin] = m.Name
+		if m.Revoked != 0 {
 			revoked++
 		}
 	}
@@ -94,9 +96,9 @@ func (s *service) writeMetrics(ctx context.Context, w io.Writer) error {
 		name, help string
 		value      func(*jetstream.StreamInfo) int64
 	}{
-		{"feed_items", "Items in an origin's feed.", func(i *jetstream.StreamInfo) int64 { return int64(i.State.Msgs) }},
-		{"feed_bytes", "Bytes that one replica of an origin's feed takes.", func(i *jetstream.StreamInfo) int64 { return int64(i.State.Bytes) }},
-		{"feed_last_append_seconds", "When the feed last grew, in seconds since 1970.", func(i *jetstream.StreamInfo) int64 { return max(i.State.LastTime.Unix(), 0) }},
+		{"feed_items", "Items in an origin's feed.", feedItems},
+		{"feed_bytes", "Bytes that one replica of an origin's feed takes.", feedBytes},
+		{"feed_last_append_seconds", "When the feed last grew, in seconds since 1970.", lastAppendSeconds},
 		{"feed_current_replicas", "Replicas of the feed that are up to date.", currentReplicas},
 	} {
 		name := gauge(metric.name, metric.help)
@@ -106,6 +108,11 @@ func (s *service) writeMetrics(ctx context.Context, w io.Writer) error {
 	}
 	return nil
 }
+
+func feedItems(info *jetstream.StreamInfo) int64 { return int64(info.State.Msgs) }
+func feedBytes(info *jetstream.StreamInfo) int64 { return int64(info.State.Bytes) }
+
+func lastAppendSeconds(info *jetstream.StreamInfo) int64 { return max(info.State.LastTime.Unix(), 0) }
 
 func currentReplicas(info *jetstream.StreamInfo) int64 {
 	current := int64(1)

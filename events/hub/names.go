@@ -1,6 +1,6 @@
 // Package hub shares logs between machines through plain NATS JetStream.
 //
-// The hub holds, for each origin, its feed and a bucket of its text keys, and
+// The hub holds, for each origin, its feed and a stream of its text keys, and
 // one stream of heads that says how far each has got. Hub is its
 // administration; Replicator is a machine's side.
 package hub

@@ -33,7 +33,7 @@ type puller struct {
 
 // readHeads learns how far each origin has got, by reading the heads that have changed.
 func (p *puller) readHeads(ctx context.Context) error {
-	last, err := lastOf(ctx, p.conn, headsStream)
+	last, err := lastSeqOf(ctx, p.conn, headsStream)
 	if err != nil {
 		return err
 	}
@@ -41,12 +41,11 @@ func (p *puller) readHeads(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		subjects := it.Header.Values(jetstream.SubjectHeader)
+		origin := strings.TrimPrefix(serverHeader(it.Msg, jetstream.SubjectHeader), headSubject(""))
 		var h head
-		if len(subjects) > 0 && json.Unmarshal(it.Data, &h) == nil {
-			if origin := strings.TrimPrefix(subjects[len(subjects)-1], headSubject("")); events.ValidOrigin(origin) {
-				p.heads[origin] = h
-			}
+		// One machine's unreadable head must not stop the sync of the others.
+		if events.ValidOrigin(origin) && json.Unmarshal(it.Data, &h) == nil {
+			p.heads[origin] = h
 		}
 		p.lastHead = it.seq
 	}
@@ -73,7 +72,7 @@ func (p *puller) pull(ctx context.Context, skip func(origin string) bool, report
 			return cmp.Or(ctx.Err(), err, nats.ErrConnectionClosed)
 		}
 		report(origin, p.heads[origin].Position, err)
-		if err != nil && (failure == nil || settled(failure)) {
+		if err != nil && (failure == nil || isPermanent(failure)) {
 			failure = err
 		}
 	}
@@ -85,9 +84,10 @@ func (p *puller) pullOrigin(ctx context.Context, origin string, held uint64, to 
 	if to.Keys != p.keys[origin] {
 		from := p.keys[origin] + 1
 		if to.Keys < p.keys[origin] {
-			from = 1
+			from = 1 // the hub lost the stream, and the origin has filled it anew
 		}
-		if err := readKeys(ctx, p.log, p.conn, origin, from, to.Keys, p.invalidate, func(events.TextKey, uint64) {}); err != nil {
+		ignore := func(events.TextKey, uint64) {}
+		if err := readKeys(ctx, p.log, p.conn, origin, from, to.Keys, p.invalidate, ignore); err != nil {
 			return err
 		}
 		p.keys[origin] = to.Keys
@@ -103,7 +103,7 @@ func (p *puller) pullOrigin(ctx context.Context, origin string, held uint64, to 
 	return nil
 }
 
-// readKeys adds some of an origin's keys on the hub to the log.
+// readKeys adds some of an origin's keys on the hub to the log, and calls note with each key and the number of its message.
 func readKeys(ctx context.Context, log *events.Log, conn *nats.Conn, origin string, from, to uint64,
 	invalidate Invalidate, note func(events.TextKey, uint64),
 ) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -26,10 +27,12 @@ type pusher struct {
 	// keys holds the number of each live key's message, and 0 for a key that is destroyed.
 	keys    map[events.KeyID]uint64
 	lastKey uint64
-	// doomed are the messages of destroyed keys, still to be overwritten.
-	doomed    []uint64
-	erasures  int
-	announced head
+	// toErase are the messages that hold keys since destroyed, which the hub has yet to overwrite.
+	toErase []uint64
+	// erasures is the log's count of destroyed keys when they were last passed on.
+	erasures int
+	// published is the head that the hub was last given.
+	published head
 }
 
 func newPusher(ctx context.Context, log *events.Log, conn *nats.Conn, invalidate Invalidate) (*pusher, error) {
@@ -38,34 +41,40 @@ func newPusher(ctx context.Context, log *events.Log, conn *nats.Conn, invalidate
 		return nil, err
 	}
 	var err error
-	if p.lastKey, err = lastOf(ctx, conn, keysStream(log.Origin())); err != nil {
+	if p.lastKey, err = lastSeqOf(ctx, conn, keysStream(log.Origin())); err != nil {
 		return nil, err
 	}
 	// A home that was restored from a backup learns here of the keys made and destroyed since.
 	return p, readKeys(ctx, log, conn, log.Origin(), 1, p.lastKey, invalidate, p.noteKey)
 }
 
+// findEnd reads the hub's copy of the feed backwards, as far as its last seal.
 func (p *pusher) findEnd(ctx context.Context) error {
-	last, err := lastOf(ctx, p.conn, p.log.Origin())
-	for seq := last; seq > 0 && err == nil; seq-- {
-		for it, err := range read(ctx, p.conn, p.log.Origin(), seq, seq) {
-			var seal *events.Seal
-			if err == nil {
-				seal, err = it.seal()
-			}
-			if err == nil && len(p.unsealed) == events.MaxBatchItems {
-				err = fmt.Errorf("%w: the hub has items that this origin never sealed", events.ErrForked)
-			}
+	origin := p.log.Origin()
+	last, err := lastSeqOf(ctx, p.conn, origin)
+	if err != nil {
+		return err
+	}
+	for seq := last; seq > 0; seq-- {
+		for it, err := range read(ctx, p.conn, origin, seq, seq) {
 			if err != nil {
 				return err
-			} else if seal != nil {
+			}
+			seal, err := it.seal()
+			if err != nil {
+				return err
+			}
+			if len(p.unsealed) == events.MaxBatchItems {
+				return fmt.Errorf("%w: the hub has items that this origin never sealed", events.ErrForked)
+			}
+			if seal != nil {
 				p.seal = *seal
 				return nil
 			}
-			p.unsealed = append([][]byte{it.Data}, p.unsealed...)
+			p.unsealed = slices.Insert(p.unsealed, 0, it.Data)
 		}
 	}
-	return err
+	return nil
 }
 
 func (p *pusher) noteKey(key events.TextKey, seq uint64) {
@@ -74,7 +83,7 @@ func (p *pusher) noteKey(key events.TextKey, seq uint64) {
 		return
 	}
 	if live := p.keys[key.ID]; live != 0 {
-		p.doomed = append(p.doomed, live)
+		p.toErase = append(p.toErase, live)
 	}
 	p.keys[key.ID] = 0
 }
@@ -84,7 +93,8 @@ func (p *pusher) push(ctx context.Context, progress func()) error {
 	if err := p.pushErasures(ctx); err != nil {
 		return err
 	}
-	for target := p.log.Head().Seq; ; {
+	target := p.log.Head().Seq
+	for {
 		out, err := p.log.NextBatch(ctx, p.seal)
 		if err == nil && len(out.Records) > 0 {
 			err = p.send(ctx, out)
@@ -94,8 +104,11 @@ func (p *pusher) push(ctx context.Context, progress func()) error {
 		}
 		p.seal = out.Seal
 		progress()
-		if err := p.announce(ctx); err != nil || p.seal.Tip >= target && p.seal.Backfill == 0 {
+		if err := p.publishHead(ctx); err != nil {
 			return err
+		}
+		if p.seal.Tip >= target && p.seal.Backfill == 0 {
+			return nil
 		}
 	}
 }
@@ -118,6 +131,7 @@ func (p *pusher) send(ctx context.Context, out *events.Outgoing) error {
 			return err
 		}
 	}
+	// The hub may have the start of this batch already. It must be the same, and leave an item to carry the seal.
 	for i, stored := range p.unsealed {
 		if i >= len(messages)-1 || !bytes.Equal(stored, messages[i].Data) {
 			return fmt.Errorf("%w: the hub has another item %d than this log", events.ErrForked, out.Seal.First+uint64(i))
@@ -127,7 +141,8 @@ func (p *pusher) send(ctx context.Context, out *events.Outgoing) error {
 	if err != nil {
 		return err
 	}
-	messages, p.unsealed = messages[len(p.unsealed):], nil
+	messages = messages[len(p.unsealed):]
+	p.unsealed = nil
 	messages[len(messages)-1].Header.Set(sealHeader, seal)
 	send := publish.Atomic
 	if len(messages) == 1 {
@@ -136,7 +151,10 @@ func (p *pusher) send(ctx context.Context, out *events.Outgoing) error {
 	return p.store(ctx, send, out.Seal.Last-uint64(len(messages)), messages)
 }
 
-func (p *pusher) store(ctx context.Context, send func(context.Context, *nats.Conn, uint64, []*nats.Msg) error, last uint64, messages []*nats.Msg) error {
+// sender is publish.Each or publish.Atomic.
+type sender func(ctx context.Context, conn *nats.Conn, last uint64, messages []*nats.Msg) error
+
+func (p *pusher) store(ctx context.Context, send sender, last uint64, messages []*nats.Msg) error {
 	// The wait allows for a link as slow as this.
 	const bytesPerSecond = 100 << 10
 	size := 0
@@ -185,12 +203,8 @@ func (p *pusher) pushErasures(ctx context.Context) error {
 	if err := p.sendKeys(ctx, destroyed); err != nil {
 		return err
 	}
-	for _, seq := range p.doomed {
-		var answer server.JSApiMsgDeleteResponse
-		data, err := request(ctx, p.conn, eraseSubject, fmt.Appendf(nil, `{"seq":%d}`, seq))
-		if err == nil {
-			err = json.Unmarshal(data, &answer)
-		}
+	for _, seq := range p.toErase {
+		answer, err := ask[server.JSApiMsgDeleteResponse](ctx, p.conn, eraseSubject, fmt.Appendf(nil, `{"seq":%d}`, seq))
 		if err == nil && answer.Error != nil {
 			err = answer.Error
 		}
@@ -198,16 +212,18 @@ func (p *pusher) pushErasures(ctx context.Context) error {
 			return fmt.Errorf("erase a key from the hub: %w", err)
 		}
 	}
-	p.doomed, p.erasures = nil, erasures
+	p.toErase = nil
+	p.erasures = erasures
 	if len(destroyed) == 0 {
 		return nil
 	}
-	return p.announce(ctx)
+	return p.publishHead(ctx)
 }
 
-func (p *pusher) announce(ctx context.Context) error {
+// publishHead says how far the feed and the keys have got, which wakes the other machines.
+func (p *pusher) publishHead(ctx context.Context) error {
 	now := head{Position: p.seal.Last, Keys: p.lastKey}
-	if now == p.announced {
+	if now == p.published {
 		return nil
 	}
 	data, err := json.Marshal(now)
@@ -219,6 +235,6 @@ func (p *pusher) announce(ctx context.Context) error {
 	if _, err := publish.Request(ctx, p.conn, &nats.Msg{Subject: headSubject(p.log.Origin()), Data: data}); err != nil {
 		return fmt.Errorf("send to the hub: %w", err)
 	}
-	p.announced = now
+	p.published = now
 	return nil
 }

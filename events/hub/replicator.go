@@ -18,12 +18,13 @@ import (
 const (
 	// gatherFor lets a burst of events make one batch, and lets a hook finish before its event is sent.
 	gatherFor = 25 * time.Millisecond
-	// lookEvery covers news that was missed.
-	lookEvery  = time.Minute
+	// pollEvery is how often the hub is asked unprompted, in case its notice of another machine's events was lost.
+	pollEvery  = time.Minute
 	maxBackoff = 15 * time.Second
-	// nowPatience is how long Now bears with a hub that answers badly, and dialPatience with one that does not answer.
-	nowPatience  = 45 * time.Second
-	dialPatience = 2 * time.Second
+	// Now gives up when the hub has answered with failures, and nothing has got through, for nowFailingLimit.
+	// It gives up sooner, after nowSilentLimit, when the hub cannot be reached or refuses this machine.
+	nowFailingLimit = 45 * time.Second
+	nowSilentLimit  = 2 * time.Second
 )
 
 // Invalidate runs a change to what the log reads as, and rebuilds the views.
@@ -40,7 +41,7 @@ type Replicator struct {
 	done chan struct{}
 	life context.Context
 
-	// turn is held for a round, and guards the three fields after it.
+	// turn is a lock that can be waited for with a context. It is held for a round, and guards the three fields after it.
 	turn   chan struct{}
 	conn   *nats.Conn
 	pusher *pusher
@@ -81,34 +82,42 @@ func (r *Replicator) loop(ctx context.Context) {
 		r.turn <- struct{}{}
 		r.disconnect()
 	}()
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
-	for pull, backoff := true, retryPause; ctx.Err() == nil; {
+	poll := time.NewTicker(pollEvery)
+	defer poll.Stop()
+	pull, backoff := true, retryPause
+	for ctx.Err() == nil {
 		changed := r.log.Changed()
-		if err := r.round(ctx, pull, false); err != nil && !settled(err) {
-			// Appends do not hasten a retry, so an absent hub costs hooks nothing.
-			pause(ctx, backoff/2+rand.N(backoff/2))
-			pull, backoff = true, min(2*backoff, maxBackoff)
+		err := r.round(ctx, roundOptions{pull: pull})
+		if err == nil || isPermanent(err) {
+			backoff = retryPause
+			pull = r.waitForWork(ctx, changed, poll.C)
 			continue
 		}
-		backoff = retryPause
-		select {
-		case <-changed:
-			pause(ctx, gatherFor)
-			pull = false
-			if len(r.news) > 0 {
-				pull = true
-				<-r.news
-			}
-		case <-r.news:
-			// A busy team's news is taken a few at a time.
-			pause(ctx, gatherFor/5)
-			pull = true
-		case <-look.C:
-			pull = true
-		case <-ctx.Done():
-		}
+		// Appends do not hasten a retry, so an absent hub costs hooks nothing.
+		pause(ctx, backoff/2+rand.N(backoff/2))
+		backoff = min(2*backoff, maxBackoff)
+		pull = true
 	}
+}
+
+// waitForWork returns when another round is due, and says whether it should pull as well as push.
+func (r *Replicator) waitForWork(ctx context.Context, changed <-chan struct{}, poll <-chan time.Time) (pull bool) {
+	select {
+	case <-changed:
+		pause(ctx, gatherFor)
+		select {
+		case <-r.news:
+			return true
+		default:
+			return false
+		}
+	case <-r.news:
+		// A short wait lets one round take the news of several busy machines.
+		pause(ctx, gatherFor/5)
+	case <-poll:
+	case <-ctx.Done():
+	}
+	return true
 }
 
 func pause(ctx context.Context, d time.Duration) {
@@ -118,8 +127,8 @@ func pause(ctx context.Context, d time.Duration) {
 	}
 }
 
-// settled reports whether a failure is one that trying again soon will not cure.
-func settled(err error) bool {
+// isPermanent reports whether a failure is one that trying again soon will not cure.
+func isPermanent(err error) bool {
 	_, damaged := errors.AsType[*events.DamageError](err)
 	return damaged || errors.Is(err, events.ErrForked) || errors.Is(err, events.ErrUnverified) ||
 		errors.Is(err, events.ErrFull) || errors.Is(err, schema.ErrNewerFormat)
@@ -133,8 +142,8 @@ func (r *Replicator) Now(ctx context.Context) error {
 	var failingSince time.Time
 	answered := time.Now()
 	for {
-		err := r.round(ctx, true, true)
-		if err == nil || settled(err) || ctx.Err() != nil {
+		err := r.round(ctx, roundOptions{pull: true, retryFailed: true})
+		if err == nil || isPermanent(err) || ctx.Err() != nil {
 			return err
 		}
 		if failingSince.IsZero() || r.progressedSince(failingSince) {
@@ -143,15 +152,22 @@ func (r *Replicator) Now(ctx context.Context) error {
 		if !errors.Is(err, ErrUnreachable) && !errors.Is(err, ErrRefused) {
 			answered = time.Now()
 		}
-		if time.Since(failingSince) > nowPatience || time.Since(answered) > dialPatience {
+		if time.Since(failingSince) > nowFailingLimit || time.Since(answered) > nowSilentLimit {
 			return err
 		}
 		pause(ctx, retryPause)
 	}
 }
 
-// round pulls, if asked to, and pushes. Only a thorough round tries again at once what has failed for good.
-func (r *Replicator) round(ctx context.Context, pull, thorough bool) error {
+type roundOptions struct {
+	// pull fetches the other origins before pushing.
+	pull bool
+	// retryFailed fetches even those that have lately had a permanent failure.
+	retryFailed bool
+}
+
+// round exchanges events with the hub once. If anything failed that is worth another try, that is its error.
+func (r *Replicator) round(ctx context.Context, o roundOptions) error {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
@@ -163,21 +179,22 @@ func (r *Replicator) round(ctx context.Context, pull, thorough bool) error {
 		return err
 	}
 	var pullErr error
-	if pull && !r.member.SendOnly {
-		pullErr = r.puller.pull(ctx, func(origin string) bool { return !thorough && r.resting(origin) }, r.noteOrigin)
-		if r.pusher != nil && r.puller.heads[r.log.Origin()] != r.pusher.announced {
-			// Something else has written as this origin.
+	if o.pull && !r.member.SendOnly {
+		skip := func(origin string) bool { return !o.retryFailed && r.failedLately(origin) }
+		pullErr = r.puller.pull(ctx, skip, r.noteOrigin)
+		if r.pusher != nil && r.puller.heads[r.log.Origin()] != r.pusher.published {
+			// Something else has written as this origin, so what the pusher knows of the hub is out of date.
 			r.pusher = nil
 		}
 	}
 	pushErr := r.push(ctx)
 	if ctx.Err() == nil {
-		r.update(func(s *state) { s.conclude(pushErr, pullErr) })
+		r.update(func(s *state) { s.endRound(pushErr, pullErr) })
 	}
-	if pushErr != nil && !settled(pushErr) {
-		return pushErr
-	} else if pullErr != nil && !settled(pullErr) {
-		return pullErr
+	for _, err := range []error{pushErr, pullErr} {
+		if err != nil && !isPermanent(err) {
+			return err
+		}
 	}
 	return errors.Join(pushErr, pullErr)
 }
@@ -227,7 +244,7 @@ func (r *Replicator) connect() error {
 	}
 	if err != nil {
 		conn.Close()
-		return err
+		return fmt.Errorf("listen for other machines' events: %w", err)
 	}
 	r.conn = conn
 	r.puller = &puller{log: r.log, conn: conn, invalidate: r.invalidate, heads: map[string]head{}, keys: map[string]uint64{}}

@@ -21,8 +21,7 @@ import (
 
 const (
 	defaultListen = "127.0.0.1:4280"
-	startPatience = time.Minute
-	retryPause    = 100 * time.Millisecond
+	startTimeout  = time.Minute
 )
 
 // ServeOptions are the settings of a running hub. Those about the address are remembered.
@@ -56,7 +55,7 @@ type service struct {
 }
 
 // Serve runs the hub until ctx ends: its embedded server, unless it has a
-// cluster, and the desk at which invited machines join.
+// cluster, and the service that lets invited machines join.
 func (h *Hub) Serve(ctx context.Context, o ServeOptions) error {
 	lock := h.serveLock()
 	lockCtx, cancel := context.WithTimeout(ctx, time.Second)
@@ -81,10 +80,12 @@ func (h *Hub) Serve(ctx context.Context, o ServeOptions) error {
 		defer embedded.WaitForShutdown()
 		defer embedded.Shutdown()
 	}
-	if err := (&service{Hub: h, site: s}).run(ctx, o); ctx.Err() == nil {
-		return err
+	running := &service{Hub: h, site: s}
+	err = running.run(ctx, o)
+	if ctx.Err() != nil {
+		return nil // it was asked to stop, so whatever that interrupted is no failure
 	}
-	return nil
+	return err
 }
 
 func (h *Hub) startEmbedded(old site, o ServeOptions) (*server.Server, site, error) {
@@ -97,11 +98,11 @@ func (h *Hub) startEmbedded(old site, o ServeOptions) (*server.Server, site, err
 	if err != nil {
 		return nil, old, err
 	}
-	// Machines that have joined with TLS insist on it.
 	s := site{Replicas: 1}
+	// A hub that has had TLS keeps it, because the machines that joined then will accept nothing else.
 	secure := o.TLS || old.Pin != nil || !isLoopback(host) || !isLoopback(public)
 	if secure {
-		if s.Pin, err = h.certify([]string{public}); err != nil {
+		if s.Pin, err = h.writeCertificate([]string{public}); err != nil {
 			return nil, s, err
 		}
 	}
@@ -111,8 +112,10 @@ func (h *Hub) startEmbedded(old site, o ServeOptions) (*server.Server, site, err
 	}
 	port = embedded.Addr().(*net.TCPAddr).Port
 	s.Listen = net.JoinHostPort(host, strconv.Itoa(port))
-	if s.URLs = []string{urlOf(public, cmp.Or(publicPort, port), secure)}; o.Advertise == "" && s.Listen == old.Listen && secure == (old.Pin != nil) {
-		s.URLs = old.URLs
+	s.URLs = []string{urlOf(public, cmp.Or(publicPort, port), secure)}
+	sameAddress := s.Listen == old.Listen && secure == (old.Pin != nil)
+	if sameAddress && o.Advertise == "" {
+		s.URLs = old.URLs // which may have been advertised by an earlier run
 	}
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
@@ -150,12 +153,12 @@ func (h *Hub) startServer(host string, port int, secure bool) (*server.Server, e
 	}
 	options, err := server.ProcessConfigFile(h.path("server.conf"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the server's configuration: %w", err)
 	}
 	options.NoSigs, options.DisableJetStreamBanner = true, true
 	embedded, err := server.NewServer(options)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start the hub: %w", err)
 	}
 	logger := serverLogger{fatal: make(chan error, 1)}
 	embedded.SetLogger(logger, false, false)
@@ -185,30 +188,30 @@ func (serverLogger) Debugf(string, ...any)             {}
 func (serverLogger) Tracef(string, ...any)             {}
 
 func (s *service) run(ctx context.Context, o ServeOptions) error {
-	var conns [3]*nats.Conn
-	for i, account := range []seed{s.keys.System, s.keys.Streams, s.keys.Lobby} {
-		err := persist(ctx, startPatience, func() (err error) {
-			conns[i], err = s.connect(s.site, account, nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), func(o *nats.Options) error {
-				o.AllowReconnect = true
-				return nil
-			})
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		defer conns[i].Close()
-	}
 	var err error
-	s.system = conns[0]
-	if s.js, err = jetstream.New(conns[1]); err != nil {
+	if s.system, err = s.stayConnected(ctx, s.keys.System); err != nil {
+		return err
+	}
+	defer s.system.Close()
+	streams, err := s.stayConnected(ctx, s.keys.Streams)
+	if err != nil {
+		return err
+	}
+	defer streams.Close()
+	lobby, err := s.stayConnected(ctx, s.keys.Lobby)
+	if err != nil {
+		return err
+	}
+	defer lobby.Close()
+
+	if s.js, err = jetstream.New(streams); err != nil {
 		return err
 	}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	if _, err := conns[2].Subscribe(joinPrefix+"*", func(m *nats.Msg) { s.answerJoin(ctx, m) }); err != nil {
-		return err
+	if _, err := lobby.Subscribe(joinPrefix+"*", func(m *nats.Msg) { s.answerJoin(ctx, m) }); err != nil {
+		return fmt.Errorf("listen for machines that join: %w", err)
 	}
 	serving := Serving{URLs: s.site.URLs}
 	if o.Metrics != "" {
@@ -218,8 +221,8 @@ func (s *service) run(ctx context.Context, o ServeOptions) error {
 		}
 		defer stop()
 	}
-	if err := conns[2].Flush(); err != nil {
-		return err
+	if err := lobby.Flush(); err != nil {
+		return fmt.Errorf("listen for machines that join: %w", err)
 	}
 	if o.Ready != nil {
 		o.Ready(serving)
@@ -228,11 +231,24 @@ func (s *service) run(ctx context.Context, o ServeOptions) error {
 	return nil
 }
 
+// stayConnected waits for the servers to come up, and returns a connection that reconnects for ever.
+func (s *service) stayConnected(ctx context.Context, account seed) (conn *nats.Conn, err error) {
+	reconnect := func(o *nats.Options) error {
+		o.AllowReconnect, o.MaxReconnect, o.ReconnectWait = true, -1, retryPause
+		return nil
+	}
+	err = retry(ctx, startTimeout, func() (err error) {
+		conn, err = s.connect(s.site, account, reconnect)
+		return err
+	})
+	return conn, err
+}
+
 // prepare makes the servers agree with the hub's directory. Machines fill any stream that has been lost.
 func (s *service) prepare(ctx context.Context) error {
 	machines, err := s.Machines()
 	if err == nil && s.site.Replicas > 1 {
-		err = s.announce(ctx, s.system, machines...)
+		err = s.updateAccounts(ctx, s.system, machines...)
 	}
 	configs := []jetstream.StreamConfig{headsConfig()}
 	for _, m := range machines {
@@ -246,7 +262,7 @@ func (s *service) prepare(ctx context.Context) error {
 func (s *service) ensureStreams(ctx context.Context, configs []jetstream.StreamConfig) error {
 	for _, config := range configs {
 		config.Replicas = s.site.Replicas
-		err := persist(ctx, startPatience, func() error {
+		err := retry(ctx, startTimeout, func() error {
 			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 			defer cancel()
 			if _, err := s.js.CreateStream(ctx, config); !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
@@ -259,24 +275,4 @@ func (s *service) ensureStreams(ctx context.Context, configs []jetstream.StreamC
 		}
 	}
 	return nil
-}
-
-// lasting marks an error that trying again will not cure.
-type lasting struct{ error }
-
-func (l lasting) Unwrap() error { return l.error }
-
-// persist tries until it succeeds, which on a cluster may take an election.
-func persist(ctx context.Context, patience time.Duration, try func() error) error {
-	for deadline := time.Now().Add(patience); ; {
-		err := try()
-		if _, final := errors.AsType[lasting](err); err == nil || final || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
-		case <-time.After(retryPause):
-		}
-	}
 }

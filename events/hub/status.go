@@ -47,8 +47,9 @@ type originState struct {
 	tried   time.Time
 }
 
-func (s *state) conclude(pushErr, pullErr error) {
-	if s.failure = cmp.Or(pushErr, pullErr); s.failure == nil {
+func (s *state) endRound(pushErr, pullErr error) {
+	s.failure = cmp.Or(pushErr, pullErr)
+	if s.failure == nil {
 		s.synced = time.Now()
 	}
 }
@@ -63,13 +64,13 @@ func (r *Replicator) noteOrigin(origin string, onHub uint64, err error) {
 	r.update(func(s *state) { s.origins[origin] = originState{onHub: onHub, failure: err, tried: time.Now()} })
 }
 
-// resting reports whether an origin has lately failed in a way that will not pass by itself.
-func (r *Replicator) resting(origin string) (resting bool) {
+// failedLately reports whether an origin has lately failed in a way that will not pass by itself.
+func (r *Replicator) failedLately(origin string) (failed bool) {
 	r.update(func(s *state) {
 		o := s.origins[origin]
-		resting = o.failure != nil && settled(o.failure) && time.Since(o.tried) < lookEvery
+		failed = o.failure != nil && isPermanent(o.failure) && time.Since(o.tried) < pollEvery
 	})
-	return resting
+	return failed
 }
 
 func (r *Replicator) progressedSince(then time.Time) (progressed bool) {
@@ -90,7 +91,8 @@ func (r *Replicator) Status() Status {
 	defer r.mu.Unlock()
 	s := &r.state
 	status := Status{
-		Name: r.member.Name, Hub: r.member.Hub.URLs, SendOnly: r.member.SendOnly, Connected: s.connected, Synced: schema.At(s.synced), Sent: s.sent,
+		Name: r.member.Name, Hub: r.member.Hub.URLs, SendOnly: r.member.SendOnly,
+		Connected: s.connected, Synced: schema.At(s.synced), Sent: s.sent,
 		Forked: errors.Is(s.failure, events.ErrForked), Problem: describe(s.failure), Origins: map[string]OriginStatus{},
 	}
 	for origin, o := range s.origins {

@@ -28,7 +28,7 @@ var errWrongHub = errors.New("the server's TLS key is not that of the hub that w
 
 func isLoopback(host string) bool {
 	ip := net.ParseIP(host)
-	return host == "localhost" || ip != nil && ip.IsLoopback()
+	return host == "localhost" || (ip != nil && ip.IsLoopback())
 }
 
 // pinned trusts one key and no authority, so a hub needs neither a name nor a renewed certificate.
@@ -50,8 +50,8 @@ func pinOf(cert *x509.Certificate) []byte {
 	return sum[:]
 }
 
-// certify writes a self-signed certificate for the hosts. The key stays the same, and so does the pin.
-func (h *Hub) certify(hosts []string) (pin []byte, err error) {
+// writeCertificate writes a self-signed certificate for the hosts. The key stays the same, and so does the pin.
+func (h *Hub) writeCertificate(hosts []string) (pin []byte, err error) {
 	key, err := h.tlsKey()
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (h *Hub) certify(hosts []string) (pin []byte, err error) {
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the hub's certificate: %w", err)
 	}
 	cert, err := x509.ParseCertificate(der)
 	if err != nil {
@@ -81,6 +81,7 @@ func (h *Hub) certify(hosts []string) (pin []byte, err error) {
 	return pinOf(cert), atomicfile.WritePrivate(h.path(certFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 }
 
+// tlsKey loads the key, or makes it the first time.
 func (h *Hub) tlsKey() (*ecdsa.PrivateKey, error) {
 	text, err := os.ReadFile(h.path(keyFile))
 	if block, _ := pem.Decode(text); block != nil {
@@ -88,7 +89,7 @@ func (h *Hub) tlsKey() (*ecdsa.PrivateKey, error) {
 	} else if err == nil {
 		return nil, fmt.Errorf("%s is damaged: restore it from a backup", h.path(keyFile))
 	} else if !errors.Is(err, os.ErrNotExist) {
-		return nil, err
+		return nil, fmt.Errorf("read the hub's TLS key: %w", err)
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

@@ -91,7 +91,8 @@ func TestAForkEndsInANewOriginAndLosesNothing(t *testing.T) {
 			}
 		}
 	}
-	if !slices.Equal(kept, []string{logtest.PromptOf(3), logtest.PromptOf(5), logtest.PromptOf(4), logtest.PromptOf(5), logtest.PromptOf(6)}) {
+	prompt := logtest.PromptOf
+	if !slices.Equal(kept, []string{prompt(3), prompt(5), prompt(4), prompt(5), prompt(6)}) {
 		t.Errorf("kept %q", kept)
 	}
 	if got := logtest.SharedOf(t, twin, twin.Origin()); !slices.Equal(got, []string{"1", "2", "4t", "5t", "6"}) {
