@@ -83,9 +83,18 @@ linters:
           deny:
             - { pkg: github.com/harness/harness/events, desc: the vocabulary knows no log }
         nats:
-          files: ["!${base-path}/events/**", "!$test"]
+          files:
+            - "!${base-path}/events/internal/nats/**"
+            - "!${base-path}/events/internal/store/**"
+            - "!${base-path}/events/gateway/**"
+            - "!${base-path}/events/hub/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/nats-io, desc: only events and its subpackages import NATS }
+            - { pkg: github.com/nats-io, desc: "only the log's store, the gateway and the hub speak NATS" }
+        blocks:
+          files: ["!${base-path}/events/internal/store/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/events/internal/nats/blocks, desc: only the log's store reads JetStream's files }
         pebble:
           files: ["!${base-path}/projections/*.go", "!$test"]
           deny:

@@ -26,20 +26,20 @@ type Record struct {
 
 // NewRecord encodes an event whose text is already encrypted, and sets the
 // format and the hashes of the parts in its header.
-func NewRecord(e *Event, salt, sealedText []byte) (Record, error) {
+func NewRecord(e *Event, salt, encryptedText []byte) (Record, error) {
 	facts, err := Marshal(&e.Facts)
 	if err != nil {
 		return Record{}, fmt.Errorf("encode the facts of %s: %w", e.Kind, err)
 	}
 	e.Format, e.FactsHash, e.TextHash = Format, hashPart(salt, facts), nil
-	if len(sealedText) > 0 {
-		e.TextHash = hashPart(nil, sealedText)
+	if len(encryptedText) > 0 {
+		e.TextHash = hashPart(nil, encryptedText)
 	}
 	header, err := Marshal((*storedHeader)(&e.Header))
 	if err != nil {
 		return Record{}, fmt.Errorf("encode the header of %s: %w", e.Kind, err)
 	}
-	return Record{Header: header, Facts: facts, Salt: salt, Text: sealedText}, nil
+	return Record{Header: header, Facts: facts, Salt: salt, Text: encryptedText}, nil
 }
 
 // Hash is what the next event's Prev must be.
