@@ -18,7 +18,8 @@ func TestDoctorFindsAFullStoreAndStalePrices(t *testing.T) {
 	}
 	hook := func() {
 		cmd := exec.Command(filepath.Join(bin, "harness-hook"), "claude")
-		cmd.Env, cmd.Stdin = g.env, strings.NewReader(`{"session_id":"s","hook_event_name":"UserPromptSubmit","prompt":"`+strings.Repeat("word ", 400)+`"}`)
+		cmd.Env = g.env
+		cmd.Stdin = strings.NewReader(`{"session_id":"s","hook_event_name":"UserPromptSubmit","prompt":"` + strings.Repeat("word ", 400) + `"}`)
 		g.check(cmd.Run())
 	}
 	limit := func(bytes int) {

@@ -11,7 +11,8 @@ import (
 func TestACapsuleFindsItsEvidenceInAnotherMachinesEvents(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
-	desk, laptop := team.join("dev"), team.join("dev", "share")
+	desk := team.join("dev")
+	laptop := team.join("dev", "share")
 	desk.MustRun("memory", "add", "Written before sharing")
 	team.settle()
 	desk.MustRun("sync", "share")
@@ -22,7 +23,8 @@ func TestACapsuleFindsItsEvidenceInAnotherMachinesEvents(t *testing.T) {
 
 	capsule := filepath.Join(t.TempDir(), "capsule.json")
 	laptop.MustRun("capsule", "create", "--profile", "handoff", "--out", capsule)
-	if out := laptop.MustRun("capsule", "resume", capsule); !strings.Contains(out, "Memories (verified)") || strings.Count(out, "Written") != 4 {
+	if out := laptop.MustRun("capsule", "resume", capsule); !strings.Contains(out, "Memories (verified)") ||
+		strings.Count(out, "Written") != 4 {
 		t.Errorf("want four verified memories:\n%s", out)
 	}
 	if out := laptop.MustRun("capsule", "inspect", capsule, "--json"); !strings.Contains(out, `"missing_evidence": []`) {

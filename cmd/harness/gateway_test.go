@@ -43,7 +43,9 @@ func newGatewayAt(t *testing.T, home, config string) *gateway {
 	t.Parallel()
 	g := &gateway{T: t, root: t.TempDir()}
 	g.home, g.fakes = filepath.Join(g.root, home), filepath.Join(g.root, "fakes")
-	g.env = []string{"PATH=" + g.fakes + ":" + bin + ":" + g.utilities(), "HOME=" + g.root, "HARNESS_HOME=" + g.home, "HARNESS_HOOK_WAIT=60s", "USER=dev"}
+	g.env = []string{
+		"PATH=" + g.fakes + ":" + bin + ":" + g.utilities(), "HOME=" + g.root, "HARNESS_HOME=" + g.home, "HARNESS_HOOK_WAIT=60s", "USER=dev",
+	}
 	g.put(home+"/config.json", config)
 	g.put("shop/README.md", "")
 	t.Cleanup(func() {

@@ -39,7 +39,8 @@ func newMCPWorld(t *testing.T) *mcpWorld {
 
 func (w *mcpWorld) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, program), args...)
-	cmd.Dir, cmd.Env = w.project, []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "HARNESS_HOOK_WAIT=60s"}
+	cmd.Dir = w.project
+	cmd.Env = []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "HARNESS_HOOK_WAIT=60s"}
 	return cmd
 }
 
@@ -56,7 +57,8 @@ func (w *mcpWorld) run(input, program string, args ...string) string {
 
 func (w *mcpWorld) hook(session, event, fields string) {
 	w.calls++
-	w.run(fmt.Sprintf(`{"session_id":%q,"hook_event_name":%q,"tool_use_id":"c%d",%s}`, session, event, w.calls, fields), "harness-hook", "claude")
+	w.run(fmt.Sprintf(`{"session_id":%q,"hook_event_name":%q,"tool_use_id":"c%d",%s}`, session, event, w.calls, fields), "harness-hook",
+		"claude")
 }
 
 // call calls a tool as a session would, between its two hooks; an empty session has no hooks.

@@ -16,9 +16,11 @@ import (
 func TestTodayIsTheLocalDayEverywhere(t *testing.T) {
 	t.Parallel()
 	// In the zone chosen it is not near midnight, so the day cannot turn during the test.
-	name, zone := "Asia/Tokyo", time.FixedZone("", 9*60*60)
+	name := "Asia/Tokyo"
+	zone := time.FixedZone("", 9*60*60)
 	if hour := time.Now().In(zone).Hour(); hour < 1 || hour > 22 {
-		name, zone = "America/Phoenix", time.FixedZone("", -7*60*60)
+		name = "America/Phoenix"
+		zone = time.FixedZone("", -7*60*60)
 	}
 	year, month, day := time.Now().In(zone).Date()
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, zone)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -27,7 +28,9 @@ var WhatIf = Action("what-if", func(ctx context.Context, call *Call, trial repla
 })
 
 // ExportBundle sends a signed audit bundle in pieces. The selection's SessionName may be the start of an id.
-var ExportBundle = Stream("audit.export", func(ctx context.Context, call *Call, selection replay.Selection, send func([]byte) error) (replay.Contents, error) {
+var ExportBundle = Stream("audit.export", func(
+	ctx context.Context, call *Call, selection replay.Selection, send func([]byte) error,
+) (replay.Contents, error) {
 	err := call.Read(ctx, func(r *Reading) error {
 		if selection.SessionName == "" {
 			return nil
@@ -99,7 +102,7 @@ type AttestedSession struct {
 var Attest = Query("attest", func(ctx context.Context, r *Reading, request AttestRequest) (Attestation, error) {
 	head, err := r.Pipeline.Log().SignedHead()
 	if err != nil {
-		return Attestation{}, err
+		return Attestation{}, fmt.Errorf("sign the head of the log: %w", err)
 	}
 	attestation := Attestation{
 		Sessions: []AttestedSession{}, Head: head, HeadName: replay.HeadName(head.Seq, head.Hash), Signer: trust.Fingerprint(head.Key),
@@ -117,7 +120,8 @@ var Attest = Query("attest", func(ctx context.Context, r *Reading, request Attes
 		if !slices.Contains(session.Sources, schema.SourceHook) {
 			continue
 		}
-		if attestation.More = request.Limit > 0 && len(attestation.Sessions) == request.Limit; attestation.More {
+		attestation.More = request.Limit > 0 && len(attestation.Sessions) == request.Limit
+		if attestation.More {
 			break
 		}
 		attestation.Sessions = append(attestation.Sessions, r.attestSession(session))

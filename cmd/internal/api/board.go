@@ -43,7 +43,9 @@ var BoardNow = boardQuery("now", func(_ context.Context, _ *Reading, b pages.Boa
 })
 
 // BoardSessions lists the latest sessions.
-var BoardSessions = boardQuery("sessions", func(_ context.Context, _ *Reading, b pages.Board, request BoardRequest) (pages.Sessions, error) {
+var BoardSessions = boardQuery("sessions", func(
+	_ context.Context, _ *Reading, b pages.Board, request BoardRequest,
+) (pages.Sessions, error) {
 	return b.Sessions(cmp.Or(request.Limit, 50)), nil
 })
 

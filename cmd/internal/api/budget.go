@@ -34,14 +34,16 @@ type BudgetReport struct {
 
 // Budgets shows the limits and what has been spent against them.
 var Budgets = Query("budget", func(ctx context.Context, r *Reading, _ None) (BudgetReport, error) {
-	limits, project := r.policyHere(ctx).Budget, r.Workspace(ctx).Project
+	limits := r.policyHere(ctx).Budget
+	project := r.Workspace(ctx).Project
 	who := r.spender(project, "", "")
 	who.Today = observe.Today(r.Now)
 	report := BudgetReport{Day: r.Now.Std().Local().Format(time.DateOnly), Resets: who.Today.To, Budgets: []budgets.Standing{
 		budgets.Of(r.Views, schema.BudgetDay, limits.DayUSD, who), budgets.Of(r.Views, schema.BudgetProject, limits.ProjectDayUSD, who),
 	}}
 	if limits.SessionUSD > 0 {
-		for _, session := range sessions.List(r.Views, sessions.Filter{Origin: r.Origin, Projects: r.projectIDsHere(ctx), Since: who.Today.From}) {
+		activeToday := sessions.Filter{Origin: r.Origin, Projects: r.projectIDsHere(ctx), Since: who.Today.From}
+		for _, session := range sessions.List(r.Views, activeToday) {
 			who.Session, who.SessionName = session.ID, session.Name
 			report.Budgets = append(report.Budgets, budgets.Of(r.Views, schema.BudgetSession, limits.SessionUSD, who))
 		}
@@ -66,7 +68,8 @@ var RaiseBudget = Action("budget.raise", func(ctx context.Context, call *Call, r
 	e := &schema.Event{Header: schema.Header{Kind: schema.BudgetRaised, Source: schema.SourceOperator}}
 	e.Facts.Raise = &schema.Raise{Scope: request.Scope, NanoUSD: int64(request.Limit)}
 	err = call.Read(ctx, func(r *Reading) error {
-		limits, who := r.policyHere(ctx).Budget, r.spender(r.Workspace(ctx).Project, "", "")
+		limits := r.policyHere(ctx).Budget
+		who := r.spender(r.Workspace(ctx).Project, "", "")
 		limit, key := limits.DayUSD, "dayUsd"
 		e.Facts.Raise.Until = who.Today.To
 		switch request.Scope {
@@ -78,12 +81,20 @@ var RaiseBudget = Action("budget.raise", func(ctx context.Context, call *Call, r
 			if err != nil {
 				return err
 			}
-			limit, key, who.Session, who.SessionName = limits.SessionUSD, "sessionUsd", session.ID, session.Name
-			e.Session, e.Provider, e.Project, e.Facts.SessionName, e.Facts.Raise.Until = session.ID, session.Provider, session.Project, session.Name, 0
+			limit = limits.SessionUSD
+			key = "sessionUsd"
+			who.Session = session.ID
+			who.SessionName = session.Name
+			e.Session = session.ID
+			e.Provider = session.Provider
+			e.Project = session.Project
+			e.Facts.SessionName = session.Name
+			e.Facts.Raise.Until = 0
 		default:
 			return Usagef("%q is not a budget: use day, project or session", request.Scope)
 		}
-		switch standing = budgets.Of(r.Views, request.Scope, limit, who); {
+		standing = budgets.Of(r.Views, request.Scope, limit, who)
+		switch {
 		case limit == 0:
 			return fmt.Errorf("there is no such budget to raise here: set budget.%s in config.json, or run this in the project that sets it", key)
 		case request.Limit <= budgets.Dollars(limit):

@@ -48,7 +48,7 @@ var errRetry = errors.New("the daemon keeps stopping")
 func (c Client) exchange(ctx context.Context, route string, body []byte, receive func([]byte) error) ([]byte, error) {
 	caller, err := json.Marshal(c.Caller)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("encode the request: %w", err)
 	}
 	program := wire.FindProgram()
 	request := append(program.Frame(OpCall), []byte(route), caller, body)
@@ -74,12 +74,14 @@ func (c Client) attempt(ctx context.Context, program wire.Program, request wire.
 		if _, broken := errors.AsType[*net.OpError](err); broken {
 			return nil, errRetry
 		}
-		return nil, err
+		return nil, fmt.Errorf("send the request to the daemon: %w", err)
 	}
-	for frames := bufio.NewReader(conn); ; {
+	frames := bufio.NewReader(conn)
+	for {
 		frame, err := wire.ReadFrame(frames)
 		if err != nil {
-			return nil, fmt.Errorf("the daemon ended before it answered (%w): run the command again; its messages are in %s", err, c.Home.DaemonLog())
+			return nil, fmt.Errorf("the daemon ended before it answered (%w): run the command again; its messages are in %s",
+				err, c.Home.DaemonLog())
 		}
 		switch frame.Text(0) {
 		case opItem:

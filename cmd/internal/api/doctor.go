@@ -44,7 +44,8 @@ var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (He
 		return nil
 	})
 	health.Policy = PolicyHealth{Files: len(inForce.Sources), Problems: problems, Withheld: inForce.Withheld, Fence: inForce.Run.Fence}
-	health.Events, health.Halted = log.Head().Seq, describeError(call.Pipeline.Halted())
+	health.Events = log.Head().Seq
+	health.Halted = describeError(call.Pipeline.Halted())
 	health.StoreBytes, health.StoreLimit = log.Usage()
 	if health.Halted != "" {
 		return health, nil

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -69,7 +70,8 @@ func sendEvents(ctx context.Context, call *Call, request *EventsRequest, send fu
 	}); err != nil {
 		return err
 	}
-	log, sent := call.Pipeline.Log(), map[string]uint64{}
+	log := call.Pipeline.Log()
+	sent := map[string]uint64{}
 	for _, mark := range request.After {
 		sent[mark.Origin] = mark.Position
 	}
@@ -94,7 +96,9 @@ func sendEvents(ctx context.Context, call *Call, request *EventsRequest, send fu
 	}
 }
 
-func (r *EventsRequest) sendRange(ctx context.Context, log *events.Log, from uint64, end schema.Mark, send func(json.RawMessage) error) error {
+func (r *EventsRequest) sendRange(
+	ctx context.Context, log *events.Log, from uint64, end schema.Mark, send func(json.RawMessage) error,
+) error {
 	for e, err := range log.Read(ctx, end.Origin, from, end.Position) {
 		if err != nil {
 			return err
@@ -116,7 +120,7 @@ func (r *EventsRequest) sendRange(ctx context.Context, log *events.Log, from uin
 func sendJSON[T any](send func(json.RawMessage) error, value T) error {
 	line, err := json.Marshal(value)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode an event: %w", err)
 	}
 	return send(line)
 }

@@ -34,7 +34,8 @@ var PlanGates = Action("gates/plan", func(ctx context.Context, call *Call, names
 			}
 		}
 		unnamed := func(name string) bool { return !slices.Contains(names, name) }
-		gates, checks = slices.DeleteFunc(gates, unnamed), slices.DeleteFunc(decide.CheckNames(), unnamed)
+		gates = slices.DeleteFunc(gates, unnamed)
+		checks = slices.DeleteFunc(decide.CheckNames(), unnamed)
 	}
 	if len(gates)+len(checks) == 0 {
 		return nil, noCommand(p, "no gate is configured here")
@@ -44,7 +45,8 @@ var PlanGates = Action("gates/plan", func(ctx context.Context, call *Call, names
 
 func noCommand(p *policy.Policy, problem string) error {
 	if p.Trust == policy.Unaccepted {
-		return errors.New(problem + ": the project's policy is not accepted, so its commands do not run; read it, then run `harness policy accept --all`")
+		return errors.New(problem + ": the project's policy is not accepted, so its commands do not run; " +
+			"read it, then run `harness policy accept --all`")
 	}
 	return errors.New(problem + ": run `harness init`, or set grind.lintCommand, grind.testCommand or docs.command")
 }
@@ -112,7 +114,8 @@ var Report = Query("report", func(ctx context.Context, r *Reading, request Repor
 	// A faulty override leaves the built-in prices, and `harness spend` names the fault.
 	table, _ := prices.InForce(string(r.Pipeline.Home()))
 	for _, s := range selected {
-		state, spent := turns.Get(r.Views, s.Origin, s.ID), spend.Session(r.Views, table, s.ID)
+		state := turns.Get(r.Views, s.Origin, s.ID)
+		spent := spend.Session(r.Views, table, s.ID)
 		own := Outcomes{Tally: turns.Sum(turns.GetTally(r.Views, s.Origin, s.ID)), Cost: spent.Cost, Unpriced: spent.Unpriced}
 		response.Sessions = append(response.Sessions, SessionReport{
 			Session: s.Name, Provider: s.Provider, Project: projects.Name(r.Views, s.Project), Last: s.Last,

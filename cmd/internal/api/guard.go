@@ -47,7 +47,9 @@ var Check = Action("check", func(ctx context.Context, call *Call, request CheckR
 	}
 	checked := Checked{Verdict: Pass, Shell: e.Text.Shell}
 	if d := outcome.Decision; d.Verdict.Refuses() {
-		checked.Verdict, checked.Rule, checked.Reason = string(d.Verdict), d.Rule, strings.TrimSuffix(outcome.Text, " rule="+d.Rule)
+		checked.Verdict = string(d.Verdict)
+		checked.Rule = d.Rule
+		checked.Reason = strings.TrimSuffix(outcome.Text, " rule="+d.Rule)
 	}
 	return checked, nil
 }).ForAgents()
@@ -119,29 +121,33 @@ var Why = Query("why", func(ctx context.Context, r *Reading, request WhyRequest)
 	}
 	list := Decisions{Now: r.Now, Decisions: []Explanation{}}
 	for _, d := range guards.Decisions(r.Views) {
-		if d.Routine && !request.All && request.Rule == "" || request.Rule != "" && !strings.HasPrefix(d.Rule+":", request.Rule+":") ||
-			session.ID != "" && d.Session != session.ID || outside(ids, d.Project) {
+		routine := d.Routine && !request.All && request.Rule == ""
+		otherRule := request.Rule != "" && !strings.HasPrefix(d.Rule+":", request.Rule+":")
+		otherSession := session.ID != "" && d.Session != session.ID
+		if routine || otherRule || otherSession || outside(ids, d.Project) {
 			continue
 		}
 		e, err := r.Pipeline.Log().Get(ctx, d.Ref.Origin, d.Position)
 		if err != nil {
 			return Decisions{}, err
 		}
-		if list.Decisions = append(list.Decisions, r.explain(e)); len(list.Decisions) == request.Limit {
+		list.Decisions = append(list.Decisions, r.explain(e))
+		if len(list.Decisions) == request.Limit {
 			break
 		}
 	}
 	// A rule of an earlier version is no mistake while it has decisions.
 	id, _, _ := strings.Cut(request.Rule, ":")
 	if id != "" && len(list.Decisions) == 0 && !slices.ContainsFunc(decide.Rules(), func(rule decide.Rule) bool { return rule.ID == id }) {
-		return list, Usagef("there is no rule %q: `harness why --all` shows those that have decided, and docs/guard.md lists them all", request.Rule)
+		return list, Usagef("there is no rule %q: `harness why --all` shows those that have decided, and docs/guard.md lists them all",
+			request.Rule)
 	}
 	return list, nil
 }).ForAgents()
 
 // Explain explains the decision on the event with the given id.
 var Explain = Query("why.one", func(ctx context.Context, r *Reading, id string) (Explanation, error) {
-	e, err := r.decided(ctx, id)
+	e, err := r.decidedEvent(ctx, id)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -152,7 +158,7 @@ var Explain = Query("why.one", func(ctx context.Context, r *Reading, id string) 
 var Allow = Action("allow", func(ctx context.Context, call *Call, id string) (explanation Explanation, err error) {
 	var refused *schema.Event
 	err = call.Read(ctx, func(r *Reading) error {
-		if refused, err = r.decided(ctx, id); err == nil {
+		if refused, err = r.decidedEvent(ctx, id); err == nil {
 			explanation = r.explain(refused)
 		}
 		return err
@@ -163,19 +169,21 @@ var Allow = Action("allow", func(ctx context.Context, call *Call, id string) (ex
 	if !explanation.Allowable {
 		return Explanation{}, fmt.Errorf("event %s is not an action that was refused on this machine: `harness why` lists those", id)
 	}
-	e := &schema.Event{Header: schema.Header{Kind: schema.ActionAllowed, Source: schema.SourceOperator, Project: refused.Project, Worktree: refused.Worktree}}
+	e := &schema.Event{Header: schema.Header{Kind: schema.ActionAllowed, Source: schema.SourceOperator}}
+	e.Project, e.Worktree = refused.Project, refused.Worktree
 	e.Facts.Allows = &schema.Allowance{Refusal: refused.Ref(), Action: refused.Facts.Guard.Action}
 	_, err = call.Pipeline.Append(ctx, nil, e, nil)
 	return explanation, err
 })
 
-func (r *Reading) decided(ctx context.Context, id string) (*schema.Event, error) {
+func (r *Reading) decidedEvent(ctx context.Context, id string) (*schema.Event, error) {
 	ref, err := schema.ParseRef(id)
 	if err != nil {
 		return nil, Usagef("%v", err)
 	}
 	ref.Origin = cmp.Or(ref.Origin, r.Origin)
-	position, found := ref.Seq, ref.Seq <= r.Pipeline.Log().Head().Seq
+	position := ref.Seq
+	found := ref.Seq <= r.Pipeline.Log().Head().Seq
 	if ref.Origin != r.Origin {
 		position, found = guards.Position(r.Views, ref)
 	}
@@ -199,7 +207,8 @@ func (r *Reading) explain(e *schema.Event) Explanation {
 		Allowable: e.Origin == r.Origin && d.Verdict.Refuses() && e.Kind.BeforeAction() && e.Facts.Guard != nil,
 	}
 	if lifted, ok := guards.Lifted(d); ok {
-		x.Rule, x.Lifts = lifted.Rule, short(lifted.Value)
+		x.Rule = lifted.Rule
+		x.Lifts = short(lifted.Value)
 	}
 	if e.Text.Site != nil {
 		x.Dir = e.Text.Site.Dir

@@ -39,7 +39,7 @@ func (r *Reading) lessonsFor(who *requester) LessonList {
 	memory.Rank(all, settings, "", "")
 	list := LessonList{Enabled: settings.Enabled, Lessons: []ListedLesson{}}
 	for _, lesson := range all {
-		// What waits for approval must not reach an agent by this road either.
+		// What waits for approval must not reach an agent through this list either.
 		if !who.agent || lesson.State != memory.Quarantined {
 			list.Lessons = append(list.Lessons, ListedLesson{lesson, ingest.BrokenRef(who.workspace.Root, lesson.Refs)})
 		}
@@ -85,7 +85,8 @@ var AddLesson = Action("lessons/add", func(ctx context.Context, call *Call, requ
 			return nil, fmt.Errorf("nothing was written: the ref %q is not in this worktree; give PATH or PATH:SYMBOL from its root", broken)
 		}
 		e := memory.Add(who.workspace.Project, rand.Text(), facts, request.MemoryBody)
-		if known, ok := memory.Get(r.Views, memory.Viewer{Origin: r.Origin, Now: r.Now}, e.Facts.Memory.ID); ok && who.agent && known.Author == memory.ByOperator {
+		known, ok := memory.Get(r.Views, memory.Viewer{Origin: r.Origin, Now: r.Now}, e.Facts.Memory.ID)
+		if ok && who.agent && known.Author == memory.ByOperator {
 			return nil, fmt.Errorf("nothing was written: the operator has already ruled on this lesson (%s, %s)", known.ID, known.State)
 		}
 		return who.sign(e), nil
@@ -100,7 +101,8 @@ func (request *LessonRequest) check(call *Call) error {
 	for i, ref := range request.Refs {
 		request.Refs[i] = path.Clean(ref)
 	}
-	gates := slices.Concat(decide.GateNames(), decide.CheckNames(), []string{schema.RailPlan, schema.RailEmptyDiff, schema.RailShip, memory.GateStagnation})
+	rails := []string{schema.RailPlan, schema.RailEmptyDiff, schema.RailShip, memory.GateStagnation}
+	gates := slices.Concat(decide.GateNames(), decide.CheckNames(), rails)
 	whole := strings.Join(append([]string{request.Text, request.Avoid, request.Prefer, request.Check}, request.Tokens...), " ")
 	switch {
 	case request.Text == "":
@@ -136,13 +138,18 @@ var PromoteLesson = Action("lessons/promote", func(ctx context.Context, call *Ca
 		from := named[0].Entry
 		lesson := *from.Lesson
 		lesson.Promoted = true
-		facts := schema.Memory{Plane: schema.PlanePersonal, Lesson: &lesson, Pinned: from.Pinned, Starts: from.Starts, Expires: from.Expires, Evidence: []schema.Ref{from.Source}}
+		facts := schema.Memory{
+			Plane: schema.PlanePersonal, Lesson: &lesson, Pinned: from.Pinned,
+			Starts: from.Starts, Expires: from.Expires, Evidence: []schema.Ref{from.Source},
+		}
 		return memory.Add("", rand.Text(), facts, from.MemoryBody), nil
 	})
 })
 
 // changeLesson logs the event that write makes, and returns its lesson.
-func changeLesson(ctx context.Context, call *Call, asked Asked, write func(*Reading, *requester) (*schema.Event, error)) (lesson ListedLesson, err error) {
+func changeLesson(
+	ctx context.Context, call *Call, asked Asked, write func(*Reading, *requester) (*schema.Event, error),
+) (lesson ListedLesson, err error) {
 	var who requester
 	var e *schema.Event
 	if err = call.Read(ctx, func(r *Reading) error {

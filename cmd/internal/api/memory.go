@@ -18,13 +18,15 @@ func (r *Reading) memoryViewer(who *requester) memory.Viewer {
 func (r *Reading) memoryNamed(who *requester, id string) (memory.Entry, error) {
 	var found []memory.Entry
 	for entry := range memory.All(r.Views, r.memoryViewer(who), id) {
-		if found = append(found, entry); len(found) > 1 {
+		found = append(found, entry)
+		if len(found) > 1 {
 			return memory.Entry{}, fmt.Errorf("more than one memory begins with %q: give more of the id", id)
 		}
 	}
 	switch {
 	case len(found) == 0 || id == "":
-		return memory.Entry{}, fmt.Errorf("no memory of this project begins with %q: `harness memory list --all` shows them, and `harness lessons list` the lessons", id)
+		return memory.Entry{}, fmt.Errorf("no memory of this project begins with %q: "+
+			"`harness memory list --all` shows them, and `harness lessons list` the lessons", id)
 	case who.agent && found[0].State != memory.Active:
 		return memory.Entry{}, fmt.Errorf("memory %s is %s", found[0].ID, found[0].State)
 	}
@@ -52,7 +54,8 @@ type MemoryList struct {
 
 // Memories reads memory.
 var Memories = Query("memory", func(ctx context.Context, r *Reading, request MemoryRequest) (MemoryList, error) {
-	who, list := r.requester(ctx, request.Asked), MemoryList{Memories: []memory.Entry{}, Now: r.Now}
+	who := r.requester(ctx, request.Asked)
+	list := MemoryList{Memories: []memory.Entry{}, Now: r.Now}
 	viewer := r.memoryViewer(&who)
 	switch {
 	case request.ID != "":
@@ -64,16 +67,19 @@ var Memories = Query("memory", func(ctx context.Context, r *Reading, request Mem
 	}
 	for entry := range memory.All(r.Views, viewer, "") {
 		switch {
-		case entry.Lesson != nil || request.Plane != "" && entry.Plane != request.Plane:
-		case entry.State == memory.Active || request.All && !who.agent:
+		case entry.Lesson != nil || (request.Plane != "" && entry.Plane != request.Plane):
+		case entry.State == memory.Active || (request.All && !who.agent):
 			list.Memories = append(list.Memories, entry)
 		case entry.State == memory.Quarantined:
 			list.Quarantined++
 		}
 	}
 	slices.SortFunc(list.Memories, func(a, b memory.Entry) int {
-		if a.Pinned != b.Pinned {
-			return map[bool]int{true: -1, false: 1}[a.Pinned]
+		switch {
+		case a.Pinned && !b.Pinned:
+			return -1
+		case b.Pinned && !a.Pinned:
+			return 1
 		}
 		return cmp.Or(cmp.Compare(b.Added, a.Added), cmp.Compare(b.Source.Seq, a.Source.Seq))
 	})

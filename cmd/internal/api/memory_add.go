@@ -26,12 +26,13 @@ type MemoryWrite struct {
 
 func (r *Reading) memoryWriter(who *requester, request MemoryWrite) memory.Writer {
 	return memory.Writer{
-		Agent: who.agent, ReadOutside: who.session.ReadOutside, Persist: cmp.Or(request.Persist, who.session.Persist), Policy: r.policyOver(who).Memory,
+		Agent: who.agent, ReadOutside: who.session.ReadOutside, Persist: cmp.Or(request.Persist, who.session.Persist),
+		Policy: r.policyOver(who).Memory,
 	}
 }
 
-// shelfOf is the workspace that an event about a plane belongs to: none for the personal one.
-func (who *requester) shelfOf(plane schema.Plane) *observe.Workspace {
+// workspaceOf is the workspace that an event about a plane belongs to: none for the personal one.
+func (who *requester) workspaceOf(plane schema.Plane) *observe.Workspace {
 	if plane == schema.PlanePersonal {
 		return nil
 	}
@@ -61,7 +62,8 @@ func (r Remembered) String() string {
 	case r.Known:
 		return "Already remembered, as " + r.ID + "."
 	case r.State == memoryview.Quarantined:
-		return "Kept as " + r.ID + ", in quarantine, since this session has read content from outside. No session is shown it until the operator approves it."
+		return "Kept as " + r.ID + ", in quarantine, since this session has read content from outside. " +
+			"No session is shown it until the operator approves it."
 	}
 	return "Remembered as " + r.ID + ", in the " + string(r.Plane) + " plane."
 }
@@ -76,7 +78,8 @@ var Remember = Action("memory.add", func(ctx context.Context, call *Call, reques
 		if err := r.admit(ctx, &who, &writer, &request); err != nil {
 			return err
 		}
-		if done.Entry, done.Known = r.alreadyKnown(&who, &request); !done.Known {
+		done.Entry, done.Known = r.alreadyKnown(&who, &request)
+		if !done.Known {
 			e = who.sign(writer.Event(&request.Note, who.workspace.Project, request.Supersedes, request.Evidence))
 		}
 		return nil
@@ -87,13 +90,14 @@ var Remember = Action("memory.add", func(ctx context.Context, call *Call, reques
 		return done, nil
 	}
 	viewer := memoryview.Viewer{Origin: call.Pipeline.Log().Origin(), Project: who.workspace.Project, Now: call.Pipeline.Now()}
-	if _, err := call.Pipeline.Append(ctx, who.shelfOf(request.Plane), e, func(views projections.Reader, _ *schema.Event) error {
-		// Two sessions that replace one memory at once would leave both successors standing.
+	// Two sessions that replace one memory at once would leave both successors standing.
+	notYetSuperseded := func(views projections.Reader, _ *schema.Event) error {
 		if old, _ := memoryview.Get(views, viewer, request.Supersedes); old.State == memoryview.Superseded {
 			return nothingWritten(fmt.Errorf("memory %s is already superseded by %s: supersede that one", old.ID, old.SupersededBy))
 		}
 		return nil
-	}); err != nil {
+	}
+	if _, err := call.Pipeline.Append(ctx, who.workspaceOf(request.Plane), e, notYetSuperseded); err != nil {
 		return done, err
 	}
 	err = call.Pipeline.Read(ctx, func(views projections.Reader) error {
@@ -114,7 +118,7 @@ func (r *Reading) admit(ctx context.Context, who *requester, writer *memory.Writ
 		if old, err = r.memoryNamed(who, request.Supersedes); err != nil {
 			return err
 		}
-		if old.Lesson != nil || request.Plane != "" && request.Plane != old.Plane {
+		if old.Lesson != nil || (request.Plane != "" && request.Plane != old.Plane) {
 			return errors.New("a memory is superseded only by a memory in the same plane; for a lesson, use `harness lessons`")
 		}
 		request.Supersedes, request.Plane, request.Type = old.ID, old.Plane, cmp.Or(request.Type, old.Type)
@@ -134,7 +138,8 @@ func (r *Reading) admit(ctx context.Context, who *requester, writer *memory.Writ
 	here := r.here(who)
 	for i := range request.Evidence {
 		ref := &request.Evidence[i]
-		if ref.Origin = cmp.Or(ref.Origin, r.Origin); !here.Holds(ctx, *ref) {
+		ref.Origin = cmp.Or(ref.Origin, r.Origin)
+		if !here.Holds(ctx, *ref) {
 			return fmt.Errorf("the log has no event %s: `harness events` lists them", ref)
 		}
 	}
@@ -177,10 +182,13 @@ var MemoryImport = Action("memory.import", func(ctx context.Context, call *Call,
 	var drafts []*intake.Draft
 	if err := call.Read(ctx, func(r *Reading) error {
 		who := r.requester(ctx, request.Asked)
-		writer, known := r.memoryWriter(&who, request.MemoryWrite), map[string]bool{}
+		writer := r.memoryWriter(&who, request.MemoryWrite)
+		known := map[string]bool{}
 		for entry := range memoryview.All(r.Views, r.memoryViewer(&who), "") {
 			// An old export must not bring back what was superseded since.
-			known[string(entry.Plane)+entry.Text] = entry.State != memoryview.Expired || known[string(entry.Plane)+entry.Text]
+			if entry.State != memoryview.Expired {
+				known[string(entry.Plane)+entry.Text] = true
+			}
 		}
 		counts, drafts = ImportedNotes{}, nil
 		var faults []string
@@ -193,8 +201,10 @@ var MemoryImport = Action("memory.import", func(ctx context.Context, call *Call,
 			case note.Expires != 0 && note.Expires <= r.Now:
 				counts.Expired++
 			default:
-				counts.Added, known[string(note.Plane)+note.Text] = counts.Added+1, true
-				drafts = append(drafts, r.Pipeline.Prepare(who.shelfOf(note.Plane), who.sign(writer.Event(&note, who.workspace.Project, "", nil))))
+				counts.Added++
+				known[string(note.Plane)+note.Text] = true
+				e := who.sign(writer.Event(&note, who.workspace.Project, "", nil))
+				drafts = append(drafts, r.Pipeline.Prepare(who.workspaceOf(note.Plane), e))
 			}
 		}
 		const faultsShown = 10

@@ -32,7 +32,8 @@ var MemoryEdit = Action("memory.edit", func(ctx context.Context, call *Call, req
 	case "pin", "unpin":
 		e = memory.Pin(&entry, request.Verb == "pin")
 	case "approve":
-		if e = memory.Approve(&entry); entry.State != memory.Quarantined {
+		e = memory.Approve(&entry)
+		if entry.State != memory.Quarantined {
 			return entry, fmt.Errorf("memory %s is %s, and waits for no approval", entry.ID, entry.State)
 		}
 	case "forget":

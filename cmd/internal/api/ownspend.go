@@ -34,13 +34,14 @@ var OwnSpend = Query("spend.own", func(ctx context.Context, r *Reading, asked As
 	if who.session.ID != "" {
 		report.Session = new(spend.Session(r.Views, table, who.session.ID))
 	}
-	limits, spender := r.policyOver(&who).Budget, r.spender(who.workspace.Project, who.session.Provider, who.session.Name)
+	limits := r.policyOver(&who).Budget
+	spender := r.spender(who.workspace.Project, who.session.Provider, who.session.Name)
 	report.Budgets = slices.DeleteFunc([]budgets.Standing{
 		budgets.Of(r.Views, schema.BudgetSession, limits.SessionUSD, spender),
 		budgets.Of(r.Views, schema.BudgetProject, limits.ProjectDayUSD, spender),
 		budgets.Of(r.Views, schema.BudgetDay, limits.DayUSD, spender),
 	}, func(s budgets.Standing) bool {
-		return s.Limit == 0 || s.Scope == schema.BudgetSession && report.Session == nil
+		return s.Limit == 0 || (s.Scope == schema.BudgetSession && report.Session == nil)
 	})
 	return report, nil
 }).ForAgents()

@@ -128,7 +128,7 @@ func describePolicy(p *policy.Policy, files policy.Files) (PolicyReport, error) 
 }
 
 func layerOf(p *policy.Policy, files policy.Files, key string) string {
-	if key == "mode" && p.Flags.Mode != "" || key == "grind.enabled" && p.Flags.Grind != nil {
+	if (key == "mode" && p.Flags.Mode != "") || (key == "grind.enabled" && p.Flags.Grind != nil) {
 		return "flag"
 	}
 	for _, f := range slices.Backward(files) {
@@ -179,7 +179,8 @@ var SetFlag = Action("policy.flag", func(ctx context.Context, call *Call, reques
 	if request.Name == schema.FlagMode {
 		values = []string{"", string(policy.Paired), string(policy.Solo), string(policy.Focus)}
 	}
-	if !slices.Contains([]string{schema.FlagMode, schema.FlagGrind, schema.FlagPause}, request.Name) || !slices.Contains(values, request.Value) {
+	names := []string{schema.FlagMode, schema.FlagGrind, schema.FlagPause}
+	if !slices.Contains(names, request.Name) || !slices.Contains(values, request.Value) {
 		return PolicyReport{}, Usagef("%q is not a value of the flag %q", request.Value, request.Name)
 	}
 	call.Refresh(ctx)

@@ -60,9 +60,12 @@ var Result = Query("result", func(ctx context.Context, r *Reading, request Resul
 	}
 	if who := r.requester(ctx, request.Asked); who.agent {
 		if !r.mayRead(&who, owner) {
-			return ResultPage{}, &Error{ExitFailed, "result-not-yours", "a session reads only its own results and those it inherited: ask the operator"}
+			return ResultPage{}, &Error{
+				ExitFailed, "result-not-yours", "a session reads only its own results and those it inherited: ask the operator",
+			}
 		}
-		if request.Limit = min(request.Limit, maxAgentPageChars); request.Limit == 0 {
+		request.Limit = min(request.Limit, maxAgentPageChars)
+		if request.Limit == 0 {
 			request.Limit = agentPageChars
 		}
 	}
@@ -78,7 +81,8 @@ var Result = Query("result", func(ctx context.Context, r *Reading, request Resul
 
 func (r *Reading) mayRead(who *requester, owner string) bool {
 	slice, _ := handoff.Get(r.Views, r.Origin, who.session.ID)
-	return owner != "" && (owner == who.session.ID || slices.ContainsFunc(slice.Lineage, func(l handoff.Link) bool { return l.Session == owner }))
+	inherited := slices.ContainsFunc(slice.Lineage, func(l handoff.Link) bool { return l.Session == owner })
+	return owner != "" && (owner == who.session.ID || inherited)
 }
 
 func resultFault(err error) error {
@@ -88,7 +92,8 @@ func resultFault(err error) error {
 	case errors.Is(err, content.ErrPruned):
 		return &Error{ExitFailed, "result-pruned", "that result was erased for its age (record.retentionDays); its event keeps its start and end"}
 	case errors.Is(err, content.ErrUnknown):
-		return &Error{ExitFailed, "result-unknown", "no result has that reference here: give the whole of it; stored results stay on the machine that made them"}
+		return &Error{ExitFailed, "result-unknown",
+			"no result has that reference here: give the whole of it; stored results stay on the machine that made them"}
 	}
 	return fmt.Errorf("that result cannot be read: %w", err)
 }
@@ -100,14 +105,16 @@ func pageOf(text string, request *ResultRequest) (ResultPage, error) {
 	}
 	page.Text = text[byteOffset(text, request.Offset):]
 	if request.Limit > 0 && request.Limit < page.Total-request.Offset {
-		page.Text, page.Next = page.Text[:byteOffset(page.Text, request.Limit)], request.Offset+request.Limit
+		page.Text = page.Text[:byteOffset(page.Text, request.Limit)]
+		page.Next = request.Offset + request.Limit
 	}
 	return page, nil
 }
 
 func byteOffset(text string, chars int) int {
 	for at := range text {
-		if chars--; chars < 0 {
+		chars--
+		if chars < 0 {
 			return at
 		}
 	}
@@ -126,9 +133,10 @@ var ContentErase = Action("content.erase", func(ctx context.Context, call *Call,
 	} else {
 		err = call.Read(ctx, func(r *Reading) error {
 			session, err := sessions.Find(r.Views, request.Session)
-			if pruned.Session = session.ID; err != nil {
+			if err != nil {
 				return err
 			}
+			pruned.Session = session.ID
 			return r.Pipeline.Content().Forget(session.ID)
 		})
 	}

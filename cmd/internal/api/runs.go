@@ -20,8 +20,8 @@ import (
 	"github.com/harness/harness/schema/prices"
 )
 
-// runPatience is how long a command waits for a run to act on it.
-const runPatience = 30 * time.Second
+// runTimeout is how long a command waits for a run to act on it.
+const runTimeout = 30 * time.Second
 
 // RunsRequest narrows the list of runs.
 type RunsRequest struct {
@@ -72,7 +72,7 @@ var StopRun = Action("runs.stop", func(ctx context.Context, call *Call, prefix s
 	e := runEvent(schema.RunStopRequested, current.Provider, schema.Run{ID: current.ID})
 	e.Source, e.Project = schema.SourceOperator, current.Project
 	_, err = call.Pipeline.Append(ctx, nil, e, nil)
-	for deadline := time.Now().Add(runPatience); err == nil && current.Outcome == ""; current, err = call.findRun(ctx, current.ID) {
+	for deadline := time.Now().Add(runTimeout); err == nil && current.Outcome == ""; current, err = call.findRun(ctx, current.ID) {
 		if time.Now().After(deadline) || ctx.Err() != nil {
 			return current, fmt.Errorf("the stop is recorded, but run %s has not ended yet: its `harness run` may be suspended", current.ID)
 		}
@@ -89,7 +89,7 @@ type RunMessage struct {
 
 // SendToRun returns once a held run has taken the message.
 var SendToRun = Action("runs.send", func(ctx context.Context, call *Call, request RunMessage) (run.Summary, error) {
-	for deadline := time.Now().Add(runPatience); ; {
+	for deadline := time.Now().Add(runTimeout); ; {
 		current, err := call.findRun(ctx, request.Run)
 		switch {
 		case err != nil:
@@ -138,7 +138,8 @@ func (r *Reading) summarise(each runs.Run) run.Summary {
 		after = *sessionUse(r.Views, r.spender(each.Project, each.Provider, each.Session))
 	}
 	summary.Use = run.Use{
-		Tokens: max(after.Tokens-before.Tokens, 0), Unpriced: max(after.Unpriced-before.Unpriced, 0), Cost: prices.Money(max(after.NanoUSD-before.NanoUSD, 0)),
+		Tokens: max(after.Tokens-before.Tokens, 0), Unpriced: max(after.Unpriced-before.Unpriced, 0),
+		Cost: prices.Money(max(after.NanoUSD-before.NanoUSD, 0)),
 	}
 	if session, found := sessions.Get(r.Views, each.Origin, each.SessionID()); found {
 		summary.Title = session.Title.Text
@@ -179,7 +180,9 @@ func (s *Service) closeAbandonedRuns(ctx context.Context) {
 			continue
 		}
 		s.Refresh(ctx)
-		err := s.closeRun(ctx, each, run.Ending{Verdict: run.Verdict{Outcome: schema.Stopped, Cause: "abandoned", Reason: "its `harness run` was killed"}})
+		err := s.closeRun(ctx, each, run.Ending{
+			Verdict: run.Verdict{Outcome: schema.Stopped, Cause: "abandoned", Reason: "its `harness run` was killed"},
+		})
 		if err == nil && each.Session != "" {
 			end := run.SessionEnd(each.ID, each.Provider, each.Session, schema.Stopped)
 			_, err = s.Pipeline.Record(ctx, schema.SourceStream, []provider.Report{end})

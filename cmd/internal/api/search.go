@@ -57,7 +57,8 @@ var Search = Query("search", func(ctx context.Context, r *Reading, request Searc
 		query.Session = session.ID
 	}
 	hits, more := search.Find(r.Views, query)
-	result.Hits, result.More = append(result.Hits, hits...), more
+	result.Hits = append(result.Hits, hits...)
+	result.More = more
 	for _, hit := range hits {
 		result.add(r, hit.Origin, hit.Project)
 	}

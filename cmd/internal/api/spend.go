@@ -104,7 +104,7 @@ func (r *Reading) originsCalled(text string) (ids []string, err error) {
 		return nil, nil
 	}
 	for _, origin := range projects.Origins(r.Views) {
-		if text == "." && origin.ID == r.Origin || strings.HasPrefix(origin.ID, text) || strings.EqualFold(origin.Host, text) {
+		if (text == "." && origin.ID == r.Origin) || strings.HasPrefix(origin.ID, text) || strings.EqualFold(origin.Host, text) {
 			ids = append(ids, origin.ID)
 		}
 	}

@@ -41,7 +41,8 @@ func (l *link) replace(member hub.Membership, err error) {
 	if l.replicator != nil {
 		l.replicator.Stop()
 	}
-	if l.replicator, l.absent = nil, err; err == nil {
+	l.replicator, l.absent = nil, err
+	if err == nil {
 		l.replicator = l.start(member)
 	}
 }
@@ -119,16 +120,19 @@ func syncReport(ctx context.Context, call *Call) (report SyncReport, err error) 
 	report = SyncReport{Origin: log.Origin(), Projects: []SharedProject{}, Others: []OtherOrigin{}}
 	report.Hub = []string{}
 	if replicator, err := call.link.current(); err == nil {
-		report.Joined, report.Status = true, replicator.Status()
+		report.Joined = true
+		report.Status = replicator.Status()
 	} else if !errors.Is(err, hub.ErrNotJoined) {
 		return report, err
 	}
 	sharing, err := log.Sharing()
 	if err != nil {
-		return report, err
+		return report, fmt.Errorf("read what is shared: %w", err)
 	}
 	err = call.Read(ctx, func(r *Reading) error {
-		report.All, report.Projects, report.Others = sharing.All, sharedProjects(r, sharing), otherOrigins(r, report.Origins)
+		report.All = sharing.All
+		report.Projects = sharedProjects(r, sharing)
+		report.Others = otherOrigins(r, report.Origins)
 		return nil
 	})
 	if head := log.Head().Seq; report.Joined {
@@ -216,7 +220,8 @@ var Share = Action("sync.share", func(ctx context.Context, call *Call, request S
 	place := call.Workspace(ctx)
 	err := call.Read(ctx, func(r *Reading) (err error) {
 		ids, err = r.narrowTo(ctx, request.Project)
-		if err == nil && slices.ContainsFunc(ids, func(id string) bool { return projects.Canonical(r.Views, id) != projects.Canonical(r.Views, ids[0]) }) {
+		isAnother := func(id string) bool { return projects.Canonical(r.Views, id) != projects.Canonical(r.Views, ids[0]) }
+		if err == nil && slices.ContainsFunc(ids, isAnother) {
 			return Usagef("several projects are called %q: give the remote or the id", request.Project)
 		}
 		return err
@@ -230,15 +235,15 @@ var Share = Action("sync.share", func(ctx context.Context, call *Call, request S
 		place = nil
 	}
 	sharing, err := call.Pipeline.Log().Sharing()
-	for _, share := range sharing.Changes(ids, request.Level) {
-		if err == nil {
-			e := &schema.Event{Header: schema.Header{Kind: schema.SyncShared, Source: schema.SourceOperator}}
-			e.Facts.Share = &share
-			_, err = call.Pipeline.Append(ctx, place, e, nil)
-		}
-	}
 	if err != nil {
-		return SyncReport{}, err
+		return SyncReport{}, fmt.Errorf("read what is shared now: %w", err)
+	}
+	for _, share := range sharing.Changes(ids, request.Level) {
+		e := &schema.Event{Header: schema.Header{Kind: schema.SyncShared, Source: schema.SourceOperator}}
+		e.Facts.Share = &share
+		if _, err := call.Pipeline.Append(ctx, place, e, nil); err != nil {
+			return SyncReport{}, fmt.Errorf("log the change of sharing: %w", err)
+		}
 	}
 	return syncReport(ctx, call)
 })

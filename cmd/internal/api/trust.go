@@ -39,7 +39,8 @@ func (r *Reading) trustList() TrustList {
 	}
 	for _, origin := range projects.Origins(r.Views) {
 		if origin.ID != r.Origin && len(origin.Keys) > 0 {
-			list.Trusted = append(list.Trusted, trustRow(schema.Trusted{Key: origin.Keys[len(origin.Keys)-1], Label: origin.Operator + "@" + origin.Host}, "hub"))
+			latest := schema.Trusted{Key: origin.Keys[len(origin.Keys)-1], Label: origin.Operator + "@" + origin.Host}
+			list.Trusted = append(list.Trusted, trustRow(latest, "hub"))
 		}
 	}
 	return list
@@ -77,7 +78,8 @@ var TrustChange = Action("trust.change", func(ctx context.Context, call *Call, r
 		return TrustRow{}, err
 	}
 	e := &schema.Event{Header: schema.Header{Kind: schema.TrustAdded, Source: schema.SourceOperator}}
-	if e.Facts.Trusted = &trusted; request.Remove {
+	e.Facts.Trusted = &trusted
+	if request.Remove {
 		e.Kind = schema.TrustRemoved
 	}
 	_, err := call.Pipeline.Append(ctx, nil, e, nil)
@@ -89,9 +91,10 @@ func (r *Reading) grantNamed(request *TrustRequest) (trusted schema.Trusted, err
 	switch {
 	case request.Handoff != "":
 		slice, err := r.sliceNamed(request.Handoff)
-		if trusted.Handoff = slice.ID; err != nil {
+		if err != nil {
 			return trusted, err
 		}
+		trusted.Handoff = slice.ID
 	case request.Operator == "":
 		if trusted.Key, err = capsule.ParseKey(request.Key); err != nil && !request.Remove {
 			return trusted, Usagef("%v", err)

@@ -74,7 +74,8 @@ func drawAttestedSession(s *show.Screen, session api.AttestedSession) {
 		refusals = append(refusals, fmt.Sprintf("%s %d", refusal.Rule, refusal.Count))
 	}
 	for _, gate := range session.Gates {
-		gates = append(gates, fmt.Sprintf("%s (%d passed, %d failed, %d without a verdict)", gate.Name, gate.Pass, gate.Fail, gate.Config+gate.Skipped))
+		gates = append(gates, fmt.Sprintf("%s (%d passed, %d failed, %d without a verdict)",
+			gate.Name, gate.Pass, gate.Fail, gate.Config+gate.Skipped))
 	}
 	diverged := "no"
 	if session.Diverged {

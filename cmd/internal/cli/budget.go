@@ -49,7 +49,9 @@ func drawBudgets(s *show.Screen, report api.BudgetReport) {
 	for _, b := range report.Budgets {
 		limit, state := "none", ""
 		if b.Limit > 0 {
-			limited, limit, state = true, b.Limit.String(), fmt.Sprintf("%.0f%%", 100*float64(b.Spent)/float64(b.Limit))
+			limited = true
+			limit = b.Limit.String()
+			state = fmt.Sprintf("%.0f%%", 100*float64(b.Spent)/float64(b.Limit))
 		}
 		if b.Exhausted() {
 			state += ", spent"
@@ -61,7 +63,8 @@ func drawBudgets(s *show.Screen, report api.BudgetReport) {
 	}
 	s.Table([]string{"BUDGET", ">SPENT", ">LIMIT", ">UNPRICED TOKENS", "USED"}, rows)
 	if limited {
-		s.Linef("\nThe day ends at %s. `harness budget raise` lifts a limit until then.", report.Resets.Std().In(s.Zone).Format("15:04 MST, "+time.DateOnly))
+		dayEnds := report.Resets.Std().In(s.Zone).Format("15:04 MST, " + time.DateOnly)
+		s.Linef("\nThe day ends at %s. `harness budget raise` lifts a limit until then.", dayEnds)
 	} else {
 		s.Linef("\nNo limit is set. To set one, put {\"budget\": {\"dayUsd\": 50}} in the machine's or the project's config.json.")
 	}

@@ -43,7 +43,8 @@ func (a *app) auditExportCommand() *cobra.Command {
 		Use: "export", Short: "Write a signed bundle of a session or a time range",
 		Long: "The bundle holds the selected events with their redacted text, and the policies that they were\n" +
 			"decided under. Of every other event it holds only the header. Without a selection, every session is in it.",
-		Example: "  harness audit export --session 3f2a --out audit.jsonl\n  harness audit export --since 2026-03-01 --until 2026-03-31 --facts-only",
+		Example: "  harness audit export --session 3f2a --out audit.jsonl\n" +
+			"  harness audit export --since 2026-03-01 --until 2026-03-31 --facts-only",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("session") && selection.SessionName == "" {
 				return api.Usagef("--session is empty")
@@ -108,7 +109,7 @@ func withBundle(path string, read func(*os.File) error) error {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the bundle: %w", err)
 	}
 	return errors.Join(read(file), file.Close())
 }
@@ -129,7 +130,8 @@ func (a *app) replayBundle(ctx context.Context, path string, expected replay.Exp
 }
 
 func drawBundleReport(s *show.Screen, report replay.BundleReport) {
-	if drawReplay(s, "Bundle", report.Report); report.Bundle == nil {
+	drawReplay(s, "Bundle", report.Report)
+	if report.Bundle == nil {
 		return
 	}
 	manifest, signer := report.Bundle.Manifest, report.Signer
@@ -179,7 +181,7 @@ func (a *app) printBundle(ctx context.Context, file *os.File) error {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
+		return fmt.Errorf("read the bundle again: %w", err)
 	}
 	out := bufio.NewWriter(a.stdout)
 	_, err := replay.ReadBundle(ctx, file, func(e *schema.Event) error {

@@ -18,7 +18,8 @@ func (a *app) capsuleCommand() *cobra.Command {
 		Use: "capsule", GroupID: groupContinue, Short: "Pass work to any agent on any machine, as a signed file",
 		Example: "  harness capsule create --out work.json\n  harness capsule inspect work.json\n  codex \"$(harness capsule resume work.json)\"",
 	}
-	cmd.AddCommand(a.capsuleMakeCommand(true), a.capsuleMakeCommand(false), a.capsuleInspectCommand(), a.capsuleResumeCommand(), a.capsuleRotateCommand())
+	cmd.AddCommand(a.capsuleMakeCommand(true), a.capsuleMakeCommand(false), a.capsuleInspectCommand(),
+		a.capsuleResumeCommand(), a.capsuleRotateCommand())
 	return cmd
 }
 
@@ -74,7 +75,7 @@ func (a *app) makeCapsule(cmd *cobra.Command, request api.CapsuleRequest) (err e
 	request.UserHome, _ = a.userHome()
 	if request.Out != "" {
 		if request.Out, err = filepath.Abs(request.Out); err != nil {
-			return err
+			return fmt.Errorf("resolve --out: %w", err)
 		}
 		if err := capsule.CheckTarget(request.Out); err != nil {
 			return err
@@ -86,8 +87,10 @@ func (a *app) makeCapsule(cmd *cobra.Command, request api.CapsuleRequest) (err e
 	}
 	c := made.Capsule
 	plan := capsulePlan{
-		Path: made.Path, Hash: c.Hash, Profile: c.Body.Profile, Sufficient: c.Body.Sufficient(), Tokens: made.Fragment.Tokens, Bytes: len(made.Data),
-		Sections: c.Body.Sections, Omitted: c.Body.Omitted, Degraded: append([]capsule.Degraded{}, c.Body.Degraded...), Redaction: c.Body.Redaction,
+		Path: made.Path, Hash: c.Hash, Profile: c.Body.Profile, Sufficient: c.Body.Sufficient(),
+		Tokens: made.Fragment.Tokens, Bytes: len(made.Data),
+		Sections: c.Body.Sections, Omitted: c.Body.Omitted, Degraded: append([]capsule.Degraded{}, c.Body.Degraded...),
+		Redaction: c.Body.Redaction,
 	}
 	if !request.DryRun {
 		plan.ID, plan.Key = c.ID, c.Signature.Key
@@ -275,13 +278,15 @@ func (a *app) capsuleRotateCommand() *cobra.Command {
 				return err
 			}
 			for i, file := range rotated.Files {
-				err, rotated.Files[i].Data = errors.Join(err, capsule.Write(file.Path, file.Data)), nil
+				err = errors.Join(err, capsule.Write(file.Path, file.Data))
+				rotated.Files[i].Data = nil
 			}
 			if err != nil {
 				return fmt.Errorf("the key was changed, but a capsule keeps its old signature, which stays valid: %w", err)
 			}
 			return present(a, rotated, func(s *show.Screen, r api.RotatedKey) {
-				s.Linef("The new key has the fingerprint %s, and the old one vouches for it. %s signed anew.", r.Fingerprint, show.Plural(len(r.Files), "capsule"))
+				s.Linef("The new key has the fingerprint %s, and the old one vouches for it. %s signed anew.",
+					r.Fingerprint, show.Plural(len(r.Files), "capsule"))
 			})
 		},
 	}

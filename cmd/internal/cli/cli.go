@@ -104,7 +104,7 @@ func (a *app) prepare(cmd *cobra.Command, began *bool) {
 	run := cmd.RunE
 	if run == nil {
 		if cmd.HasParent() {
-			onlyGroups(cmd)
+			requireSubcommand(cmd)
 		}
 		return
 	}
@@ -151,7 +151,9 @@ func present[T any](a *app, value T, draw func(*show.Screen, T)) error {
 }
 
 // ask calls a route and presents its response.
-func ask[Request, Item, Response any](cmd *cobra.Command, a *app, route *api.Route[Request, Item, Response], request Request, draw func(*show.Screen, Response)) error {
+func ask[Request, Item, Response any](
+	cmd *cobra.Command, a *app, route *api.Route[Request, Item, Response], request Request, draw func(*show.Screen, Response),
+) error {
 	response, err := route.Call(cmd.Context(), a.client, request)
 	if err != nil {
 		return err

@@ -21,7 +21,8 @@ func (a *app) emitCommand() *cobra.Command {
 		Example: "  harness emit deploy '{\"env\":\"staging\"}'\n  ./report.sh | harness emit ci.result --key \"$BUILD_ID\"",
 		Args:    between(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if custom.Kind = args[0]; custom.CheckKind() != nil {
+			custom.Kind = args[0]
+			if custom.CheckKind() != nil {
 				return api.Usagef("%v", custom.CheckKind())
 			}
 			if len(args) == 2 && args[1] != "-" {

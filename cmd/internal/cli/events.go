@@ -29,7 +29,9 @@ func (a *app) eventsCommand() *cobra.Command {
 			if err := scope.parse(a); err != nil {
 				return err
 			}
-			request.Session, request.Project, request.Provider = scope.session, scope.project, scope.provider
+			request.Session = scope.session
+			request.Project = scope.project
+			request.Provider = scope.provider
 			request.Since, request.Until, request.Marks = scope.since, scope.until, true
 			p := eventPrinter{out: a.stdout, cursor: new(events.Cursor)}
 			if cmd.Flags().Changed("cursor") {
@@ -42,7 +44,8 @@ func (a *app) eventsCommand() *cobra.Command {
 			}
 			err = p.print(cmd.Context(), a.client, request)
 			// It is no error, since a script may ask about a session before its first event.
-			if named := request.Session != "" || request.Origin != ""; err == nil && named && !p.found && !request.Follow && cursorName == "" {
+			named := request.Session != "" || request.Origin != ""
+			if err == nil && named && !p.found && !request.Follow && cursorName == "" {
 				fmt.Fprintln(a.stderr, "harness: no event matches; `harness sessions` lists the sessions, and `harness sync status` the origins")
 			}
 			return errors.Join(err, p.cursor.Close())
@@ -109,11 +112,14 @@ func (p *eventPrinter) receive(line json.RawMessage) error {
 		p.held = append(append(p.held, show.SafeJSON(line)...), '\n')
 		return nil
 	}
-	var marks []schema.Mark
 	_, err := p.out.Write(p.held)
 	p.held = p.held[:0]
-	if err := errors.Join(err, json.Unmarshal(line, &marks)); err != nil {
+	if err != nil {
 		return err
+	}
+	var marks []schema.Mark
+	if err := json.Unmarshal(line, &marks); err != nil {
+		return fmt.Errorf("read how far the events have got: %w", err)
 	}
 	return p.cursor.Move(marks...)
 }

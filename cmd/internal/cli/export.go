@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -95,7 +96,7 @@ func (a *app) writeWhole(path string, write func(io.Writer) error) error {
 		// A link, a pipe or a device is written through, never replaced.
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
-			return err
+			return fmt.Errorf("write the export: %w", err)
 		}
 		return errors.Join(buffered(file), file.Close())
 	}
@@ -104,7 +105,8 @@ func (a *app) writeWhole(path string, write func(io.Writer) error) error {
 
 // sessions lists the sessions in scope, the most recently active first.
 func (x *exporter) sessions(ctx context.Context) ([]api.SessionRow, error) {
-	list, err := api.Sessions.Call(ctx, x.client, api.SessionsRequest{Session: x.session, Project: x.project, Provider: x.provider, Since: x.since})
+	request := api.SessionsRequest{Session: x.session, Project: x.project, Provider: x.provider, Since: x.since}
+	list, err := api.Sessions.Call(ctx, x.client, request)
 	return list.Sessions, err
 }
 
@@ -122,7 +124,7 @@ func (x *exporter) subscribe(ctx context.Context, kinds []string, receive func(j
 	_, err := api.Events.Follow(ctx, x.client, request, func(line json.RawMessage) error {
 		var e schema.JSONEvent
 		if err := json.Unmarshal(line, &e); err != nil {
-			return err
+			return fmt.Errorf("read an event from the daemon: %w", err)
 		}
 		return receive(line, &e)
 	})

@@ -61,7 +61,7 @@ func (x *exporter) followTurns(ctx context.Context, sink traceSink) error {
 		from := max(sentUpTo[e.SessionID], x.since)
 		sentUpTo[e.SessionID] = max(from, e.Time)
 		return x.sendTurns(ctx, sink, e.SessionID, func(turn export.Turn) bool {
-			return turn.Began() <= e.Time && (turn.Began() > from || from == x.since && turn.Ended() >= from)
+			return turn.Began() <= e.Time && (turn.Began() > from || (from == x.since && turn.Ended() >= from))
 		})
 	})
 	if ctx.Err() != nil {

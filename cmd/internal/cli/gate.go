@@ -73,7 +73,8 @@ func outcomesOf(plan *gate.Plan, result *gate.Result) gateOutcomes {
 		o := gateOutcome{Name: name, Outcome: schema.GatePass, Findings: []schema.Finding{}}
 		i := slices.IndexFunc(result.Inspection.Checks, func(check schema.CheckRun) bool { return check.Name == name })
 		if i < 0 {
-			if o.Outcome, o.Reason = schema.GateSkipped, result.Inspection.Unseen; o.Reason == "" {
+			o.Outcome, o.Reason = schema.GateSkipped, result.Inspection.Unseen
+			if o.Reason == "" {
 				o.Reason = schema.ReasonGitFailed
 			}
 			o.why = decide.WhyNoVerdict(&schema.GateRun{Reason: o.Reason})

@@ -21,7 +21,7 @@ func (a *app) addHelp(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "completion":
-			onlyGroups(cmd)
+			requireSubcommand(cmd)
 		case "help":
 			cmd.Args = namesCommand
 		}
@@ -33,8 +33,8 @@ func (a *app) addHelp(root *cobra.Command) {
 	})
 }
 
-// onlyGroups is for a command that only holds others. Left alone, it would answer a mistyped one with its help, and succeed.
-func onlyGroups(cmd *cobra.Command) {
+// requireSubcommand is for a command that only holds others. Left alone, it would answer a mistyped one with its help, and succeed.
+func requireSubcommand(cmd *cobra.Command) {
 	cmd.Args, cmd.RunE = exactly(0), func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 

@@ -35,7 +35,8 @@ func (p process) answerHook() error {
 	if err != nil {
 		return err
 	}
-	request, plan := wire.ParseHookRequest(first), second.Field(0)
+	request := wire.ParseHookRequest(first)
+	plan := second.Field(0)
 	// Without a home the floor still holds, and the spool says what is wrong.
 	home, homeErr := p.findHome()
 	if homeErr != nil {

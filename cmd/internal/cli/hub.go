@@ -161,7 +161,8 @@ func (h *hubCommands) revoke() *cobra.Command {
 				return err
 			}
 			return present(h.app, done, func(s *show.Screen, done hub.Revocation) {
-				if s.Linef("Revoked %s.", args[0]); done.Deferred {
+				s.Linef("Revoked %s.", args[0])
+				if done.Deferred {
 					s.Linef("The hub is not running, and will refuse it when it starts.")
 				}
 			})
@@ -193,9 +194,11 @@ func (h *hubCommands) config() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringArrayVar(&cluster.Nodes, "node", nil, "a node's `HOST:PORT`; add /PORT if its routes are not on PORT+2000; give three or more")
+	cmd.Flags().StringArrayVar(&cluster.Nodes, "node", nil,
+		"a node's `HOST:PORT`; add /PORT if its routes are not on PORT+2000; give three or more")
 	cmd.Flags().StringVar(&out, "out", "hub-config", "write the files into `DIR`")
-	cmd.Flags().StringVar(&cluster.Root, "root", "", "the `DIR` on each node that will hold these files and the data (default: the server's working directory)")
+	cmd.Flags().StringVar(&cluster.Root, "root", "",
+		"the `DIR` on each node that will hold these files and the data (default: the server's working directory)")
 	cmd.Flags().BoolVar(&cluster.TLS, "tls", false, "use TLS on loopback too")
 	return cmd
 }

@@ -66,7 +66,7 @@ func absolutePaths(paths []string) (absolute []string, err error) {
 	absolute = make([]string, len(paths))
 	for i, path := range paths {
 		if absolute[i], err = filepath.Abs(path); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("resolve %s: %w", path, err)
 		}
 	}
 	return absolute, nil
@@ -84,7 +84,8 @@ func (b *importBar) show(progress history.Progress) error {
 	}
 	if b.bar == nil {
 		b.bar = progressbar.NewOptions64(progress.Total, progressbar.OptionSetWriter(b.out),
-			progressbar.OptionSetDescription("Importing"), progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionFullWidth())
+			progressbar.OptionSetDescription("Importing"), progressbar.OptionShowBytes(true),
+			progressbar.OptionShowCount(), progressbar.OptionFullWidth())
 	}
 	_ = b.bar.Set64(progress.Done)
 	return nil
@@ -100,7 +101,8 @@ func (a *app) printImportProblems(result history.Result) {
 	const listed = 20
 	for i, problem := range result.Problems {
 		if i == listed {
-			fmt.Fprintf(a.stderr, "harness: and %s more, which `harness events --kind input.rejected` lists\n", show.Count(len(result.Problems)-listed))
+			fmt.Fprintf(a.stderr, "harness: and %s more, which `harness events --kind input.rejected` lists\n",
+				show.Count(len(result.Problems)-listed))
 			break
 		}
 		place := problem.File

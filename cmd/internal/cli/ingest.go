@@ -30,8 +30,9 @@ const (
 
 func (a *app) ingestCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "ingest PROVIDER", GroupID: groupContinue, Args: cobra.MatchAll(exactly(1), onlyProviders), ValidArgs: words(registry.Providers()...),
-		Short: "Record a headless stream, and pass it on unchanged",
+		Use: "ingest PROVIDER", GroupID: groupContinue, Args: cobra.MatchAll(exactly(1), onlyProviders),
+		ValidArgs: words(registry.Providers()...),
+		Short:     "Record a headless stream, and pass it on unchanged",
 		Example: "  claude -p 'Fix the tests' --output-format stream-json --verbose | harness ingest claude\n" +
 			"  codex exec --json 'Fix the tests' | harness ingest codex | jq .",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -50,7 +51,9 @@ func (a *app) ingestCommand() *cobra.Command {
 // ingest reads to the end of the input whatever fails, so that the client is never left with a broken pipe.
 func (a *app) ingest(ctx context.Context, adapter *provider.Adapter) (failure error) {
 	signal.Ignore(syscall.SIGPIPE)
-	stream, batches, ended := adapter.Stream(a.client.Dir), make(chan []provider.Report, streamBacklog), make(chan error, 1)
+	stream := adapter.Stream(a.client.Dir)
+	batches := make(chan []provider.Report, streamBacklog)
+	ended := make(chan error, 1)
 	output := &forgivingWriter{out: a.stdout}
 	go func() {
 		defer close(batches)

@@ -46,7 +46,7 @@ func (a *app) backupCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := filepath.Abs(args[0])
 			if err != nil {
-				return err
+				return fmt.Errorf("resolve %s: %w", args[0], err)
 			}
 			return ask(cmd, a, api.Backup, dir, func(s *show.Screen, made api.BackupMade) {
 				s.Linef("Backed up %s to %s. It holds the keys: keep it private.", show.Plural(made.Events, "event"), made.Dir)
@@ -62,7 +62,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			"replaces this one's log, which is set aside. The daemon is stopped meanwhile, and hooks are spooled.",
 		Example: "  harness restore ~/backups/harness-monday", Args: exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.mend(cmd, func() (repair.Report, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
+			return a.withDaemonStopped(cmd, func() (repair.Report, error) { return ingest.Restore(cmd.Context(), a.home, args[0]) })
 		},
 	}
 }
@@ -80,7 +80,7 @@ func (a *app) repairCommand() *cobra.Command {
 			if withoutHub {
 				feeds = nil
 			}
-			err := a.mend(cmd, func() (repair.Report, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
+			err := a.withDaemonStopped(cmd, func() (repair.Report, error) { return ingest.Repair(cmd.Context(), a.home, backups, feeds) })
 			if errors.Is(err, hub.ErrUnreachable) || errors.Is(err, hub.ErrRefused) {
 				return fmt.Errorf("%w; to repair without the hub, add --no-hub", err)
 			}
@@ -92,8 +92,8 @@ func (a *app) repairCommand() *cobra.Command {
 	return cmd
 }
 
-// mend runs work on the home's files with the daemon stopped, and presents its report.
-func (a *app) mend(cmd *cobra.Command, work func() (repair.Report, error)) error {
+// withDaemonStopped runs a repair or a restore, and presents its report.
+func (a *app) withDaemonStopped(cmd *cobra.Command, work func() (repair.Report, error)) error {
 	var report repair.Report
 	err := daemon.Exclusive(cmd.Context(), a.home, func() (err error) {
 		report, err = work()

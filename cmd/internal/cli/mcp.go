@@ -13,7 +13,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			"It can change no policy.",
 		Example: "  claude mcp add harness -- harness mcp",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return mcp.Serve(cmd.Context(), a.client, currentVersion().Version)
+			return mcp.Serve(cmd.Context(), a.client, currentVersion().Version, a.stdin, a.stdout)
 		},
 	}
 }

@@ -47,11 +47,13 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 		Use: "add TEXT", Short: "Remember something", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if supersede {
-				if request.Supersedes, args = args[0], args[1:]; request.Supersedes == "" {
+				request.Supersedes, args = args[0], args[1:]
+				if request.Supersedes == "" {
 					return api.Usagef("give the id of the memory to replace")
 				}
 			}
-			if request.Text = strings.Join(args, " "); strings.TrimSpace(request.Text) == "" {
+			request.Text = strings.Join(args, " ")
+			if strings.TrimSpace(request.Text) == "" {
 				return api.Usagef("the memory is empty")
 			}
 			if request.Expires, err = a.expiryFlag(expires); err != nil {
@@ -59,7 +61,8 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 			}
 			for _, name := range evidence {
 				ref, err := schema.ParseRef(name)
-				if request.Evidence = append(request.Evidence, ref); err != nil {
+				request.Evidence = append(request.Evidence, ref)
+				if err != nil {
 					return api.Usagef("--evidence: %v", err)
 				}
 			}
@@ -70,7 +73,9 @@ func (a *app) memoryAddCommand(supersede bool) *cobra.Command {
 		},
 	}
 	if supersede {
-		cmd.Use, cmd.Short, cmd.Args = "supersede ID TEXT", "Replace a memory that no longer holds", atLeast(2)
+		cmd.Use = "supersede ID TEXT"
+		cmd.Short = "Replace a memory that no longer holds"
+		cmd.Args = atLeast(2)
 	}
 	flags := cmd.Flags()
 	// Lessons have a command of their own.
@@ -124,7 +129,8 @@ func (a *app) memorySearchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "search WORDS", Short: "Find memories and lessons, the best match first", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if request.Query = strings.TrimSpace(strings.Join(args, " ")); request.Query == "" || request.Limit < 1 {
+			request.Query = strings.TrimSpace(strings.Join(args, " "))
+			if request.Query == "" || request.Limit < 1 {
 				return api.Usagef("give at least one word, and a limit of at least 1")
 			}
 			return ask(cmd, a, api.Memories, request, drawMemories("No memory holds any of those words."))
@@ -189,7 +195,8 @@ func drawMemory(s *show.Screen, entry memoryview.Entry) {
 	s.Heading("Memory " + entry.ID)
 	s.Table(nil, slices.DeleteFunc([][]string{
 		{"State", memoryState(&entry)}, {"Plane", string(entry.Plane)}, {"Type", string(entry.Type)},
-		{"Author", strings.TrimSpace(string(entry.Author) + " " + entry.Session)}, {"Added", entry.Added.String() + ", in the event " + entry.Source.String()},
+		{"Author", strings.TrimSpace(string(entry.Author) + " " + entry.Session)},
+		{"Added", entry.Added.String() + ", in the event " + entry.Source.String()},
 		{"Expires", expires}, {"Evidence", strings.Join(evidence, ", ")}, {"Supersedes", entry.Supersedes}, {"Superseded by", entry.SupersededBy},
 	}, func(pair []string) bool { return pair[1] == "" }))
 	if entry.Text != "" {

@@ -59,9 +59,9 @@ func (a *app) memoryExportCommand() *cobra.Command {
 }
 
 func (a *app) writeNotes(path, markdown string, force bool) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || strings.HasSuffix(path, "/") {
+	if info, err := os.Stat(path); (err == nil && info.IsDir()) || strings.HasSuffix(path, "/") {
 		if err := os.MkdirAll(path, 0o700); err != nil {
-			return "", err
+			return "", fmt.Errorf("make the directory for the export: %w", err)
 		}
 		path = filepath.Join(path, "memory.md")
 	}
@@ -126,7 +126,8 @@ func (a *app) readNotes(name string) (notes []memory.Note, err error) {
 			return nil, err
 		}
 		more, err := memory.Parse(path, data)
-		if notes = append(notes, more...); err != nil {
+		notes = append(notes, more...)
+		if err != nil {
 			return nil, err
 		}
 	}

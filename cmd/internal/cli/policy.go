@@ -67,7 +67,8 @@ func drawPolicy(s *show.Screen, report api.PolicyReport, all bool) {
 		s.Linef("\nChanged on disk since this session began: %s", strings.Join(report.Diverged, ", "))
 	}
 	if len(report.Problems) > 0 {
-		s.Linef("\nProblems (a faulty config runs on its last good version, and a faulty rule is skipped):\n%v", policy.JoinProblems(report.Problems))
+		s.Linef("\nProblems (a faulty config runs on its last good version, and a faulty rule is skipped):\n%v",
+			policy.JoinProblems(report.Problems))
 	}
 }
 

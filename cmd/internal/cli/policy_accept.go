@@ -34,7 +34,7 @@ func (a *app) policyAcceptCommand() *cobra.Command {
 			if len(args) > 0 && all {
 				return api.Usagef("give a PATH or --all, not both")
 			} else if len(args) > 0 {
-				if paths, err = a.aimAtPolicy(cmd.Context(), args[0]); err != nil {
+				if paths, err = a.selectPolicyFiles(cmd.Context(), args[0]); err != nil {
 					return err
 				}
 			}
@@ -49,16 +49,16 @@ func (a *app) policyAcceptCommand() *cobra.Command {
 	return cmd
 }
 
-// aimAtPolicy turns a path into the form that the log has, and moves the client to its project.
+// selectPolicyFiles turns a path into the form that the log has, and moves the client to its project.
 // The file may be gone, since a deletion is accepted too.
-func (a *app) aimAtPolicy(ctx context.Context, given string) ([]string, error) {
+func (a *app) selectPolicyFiles(ctx context.Context, given string) ([]string, error) {
 	// Messages call the home ~/.harness wherever it is.
 	if name, inHome := strings.CutPrefix(given, "~/"+projectPolicyPath); inHome {
 		given = a.home.Path(name)
 	}
 	path, err := filepath.Abs(given)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("resolve %s: %w", given, err)
 	}
 	layer, dir := a.layerOf(path), string(a.home)
 	if layer == policy.Project {
@@ -67,7 +67,8 @@ func (a *app) aimAtPolicy(ctx context.Context, given string) ([]string, error) {
 			return nil, fmt.Errorf("%s is neither a policy file nor a project", given)
 		}
 		a.client.Dir = observe.NewWorkspaces("").Find(ctx, project, "").Root
-		if dir = filepath.Join(a.client.Dir, policy.Dir); !inside {
+		dir = filepath.Join(a.client.Dir, policy.Dir)
+		if !inside {
 			path = dir
 		}
 	}
@@ -98,7 +99,8 @@ func relativeTo(dir, path string) (name string, inside bool) {
 	if err != nil {
 		return "", false
 	}
-	if name, inside = (&observe.Workspace{Root: dir}).Relative(path); inside {
+	name, inside = (&observe.Workspace{Root: dir}).Relative(path)
+	if inside {
 		return name, true
 	}
 	resolved := filepath.Join(observe.RealPath(filepath.Dir(path)), filepath.Base(path))
@@ -145,7 +147,8 @@ func drawPolicyFiles(s *show.Screen, files policy.Files, withheld []string) {
 		for _, setting := range f.Settings {
 			verb, value := "=", setting.Value
 			if setting.IsCommand() {
-				verb, value = "runs", cmp.Or(commandText(value), "nothing")
+				verb = "runs"
+				value = cmp.Or(commandText(value), "nothing")
 			}
 			s.Linef("  %s %s %s%s", setting.Key, verb, value, remark(setting.Key))
 		}
@@ -171,7 +174,8 @@ func commandText(value string) string {
 // confirmPolicy shows the files on stderr, and asks.
 func (a *app) confirmPolicy(ctx context.Context, files policy.Files, withheld []string, question string) error {
 	screen := a.screen(a.stderr)
-	if drawPolicyFiles(screen, files, withheld); len(files) == 0 {
+	drawPolicyFiles(screen, files, withheld)
+	if len(files) == 0 {
 		screen.Linef("There are no policy files, so the defaults apply.")
 	}
 	if err := screen.Flush(); err != nil {

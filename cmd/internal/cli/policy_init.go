@@ -64,16 +64,17 @@ func (a *app) initProject(ctx context.Context, path string, config []byte, confi
 		}
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+		return fmt.Errorf("write the project's config: %w", err)
 	}
 	if err := os.WriteFile(path, config, 0o644); err != nil {
-		return err
+		return fmt.Errorf("write the project's config: %w", err)
 	}
 	if err := a.acceptPolicy(ctx, paths, false); err != nil || a.json {
 		return err
 	}
 	if !policy.NewFiles(policy.ParseConfig(policy.Machine, config)).Resolve(nil, policy.Flags{}).Grind.Enabled {
-		fmt.Fprintln(a.stdout, "No lint or test command was detected. Set grind.testCommand and grind.enabled in .harness/config.json, then run `harness policy accept`.")
+		fmt.Fprintln(a.stdout, "No lint or test command was detected. "+
+			"Set grind.testCommand and grind.enabled in .harness/config.json, then run `harness policy accept`.")
 		return nil
 	}
 	fmt.Fprintln(a.stdout, "Commit .harness/config.json to share it. `harness gate` runs its commands now.")

@@ -152,7 +152,8 @@ func (a *app) refreshPrices(ctx context.Context, source string) error {
 	if err := a.home.Create(); err != nil {
 		return err
 	}
-	table.Published, table.Source = cmp.Or(table.Published, a.now().UTC().Format(time.DateOnly)), cmp.Or(table.Source, "refreshed by the operator")
+	table.Published = cmp.Or(table.Published, a.now().UTC().Format(time.DateOnly))
+	table.Source = cmp.Or(table.Source, "refreshed by the operator")
 	return atomicfile.Write(a.home.Path(prices.RefreshedFile), []byte(table.Text()), atomicfile.Private)
 }
 

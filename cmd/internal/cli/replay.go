@@ -76,7 +76,8 @@ func (a *app) replayLog(ctx context.Context, request api.ReplayRequest, trial *r
 		result.WhatIf = &forecast
 	}
 	err = present(a, result, func(s *show.Screen, result replayResult) {
-		if drawReplay(s, "Replay", result.Report); result.WhatIf != nil {
+		drawReplay(s, "Replay", result.Report)
+		if result.WhatIf != nil {
 			drawForecast(s, *result.WhatIf)
 		}
 	})

@@ -36,12 +36,15 @@ func drawSupervision(s *show.Screen, report api.ReportResponse) {
 		return
 	}
 	total := report.Total
-	s.Linef("%s, %s injected, cost %s", show.Plural(len(report.Sessions), "session"), show.Plural(total.Injected, "character"), supervisedCost(total))
+	s.Linef("%s, %s injected, cost %s",
+		show.Plural(len(report.Sessions), "session"), show.Plural(total.Injected, "character"), supervisedCost(total))
 
 	var rows [][]string
 	for _, g := range total.Gates {
 		took := (time.Duration(g.DurationMs) * time.Millisecond).Round(100 * time.Millisecond)
-		rows = append(rows, []string{g.Name, show.Count(g.Pass), show.Count(g.Fail), show.Count(g.Config), show.Count(g.Skipped), show.Count(g.Cached), took.String()})
+		rows = append(rows, []string{
+			g.Name, show.Count(g.Pass), show.Count(g.Fail), show.Count(g.Config), show.Count(g.Skipped), show.Count(g.Cached), took.String(),
+		})
 	}
 	reportTable(s, []string{"GATE", ">PASS", ">FAIL", ">CONFIG", ">SKIPPED", ">CACHED", ">TIME"}, rows)
 	reportTable(s, []string{"=RULE", ">REFUSALS"}, ruleCounts(total.Refusals))

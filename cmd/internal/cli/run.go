@@ -103,7 +103,8 @@ func (f *runFlags) complete(a *app, cmd *cobra.Command, args []string) (err erro
 	if r.Chain, err = f.chain(args[0], args[2:], a.getenv); err != nil {
 		return err
 	}
-	if r.Prompt = args[1]; r.Prompt == "-" {
+	r.Prompt = args[1]
+	if r.Prompt == "-" {
 		if r.Prompt, err = a.readStdinText(cmd.Context(), maxPromptBytes); err != nil {
 			return fmt.Errorf("read the prompt: %w", err)
 		}

@@ -49,7 +49,9 @@ func (p *runProgress) Write(data []byte) (int, error) {
 }
 
 func (p *runProgress) Started(id string, name schema.Provider) {
-	p.started, p.calls, p.doing = p.now(), 0, "starting"
+	p.started = p.now()
+	p.calls = 0
+	p.doing = "starting"
 	p.say(p.stderr, fmt.Sprintf("run %s: %s started", id, name))
 }
 
@@ -68,7 +70,8 @@ func (p *runProgress) Reported(reports []provider.Report) {
 		switch r := &reports[i]; {
 		case r.Kind.BeforeAction():
 			// The command is left out, because it has not been redacted.
-			p.calls, p.doing = p.calls+1, strings.TrimSpace(r.Facts.Tool.Name+" "+strings.Join(r.Paths, " "))
+			p.calls++
+			p.doing = strings.TrimSpace(r.Facts.Tool.Name + " " + strings.Join(r.Paths, " "))
 		case r.Kind.AfterAction() || r.Kind == schema.PromptSubmit:
 			p.doing = "thinking"
 		case r.Kind == schema.Stop:
@@ -85,7 +88,8 @@ func (p *runProgress) Used(use run.Use) {
 		return
 	}
 	width := show.TerminalWidth(p.stderr)
-	line := fmt.Sprintf("%s · %s · %s · %s", p.now().Sub(p.started).Round(time.Second), show.Plural(p.calls, "tool call"), describeUse(use), show.Line(p.doing))
+	line := fmt.Sprintf("%s · %s · %s · %s",
+		p.now().Sub(p.started).Round(time.Second), show.Plural(p.calls, "tool call"), describeUse(use), show.Line(p.doing))
 	fmt.Fprint(p.stderr, "\r\x1b[K", runewidth.Truncate(line, cmp.Or(max(width, 0), 80)-1, "…"))
 }
 

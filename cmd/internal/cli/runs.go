@@ -46,7 +46,8 @@ func (a *app) runsSendCommand() *cobra.Command {
 		Use: "send RUN [TEXT]", Short: "Give a held run its next prompt", Args: between(1, 2),
 		Example: "  harness runs send 3f9a 'Now update the docs'\n  harness runs send 3f9a --last",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request.Run, request.Text = args[0], strings.Join(args[1:], "")
+			request.Run = args[0]
+			request.Text = strings.Join(args[1:], "")
 			if strings.TrimSpace(request.Text) == "" && !request.Last {
 				return api.Usagef("give the text to send, or --last to end the session")
 			}
@@ -68,7 +69,9 @@ func drawRuns(s *show.Screen, list api.RunList) {
 		if about == "" {
 			about = r.Reason
 		}
-		rows = append(rows, []string{r.ID, string(r.Provider), r.State, show.Ago(s.Now().Sub(r.Opened.Std())), describeUse(r.Use), string(r.Billing), about})
+		rows = append(rows, []string{
+			r.ID, string(r.Provider), r.State, show.Ago(s.Now().Sub(r.Opened.Std())), describeUse(r.Use), string(r.Billing), about,
+		})
 	}
 	s.Table([]string{"=RUN", "PROVIDER", "OUTCOME", "OPENED", ">COST", "BILLING", "ABOUT"}, rows)
 	if list.More > 0 {

@@ -22,7 +22,8 @@ func (a *app) schemaCommand() *cobra.Command {
 		Use: "schema [NAME]", GroupID: groupShare, Short: "Print JSON Schemas of events and of the config",
 		Long: "Without a name, prints the schema of a line of `harness events`, which is also called event. The others are\n" +
 			"record, header, facts and text, for the msgpack that a NATS client reads, and config, for config.json.",
-		Example: "  harness schema\n  harness schema facts", Args: atMost(1), ValidArgs: []string{"event", "record", "header", "facts", "text", "config"},
+		Example: "  harness schema\n  harness schema facts", Args: atMost(1),
+		ValidArgs: []string{"event", "record", "header", "facts", "text", "config"},
 		RunE: func(_ *cobra.Command, args []string) error {
 			all := schemas()
 			name := append(args, "event")[0]
@@ -53,7 +54,9 @@ func describe[T any](encoding, title string) func() (json.RawMessage, error) {
 	return func() (json.RawMessage, error) {
 		d := describer{encoding: encoding, defs: map[string]*jsonschema.Schema{}}
 		root := d.object(reflect.TypeFor[T]())
-		root.Schema, root.Title, root.Defs = "https://json-schema.org/draft/2020-12/schema", title, d.defs
+		root.Schema = "https://json-schema.org/draft/2020-12/schema"
+		root.Title = title
+		root.Defs = d.defs
 		root.Description = fmt.Sprintf("Format %d, as %s. Later releases may add fields and kinds.", schema.Format, encoding)
 		return json.Marshal(root)
 	}

@@ -55,7 +55,8 @@ func (a *app) timeRange(since, until string) (from, to schema.Time, err error) {
 		if err != nil {
 			return 0, 0, api.Usagef("--until: %v", err)
 		}
-		if to = max(end, begin+1, 1); to <= from {
+		to = max(end, begin+1, 1)
+		if to <= from {
 			return 0, 0, api.Usagef("--until is before --since")
 		}
 	}

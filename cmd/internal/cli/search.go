@@ -22,7 +22,9 @@ func (a *app) searchCommand() *cobra.Command {
 			if err := scope.parse(a); err != nil {
 				return err
 			}
-			request.Text, request.Session, request.Project = strings.Join(args, " "), scope.session, scope.project
+			request.Text = strings.Join(args, " ")
+			request.Session = scope.session
+			request.Project = scope.project
 			request.Provider, request.Since, request.Until = scope.provider, scope.since, scope.until
 			return ask(cmd, a, api.Search, request, drawHits)
 		},

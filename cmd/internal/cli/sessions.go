@@ -88,7 +88,9 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 	}, func(pair []string) bool { return pair[1] == "" }))
 	var agents [][]string
 	for _, sub := range row.Subagents {
-		agents = append(agents, []string{sub.ID, sub.Type, sub.Model, show.Count(sub.ToolCalls), sub.Last.Sub(sub.Started).Round(time.Second).String()})
+		agents = append(agents, []string{
+			sub.ID, sub.Type, sub.Model, show.Count(sub.ToolCalls), sub.Last.Sub(sub.Started).Round(time.Second).String(),
+		})
 	}
 	if agents != nil {
 		s.Linef("")

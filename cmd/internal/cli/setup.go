@@ -22,7 +22,8 @@ import (
 type wiringFlags struct{ yes, project, dryRun bool }
 
 func (f *wiringFlags) addTo(cmd *cobra.Command) {
-	cmd.Args, cmd.ValidArgs = onlyProviders, words(registry.Providers()...)
+	cmd.Args = onlyProviders
+	cmd.ValidArgs = words(registry.Providers()...)
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "go ahead without asking")
 	cmd.Flags().BoolVar(&f.project, "project", false, "change this project's settings instead of yours")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and change nothing")
@@ -33,7 +34,8 @@ func (a *app) installation(ctx context.Context, project bool) (setup.Installatio
 	userHome, err := a.userHome()
 	in := setup.Installation{Home: a.home, Program: wire.FindProgram().Path, UserHome: userHome, Env: a.getenv}
 	if project {
-		if in.Project = observe.NewWorkspaces("").Find(ctx, a.client.Dir, "").Root; in.Project == observe.RealPath(userHome) {
+		in.Project = observe.NewWorkspaces("").Find(ctx, a.client.Dir, "").Root
+		if in.Project == observe.RealPath(userHome) {
 			in.Project = ""
 		}
 	}
@@ -103,7 +105,8 @@ func (a *app) importAfterSetup(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("history was not imported; run `harness import` later: %w", err)
 	}
-	if a.printImportProblems(result); a.json {
+	a.printImportProblems(result)
+	if a.json {
 		return nil
 	}
 	return present(a, result, drawImport)
@@ -124,7 +127,8 @@ func (a *app) uninstallCommand() *cobra.Command {
 			}
 			plan := in.Uninstall(namedProviders(args, registry.Providers()))
 			if plan.Pending() {
-				plan.Notes = append(plan.Notes, fmt.Sprintf("What was recorded stays in %s. To be rid of it, run `harness daemon stop` and delete that.", a.home))
+				plan.Notes = append(plan.Notes,
+					fmt.Sprintf("What was recorded stays in %s. To be rid of it, run `harness daemon stop` and delete that.", a.home))
 			}
 			_, err = a.carryOut(cmd.Context(), plan, flags)
 			return err

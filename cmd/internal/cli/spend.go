@@ -82,7 +82,8 @@ func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narr
 		s.Linef("No spend yet. `harness import` reads the history that your agents have kept.")
 	}
 	var notes []string
-	if slices.ContainsFunc(report.Billing, func(row spend.Row) bool { return row.Key != string(schema.BillingUnknown) }) && report.By != spend.ByBilling {
+	billingKnown := slices.ContainsFunc(report.Billing, func(row spend.Row) bool { return row.Key != string(schema.BillingUnknown) })
+	if billingKnown && report.By != spend.ByBilling {
 		notes = append(notes, billingNote(report.Billing))
 	}
 	if report.Total.Unpriced > 0 {
@@ -138,7 +139,8 @@ func costText(sum spend.Sum) string {
 
 func billingNote(ways []spend.Row) string {
 	words := map[schema.Billing]string{
-		schema.BillingAPIKey: "by API key", schema.BillingSubscription: "on a subscription (at list prices)", schema.BillingUnknown: "of unknown billing",
+		schema.BillingAPIKey: "by API key", schema.BillingSubscription: "on a subscription (at list prices)",
+		schema.BillingUnknown: "of unknown billing",
 	}
 	parts := make([]string, len(ways))
 	for i, way := range ways {
@@ -160,7 +162,8 @@ func windowUse(window schema.PlanWindow) string {
 // writeSpendCSV has no row for the total, so that a spreadsheet can sum its columns.
 func writeSpendCSV(out io.Writer, report spend.Report) error {
 	records := [][]string{{
-		string(report.By), "requests", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "unpriced_tokens", "label",
+		string(report.By), "requests", "input_tokens", "output_tokens", "cache_read_tokens",
+		"cache_write_tokens", "cost_usd", "unpriced_tokens", "label",
 	}}
 	for _, row := range report.Rows {
 		record := []string{show.Cell(row.Key)}

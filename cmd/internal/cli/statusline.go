@@ -15,8 +15,8 @@ import (
 	"github.com/harness/harness/ingest/provider"
 )
 
-// statuslinePatience is how long the client is kept waiting for its line.
-const statuslinePatience = 5 * time.Second
+// statuslineTimeout is how long the client is kept waiting for its line.
+const statuslineTimeout = 5 * time.Second
 
 func (a *app) statuslineCommand() *cobra.Command {
 	clients := clientsThat(func(client *provider.Adapter) bool { return client.ParseStatus != nil })
@@ -57,7 +57,7 @@ func (a *app) askStatusline(ctx context.Context) (api.StatuslineFacts, error) {
 	select {
 	case err := <-answered:
 		return facts, err
-	case <-time.After(statuslinePatience):
+	case <-time.After(statuslineTimeout):
 		return api.StatuslineFacts{}, errors.New("no answer yet")
 	}
 }

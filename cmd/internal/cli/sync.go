@@ -121,7 +121,8 @@ func (a *app) shareCommand(sharing bool) *cobra.Command {
 				request.Level = schema.DiscloseFacts
 			}
 			return ask(cmd, a, api.Share, request, func(s *show.Screen, r api.SyncReport) {
-				if drawSharing(s, r); !r.Joined {
+				drawSharing(s, r)
+				if !r.Joined {
 					s.Linef("Nothing leaves until this machine joins a hub: `harness sync join TOKEN`.")
 				}
 			})
@@ -138,7 +139,9 @@ func (a *app) shareCommand(sharing bool) *cobra.Command {
 }
 
 func drawSharing(s *show.Screen, r api.SyncReport) {
-	words := map[schema.Disclosure]string{schema.DiscloseHeader: "nothing", schema.DiscloseFacts: "facts only", schema.DiscloseText: "facts and text"}
+	words := map[schema.Disclosure]string{
+		schema.DiscloseHeader: "nothing", schema.DiscloseFacts: "facts only", schema.DiscloseText: "facts and text",
+	}
 	if len(r.Projects) == 0 && r.All == schema.DiscloseHeader {
 		s.Linef("No project is shared. Run `harness sync share` in one, or add --all.")
 		return
@@ -146,7 +149,8 @@ func drawSharing(s *show.Screen, r api.SyncReport) {
 	var rows [][]string
 	rest := "every project"
 	for _, project := range r.Projects {
-		rows, rest = append(rows, []string{project.Name, words[project.Level]}), "every other project"
+		rows = append(rows, []string{project.Name, words[project.Level]})
+		rest = "every other project"
 	}
 	s.Table([]string{"PROJECT", "SHARES"}, append(rows, []string{rest, words[r.All]}))
 }

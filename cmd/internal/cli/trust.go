@@ -53,7 +53,9 @@ func (a *app) trustChangeCommand(remove bool) *cobra.Command {
 	cmd.Flags().StringVar(&request.Operator, "operator", "", "the handoffs and memories of the operator with this `NAME`")
 	cmd.Flags().StringVar(&request.Handoff, "handoff", "", "the handoff of the session with this `ID`")
 	if !remove {
-		cmd.Use, cmd.Short, done = "add [KEY]", "Accept a key's capsules, or what another operator's sessions wrote", "Trusted"
+		cmd.Use = "add [KEY]"
+		cmd.Short = "Accept a key's capsules, or what another operator's sessions wrote"
+		done = "Trusted"
 		cmd.Flags().StringVar(&request.Label, "name", "", "a `NAME` to know the key by")
 	}
 	return cmd

@@ -83,10 +83,10 @@ func drawExplanation(s *show.Screen, d api.Explanation) {
 	if d.TextMissing {
 		field("Text", "erased, withheld or not kept")
 	}
-	field("Next", wayForward(d))
+	field("Next", nextStep(d))
 }
 
-func wayForward(d api.Explanation) string {
+func nextStep(d api.Explanation) string {
 	var ways []string
 	switch {
 	case d.Lifts != "":

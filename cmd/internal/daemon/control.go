@@ -21,10 +21,10 @@ var ErrRunning = errors.New("a daemon is already running for this home")
 
 const (
 	pollEvery = 5 * time.Millisecond
-	// stopPatience is how long a daemon is given to stop before it counts as hung.
-	stopPatience = 30 * time.Second
-	// answerPatience is how long it is given to hear that it should.
-	answerPatience = 3 * time.Second
+	// stopTimeout is how long a daemon is given to stop before it counts as hung.
+	stopTimeout = 30 * time.Second
+	// answerTimeout is how long it is given to hear that it should.
+	answerTimeout = 3 * time.Second
 )
 
 // Status says whether a home's daemon is running.
@@ -43,11 +43,11 @@ func recordedPID(home wire.Home) int {
 	return pid
 }
 
-// claim makes this process the home's daemon. It waits for one that is
+// lockHome makes this process the home's daemon. It waits for one that is
 // stopping, and gives way to one that answers.
-func claim(ctx context.Context, home wire.Home) (release func(), err error) {
+func lockHome(ctx context.Context, home wire.Home) (release func(), err error) {
 	lock := lockOf(home)
-	for deadline := time.Now().Add(stopPatience); ; time.Sleep(pollEvery) {
+	for deadline := time.Now().Add(stopTimeout); ; time.Sleep(pollEvery) {
 		held, err := lock.TryLock()
 		if err != nil {
 			return nil, fmt.Errorf("lock the harness home: %w", err)
@@ -106,9 +106,9 @@ func Stop(ctx context.Context, home wire.Home) (was Status, err error) {
 	for now := was; now.Running; time.Sleep(pollEvery) {
 		// It may be starting, and not yet listen.
 		heard = heard || askToStop(ctx, home)
-		patience := stopPatience
+		timeout := stopTimeout
 		if !heard {
-			patience = answerPatience
+			timeout = answerTimeout
 		}
 		if now, err = Check(home); err != nil || ctx.Err() != nil {
 			return was, errors.Join(err, ctx.Err())
@@ -120,7 +120,7 @@ func Stop(ctx context.Context, home wire.Home) (was Status, err error) {
 			}
 			was = now
 		}
-		if now.Running && time.Since(began) > patience {
+		if now.Running && time.Since(began) > timeout {
 			if err := kill(now.PID); err != nil {
 				return was, fmt.Errorf("the daemon (pid %d) is hung and could not be killed: %w", now.PID, err)
 			}
@@ -128,7 +128,7 @@ func Stop(ctx context.Context, home wire.Home) (was Status, err error) {
 		}
 	}
 	// The lock goes a moment before the process does.
-	for deadline := time.Now().Add(time.Second); lingers(was.PID) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Second); stillRuns(was.PID) && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
 	return was, nil
@@ -143,7 +143,7 @@ func Exclusive(ctx context.Context, home wire.Home, work func() error) error {
 		if _, err := Stop(ctx, home); err != nil {
 			return err
 		}
-		release, err := claim(ctx, home)
+		release, err := lockHome(ctx, home)
 		if err == nil {
 			defer release()
 			return work()
@@ -161,7 +161,7 @@ func askToStop(ctx context.Context, home wire.Home) bool {
 		return false
 	}
 	defer func() { _ = conn.Close() }()
-	_ = conn.SetDeadline(time.Now().Add(answerPatience))
+	_ = conn.SetDeadline(time.Now().Add(answerTimeout))
 	if (wire.Program{}).Frame(api.OpStop).Write(conn) != nil {
 		return false
 	}
@@ -183,8 +183,8 @@ func kill(pid int) error {
 	return nil
 }
 
-// lingers reports whether a process still runs, where the system can say.
-func lingers(pid int) bool {
+// stillRuns reports whether a process still runs, where the system can say.
+func stillRuns(pid int) bool {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	return err == nil && !bytes.Contains(stat, []byte(") Z "))
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/harness/harness/replay"
 )
 
-// lookEvery is how often an idle daemon checks its spool, and that it can still be reached.
-const lookEvery = 5 * time.Second
+// idleCheckEvery is how often an idle daemon checks its spool, and that it can still be reached.
+const idleCheckEvery = 5 * time.Second
 
 type daemon struct {
 	home    wire.Home
@@ -44,7 +44,7 @@ func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
 	if err := home.Create(); err != nil {
 		return fmt.Errorf("create the harness home: %w", err)
 	}
-	release, err := claim(ctx, home)
+	release, err := lockHome(ctx, home)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,9 @@ func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
 
 func (d *daemon) open(ctx context.Context, now func() time.Time) (pipeline *ingest.Pipeline) {
 	if d.failure == nil {
-		d.failure = os.RemoveAll(replay.ScratchDir(d.home))
+		if err := os.RemoveAll(replay.ScratchDir(d.home)); err != nil {
+			d.failure = fmt.Errorf("remove what an interrupted replay left: %w", err)
+		}
 	}
 	if d.failure == nil {
 		pipeline, d.failure = ingest.Open(ctx, d.home, now)
@@ -146,7 +148,8 @@ func (d *daemon) work(ctx context.Context, socket wire.Socket, conn net.Conn, id
 	const keptWorkers = 4
 	for more := true; more; {
 		d.serve(ctx, socket, conn)
-		if more = d.idleWorkers.Add(1) <= keptWorkers; more {
+		more = d.idleWorkers.Add(1) <= keptWorkers
+		if more {
 			conn, more = <-idle
 		}
 		d.idleWorkers.Add(-1)
@@ -162,8 +165,9 @@ func (d *daemon) removeOwnSocket(path string) {
 // ownsHome is false once the home has been deleted, even if another has been made in its place.
 func (d *daemon) ownsHome() bool { return recordedPID(d.home) == os.Getpid() }
 
+// watch drains the spool now and then. It returns when ctx ends, or when callers can no longer reach this daemon.
 func (d *daemon) watch(ctx context.Context) {
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(idleCheckEvery)
 	defer ticker.Stop()
 	for {
 		select {

@@ -16,14 +16,14 @@ import (
 const (
 	// requestTimeout bounds a caller that connects and then says nothing.
 	requestTimeout = 10 * time.Second
-	// farewell is how long a stopping daemon waits for a caller to take its answer.
-	farewell = time.Second
+	// lastAnswerTimeout is how long a stopping daemon waits for a caller to take its answer.
+	lastAnswerTimeout = time.Second
 )
 
 func (d *daemon) serve(ctx context.Context, socket wire.Socket, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout))
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(farewell)) })()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(lastAnswerTimeout)) })()
 	request, err := wire.ReadFrame(bufio.NewReaderSize(conn, 1024))
 	if err != nil {
 		return

@@ -123,7 +123,8 @@ func typeScript(t *testing.T, described []byte) string {
 		t.Fatal(err)
 	}
 	cmd := exec.Command(filepath.Join(tools, "json2ts"), "--bannerComment=", "--additionalProperties=false")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(described), os.Stderr
+	cmd.Stdin = bytes.NewReader(described)
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)

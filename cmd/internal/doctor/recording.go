@@ -62,7 +62,8 @@ func checkRejections(tallies []rejections.Tally) []setup.Finding {
 		listing := "`harness events --kind " + string(tally.Kind) + "` shows each"
 		what, cure := "rejected input", "nothing, if it has stopped; "+listing
 		if tally.Kind == schema.ClientUnknown {
-			what, cure = "unknown event", "upgrade harness; they are recorded meanwhile, and "+listing
+			what = "unknown event"
+			cure = "upgrade harness; they are recorded meanwhile, and " + listing
 		}
 		place := ""
 		if tally.File != "" {

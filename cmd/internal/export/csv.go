@@ -30,8 +30,11 @@ func NewCSV(out io.Writer) CSV {
 
 // Add writes one event.
 func (c CSV) Add(e *schema.JSONEvent) error {
-	facts, text := &e.Body.Facts, cmp.Or(e.Body.Text, new(schema.Text))
-	tool, decision, usage := cmp.Or(facts.Tool, new(schema.Tool)), cmp.Or(e.Decision, new(schema.Decision)), cmp.Or(facts.Usage, new(schema.Usage))
+	facts := &e.Body.Facts
+	text := cmp.Or(e.Body.Text, new(schema.Text))
+	tool := cmp.Or(facts.Tool, new(schema.Tool))
+	decision := cmp.Or(e.Decision, new(schema.Decision))
+	usage := cmp.Or(facts.Usage, new(schema.Usage))
 	exit := ""
 	if tool.Exit != nil {
 		exit = strconv.Itoa(*tool.Exit)

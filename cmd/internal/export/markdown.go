@@ -57,7 +57,8 @@ func entries(list []timeline.Entry) string {
 			doc.WriteString(quote(entries(entry.Entries)))
 		}
 		for _, why := range entry.Decisions {
-			doc.WriteString(quote(fmt.Sprintf("\nharness answered %s by rule %s.\n%s", span(string(why.Verdict)), span(cmp.Or(why.Rule, "unknown")), block(why.Sent))))
+			answered := fmt.Sprintf("\nharness answered %s by rule %s.\n", span(string(why.Verdict)), span(cmp.Or(why.Rule, "unknown")))
+			doc.WriteString(quote(answered + block(why.Sent)))
 		}
 	}
 	return doc.String()
@@ -67,7 +68,8 @@ func entries(list []timeline.Entry) string {
 func fence(text string, least int) string {
 	longest, run := 0, 0
 	for _, b := range []byte(text) {
-		if run++; b != '`' {
+		run++
+		if b != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -76,22 +78,24 @@ func fence(text string, least int) string {
 }
 
 func span(text string) string {
-	if text = show.Line(text); text == "" {
+	text = show.Line(text)
+	if text == "" {
 		return ""
 	}
-	mark := fence(text, 1)
-	if len(mark) > 1 {
+	backquotes := fence(text, 1)
+	if len(backquotes) > 1 {
 		text = " " + text + " "
 	}
-	return mark + text + mark
+	return backquotes + text + backquotes
 }
 
 func block(text string) string {
-	if text = strings.TrimRight(show.Text(text), "\n"); text == "" {
+	text = strings.TrimRight(show.Text(text), "\n")
+	if text == "" {
 		return ""
 	}
-	mark := fence(text, 3)
-	return "\n" + mark + "text\n" + text + "\n" + mark + "\n"
+	backquotes := fence(text, 3)
+	return "\n" + backquotes + "text\n" + text + "\n" + backquotes + "\n"
 }
 
 // quote sets off Markdown that begins with a blank line.

@@ -98,7 +98,7 @@ type Collector struct {
 // NewCollector takes a collector's address, and headers as OTEL_EXPORTER_OTLP_HEADERS gives them.
 func NewCollector(endpoint, headers string) (Collector, error) {
 	address, err := url.Parse(endpoint)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return Collector{}, fmt.Errorf("%q is not a collector's address: give one such as http://localhost:4318", endpoint)
 	}
 	if !strings.HasSuffix(address.Path, "/v1/traces") {
@@ -121,7 +121,7 @@ func (c Collector) Send(ctx context.Context, traces Traces) error {
 	const timeout, answerBytes = 30 * time.Second, 4096
 	body, err := json.Marshal(traces)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode the traces: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -136,13 +136,13 @@ func (c Collector) Send(ctx context.Context, traces Traces) error {
 	}
 	answer, err := io.ReadAll(io.LimitReader(response.Body, answerBytes))
 	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return err
+		return fmt.Errorf("read the collector's answer: %w", err)
 	}
 	var result struct {
 		PartialSuccess struct{ RejectedSpans json.Number }
 	}
 	_ = json.Unmarshal(answer, &result) // a collector need not answer with JSON
-	if rejected := result.PartialSuccess.RejectedSpans; response.StatusCode/100 != 2 || rejected != "" && rejected != "0" {
+	if rejected := result.PartialSuccess.RejectedSpans; response.StatusCode/100 != 2 || (rejected != "" && rejected != "0") {
 		return fmt.Errorf("the collector did not take the traces: %s: %s", response.Status, answer)
 	}
 	return nil

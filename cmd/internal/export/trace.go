@@ -118,11 +118,13 @@ func (t *tracer) agent(parent string, agent *timeline.Entry) {
 		case timeline.Subagent:
 			t.agent(s.SpanID, &entry)
 		case timeline.Prompt:
-			prompt, s.Events = cmp.Or(prompt, entry.Text), append(s.Events, decisions(&entry)...)
+			prompt = cmp.Or(prompt, entry.Text)
+			s.Events = append(s.Events, decisions(&entry)...)
 		case timeline.Answer:
 			answer = entry.Text
 		default:
-			if s.Events = append(s.Events, decisions(&entry)...); entry.Failed {
+			s.Events = append(s.Events, decisions(&entry)...)
+			if entry.Failed {
 				s.fail("turn failed")
 			} else if len(entry.Decisions) == 0 {
 				continue // the end of a session, say, may come long after its last turn

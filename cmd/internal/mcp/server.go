@@ -21,16 +21,30 @@ type server struct {
 	version string
 }
 
-// Serve answers on standard input and output until the client leaves.
-func Serve(ctx context.Context, client api.Client, version string) error {
+// Serve answers the requests on in, until the client leaves.
+func Serve(ctx context.Context, client api.Client, version string, in io.Reader, out io.Writer) error {
 	client.Socket = wire.AgentSocket
 	s := &server{sdk.NewServer(&sdk.Implementation{Name: "harness", Version: version}, nil), client, version}
 	s.addTools()
-	if err := s.Run(ctx, drained{&sdk.StdioTransport{}}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+	transport := &sdk.IOTransport{Reader: asReadCloser(in), Writer: unclosed{out}}
+	if err := s.Run(ctx, drained{transport}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
 }
+
+// asReadCloser keeps in's own Close, by which the SDK ends a read that is waiting.
+func asReadCloser(in io.Reader) io.ReadCloser {
+	if closer, ok := in.(io.ReadCloser); ok {
+		return closer
+	}
+	return io.NopCloser(in)
+}
+
+// unclosed is a writer that stays open when the SDK is done with it.
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
 
 // Whether a tool writes anything.
 const (
@@ -39,7 +53,9 @@ const (
 )
 
 // addTool registers a tool that answers in text, which costs a model less than JSON.
-func addTool[Input any](s *server, name string, readOnly bool, description string, answer func(context.Context, api.Asked, Input) (string, error)) {
+func addTool[Input any](
+	s *server, name string, readOnly bool, description string, answer func(context.Context, api.Asked, Input) (string, error),
+) {
 	tool := &sdk.Tool{
 		Name: name, Description: description,
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},

@@ -64,7 +64,8 @@ func Parse(name string, data []byte) ([]Note, error) {
 		}
 		p.read(i+1, strings.TrimRight(lines[i], " \t\x1a"))
 	}
-	if p.finish(); p.until == markClose {
+	p.finish()
+	if p.until == markClose {
 		return nil, fmt.Errorf("%s:%d: this comment is never closed: end it with %s", name, p.opened, markClose)
 	}
 	return p.notes, p.err
@@ -111,7 +112,8 @@ func (p *parser) read(number int, line string) {
 			p.until = ""
 		}
 	case p.until != "":
-		if p.block = append(p.block, line[min(depth, p.indent):]); strings.HasPrefix(trimmed, p.until) {
+		p.block = append(p.block, line[min(depth, p.indent):])
+		if strings.HasPrefix(trimmed, p.until) {
 			p.until = ""
 		}
 	case p.indent > 0 && (depth >= 2 || strings.HasPrefix(line, "\t")), trimmed == "" && len(p.block) > 0:
@@ -151,7 +153,7 @@ func listMarker(line string) int {
 	if len(rest) == len(line) {
 		signs = "-*+"
 	}
-	if len(rest) < 2 || !strings.Contains(signs, rest[:1]) || rest[1] != ' ' && rest[1] != '\t' {
+	if len(rest) < 2 || !strings.Contains(signs, rest[:1]) || (rest[1] != ' ' && rest[1] != '\t') {
 		return 0
 	}
 	return len(line) - len(rest) + 2
@@ -172,7 +174,8 @@ func (p *parser) finish() {
 		note.Text = Tidy(note.Text[:at])
 		for attribute := range strings.FieldsSeq(attributes) {
 			if !note.set(attribute) && p.err == nil {
-				p.err = fmt.Errorf("%s: %.40q is not an attribute: use project, personal, fact, decision, preference, pinned or expires=TIME", note.Source, attribute)
+				p.err = fmt.Errorf("%s: %.40q is not an attribute: use project, personal, fact, decision, preference, pinned or expires=TIME",
+					note.Source, attribute)
 			}
 		}
 	} else if strings.Trim(note.Text, "-* ") == "" {

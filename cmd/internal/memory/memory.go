@@ -72,7 +72,8 @@ func (w *Writer) Admit(note *Note, secrets *redact.Redactor) error {
 	case chars == 0:
 		return errors.New("the memory is empty")
 	case chars > MaxChars:
-		return fmt.Errorf("a memory holds at most %d characters, and this has %d: split it, or keep it in a file and remember the path", MaxChars, chars)
+		return fmt.Errorf("a memory holds at most %d characters, and this has %d: split it, or keep it in a file and remember the path",
+			MaxChars, chars)
 	case note.Type != schema.MemoryFact && note.Type != schema.MemoryDecision && note.Type != schema.MemoryPreference:
 		return fmt.Errorf("%.20q is not a type of memory: use fact, decision or preference", note.Type)
 	case note.Plane != schema.PlaneProject && note.Plane != schema.PlanePersonal:
@@ -83,8 +84,10 @@ func (w *Writer) Admit(note *Note, secrets *redact.Redactor) error {
 		return errors.New("only the operator pins a memory")
 	}
 	found := redact.Counts{}
-	if secrets.Mask(note.Text, redact.Everything, found); len(found) > 0 {
-		return fmt.Errorf("the text holds what looks like a secret (%s): say where it is kept, not what it is", slices.Min(slices.Collect(maps.Keys(found))))
+	secrets.Mask(note.Text, redact.Everything, found)
+	if len(found) > 0 {
+		kind := slices.Min(slices.Collect(maps.Keys(found)))
+		return fmt.Errorf("the text holds what looks like a secret (%s): say where it is kept, not what it is", kind)
 	}
 	return nil
 }

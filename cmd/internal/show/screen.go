@@ -108,6 +108,7 @@ func SafeJSON(data []byte) []byte {
 			return append(safe, data...)
 		}
 		r, size := utf8.DecodeRune(data[i:])
-		safe, data = fmt.Appendf(append(safe, data[:i]...), `\u%04x`, r), data[i+size:]
+		safe = fmt.Appendf(append(safe, data[:i]...), `\u%04x`, r)
+		data = data[i+size:]
 	}
 }

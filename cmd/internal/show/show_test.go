@@ -15,7 +15,9 @@ func TestATableFitsAndKeepsItsIDsWhole(t *testing.T) {
 	} {
 		var out strings.Builder
 		s := NewScreen(&out, Viewer{Getenv: func(name string) string { return map[string]string{"COLUMNS": width}[name] }})
-		s.Table([]string{"=SESSION", "PROJECT", ">CALLS", "PROMPT"}, [][]string{{"01a2ac66-b562", "storefront-checkout", "12", "Fix the total of the cart"}})
+		s.Table([]string{"=SESSION", "PROJECT", ">CALLS", "PROMPT"}, [][]string{
+			{"01a2ac66-b562", "storefront-checkout", "12", "Fix the total of the cart"},
+		})
 		if err := s.Flush(); err != nil {
 			t.Fatal(err)
 		}

@@ -29,7 +29,7 @@ func Text(text string) string {
 
 // unsafeInTerminal includes the replacement character, which is how a stray byte such as 0x9b reads.
 func unsafeInTerminal(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) || r == unicode.ReplacementChar
+	return (unicode.IsControl(r) && r != '\n' && r != '\t') || unicode.Is(unicode.Bidi_Control, r) || r == unicode.ReplacementChar
 }
 
 // Line is Text on one line.
@@ -85,7 +85,8 @@ func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
 
 // Bytes writes a size in the unit that suits it.
 func Bytes(n int64) string {
-	size, units := float64(n), []string{"B", "KB", "MB", "GB", "TB"}
+	size := float64(n)
+	units := []string{"B", "KB", "MB", "GB", "TB"}
 	for size >= 1000 && len(units) > 1 {
 		size, units = size/1000, units[1:]
 	}

@@ -14,7 +14,8 @@ func measureSessionStart(b *bench) error {
 	if err != nil {
 		return err
 	}
-	memories, sessions := b.scaled(10_000, 100), b.scaled(1000, 10)
+	memories := b.scaled(10_000, 100)
+	sessions := b.scaled(1000, 10)
 	if err := rememberMany(home, memories); err != nil {
 		return err
 	}

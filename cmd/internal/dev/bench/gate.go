@@ -10,7 +10,8 @@ import (
 )
 
 // The gate waits without using the processor, so that only harness's own waiting can slow the hooks.
-const waitingGate = `{"grind": {"enabled": true, "testCommand": ["sh", "-c", "touch ~/running; until [ -e ~/finish ]; do sleep 1; done; exit 1"]}}`
+const waitingGate = `{"grind": {"enabled": true, "testCommand":
+	["sh", "-c", "touch ~/running; until [ -e ~/finish ]; do sleep 1; done; exit 1"]}}`
 
 func measureGate(b *bench) error {
 	busy, err := b.home()
@@ -26,7 +27,8 @@ func measureGate(b *bench) error {
 		return err
 	}
 	var stop errgroup.Group
-	stop.Go(piped(busy, func() string { return payload(busy.Repo, "gated", "Stop", `"stop_hook_active":false`) }, "rule=test", "harness-hook", "claude"))
+	stop.Go(piped(busy, func() string { return payload(busy.Repo, "gated", "Stop", `"stop_hook_active":false`) },
+		"rule=test", "harness-hook", "claude"))
 	finish := func() error { return errors.Join(busy.WriteFile(filepath.Join(busy.Home, "finish"), ""), stop.Wait()) }
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		if _, err := os.Stat(filepath.Join(busy.Home, "running")); err == nil {

@@ -103,7 +103,8 @@ func (a author) tool(cwd string) (name, input string) {
 }
 
 func (a author) writeSession(h *history) error {
-	cwd, session := fmt.Sprint("/home/dev/project", a.IntN(12)), a.uuid()
+	cwd := fmt.Sprint("/home/dev/project", a.IntN(12))
+	session := a.uuid()
 	model := a.pick("claude-sonnet-4-6", "claude-sonnet-4-6", "claude-opus-4-6", "claude-haiku-4-5")
 	now := time.Date(2026, time.September, 1, 0, a.IntN(90*24*60), 0, 0, time.UTC)
 

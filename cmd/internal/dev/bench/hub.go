@@ -45,7 +45,10 @@ func simulate(ctx context.Context, h *benchHub, dir string) (*simulated, error) 
 func (s *simulated) append(ctx context.Context, batch ...*schema.Event) error {
 	head := s.log.Head()
 	for i, e := range batch {
-		e.Origin, e.Seq, e.Time, e.Recorded = s.log.Origin(), head.Seq+uint64(i)+1, head.Recorded, head.Recorded
+		e.Origin = s.log.Origin()
+		e.Seq = head.Seq + uint64(i) + 1
+		e.Time = head.Recorded
+		e.Recorded = head.Recorded
 	}
 	return s.log.Append(ctx, batch)
 }
@@ -102,7 +105,8 @@ func measureHub(b *bench, h *benchHub, source, reader *rig.Sandbox) (err error) 
 			return err
 		}
 	}
-	title, sent := fmt.Sprintf("Hub with %d origins: ", len(origins)), 0
+	title := fmt.Sprintf("Hub with %d origins: ", len(origins))
+	sent := 0
 	for _, load := range []struct {
 		name         string
 		groups, each int

@@ -36,7 +36,8 @@ func measureImport(b *bench) error {
 	if err != nil {
 		return err
 	}
-	peer, data := slow[0].median(), fmt.Sprintf("%d MB", all.Bytes/megabyte)
+	peer := slow[0].median()
+	data := fmt.Sprintf("%d MB", all.Bytes/megabyte)
 	b.faster("`harness spend` on "+data+", against ccusage", spend[0].median(), peer, 100)
 	b.atMost("First import of "+data+", against one ccusage run", all.took, peer, 12)
 	b.under("First import, peak memory of command and daemon", all.peakMB, 400, "MB")

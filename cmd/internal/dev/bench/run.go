@@ -14,9 +14,11 @@ const streamer = `#!/bin/sh
 exec awk -v lines="$2" -v session="$HARNESS_RUN" 'BEGIN {
 	printf "{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"%s\"}\n", session
 	for (i = 0; i < lines / 2; i++) {
-		printf "{\"type\":\"assistant\",\"request_id\":\"r%d\",\"message\":{\"id\":\"m%d\",\"model\":\"claude-sonnet-4-6\",\"usage\":{\"output_tokens\":1},", i, i
+		printf "{\"type\":\"assistant\",\"request_id\":\"r%d\",", i
+		printf "\"message\":{\"id\":\"m%d\",\"model\":\"claude-sonnet-4-6\",\"usage\":{\"output_tokens\":1},", i
 		printf "\"content\":[{\"type\":\"tool_use\",\"id\":\"t%d\",\"name\":\"Bash\",\"input\":{\"command\":\"go test ./part%d\"}}]}}\n", i, i
-		printf "{\"type\":\"user\",\"message\":{\"content\":[{\"type\":\"tool_result\",\"tool_use_id\":\"t%d\",\"content\":\"ok part%d\"}]}}\n", i, i
+		printf "{\"type\":\"user\",\"message\":{\"content\":["
+		printf "{\"type\":\"tool_result\",\"tool_use_id\":\"t%d\",\"content\":\"ok part%d\"}]}}\n", i, i
 	}
 	print "{\"type\":\"result\",\"subtype\":\"success\",\"result\":\"Done.\"}"
 }'

@@ -159,7 +159,8 @@ func diskBytes(dirs ...string) (total int64, err error) {
 	bySize := map[int64][]fs.FileInfo{}
 	for _, dir := range dirs {
 		err = errors.Join(err, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-			if err == nil && !info.IsDir() && !slices.ContainsFunc(bySize[info.Size()], func(seen fs.FileInfo) bool { return os.SameFile(seen, info) }) {
+			if err == nil && !info.IsDir() &&
+				!slices.ContainsFunc(bySize[info.Size()], func(seen fs.FileInfo) bool { return os.SameFile(seen, info) }) {
 				bySize[info.Size()] = append(bySize[info.Size()], info)
 				total += info.Size()
 			}

@@ -99,7 +99,8 @@ func TestRecord(t *testing.T) {
 
 // tapHooks has every payload copied to hooksFile on its way to harness.
 func tapHooks(w *rig.World) {
-	hook, tap := filepath.Join(w.Bin, "harness-hook"), filepath.Join(w.Root, "tap")
+	hook := filepath.Join(w.Bin, "harness-hook")
+	tap := filepath.Join(w.Root, "tap")
 	w.Put(tap, "#!/bin/sh\npayload=$(cat)\nprintf '%s %s\\n' \"$1\" \"$payload\" >>"+filepath.Join(w.Home, hooksFile)+
 		"\nprintf %s \"$payload\" | "+hook+" \"$1\"\n")
 	w.Sh("chmod +x " + tap)
@@ -110,7 +111,8 @@ func tapHooks(w *rig.World) {
 }
 
 func playScripts(w *rig.World) {
-	testCart, testCheckout := rig.Shell("go test ./cart"), rig.Shell("go test ./checkout")
+	testCart := rig.Shell("go test ./cart")
+	testCheckout := rig.Shell("go test ./checkout")
 	w.Run(rig.Gemini, "Explain how the cart total is worked out", sized(
 		rig.Read("cart/cart.go"),
 		rig.Say("Total keeps only the last price, and ignores the counts. That looks like a bug."),
@@ -150,7 +152,9 @@ func playScripts(w *rig.World) {
 func sized(steps ...rig.Step) []rig.Step {
 	for i := range steps {
 		n := int64(i)
-		steps[i] = steps[i].Costing(rig.Tokens{Input: 2400 + 310*n, Output: 900 + 270*(n%3), CacheRead: 38_000 + 9100*n, CacheWrite: 6200 + 400*n})
+		steps[i] = steps[i].Costing(rig.Tokens{
+			Input: 2400 + 310*n, Output: 900 + 270*(n%3), CacheRead: 38_000 + 9100*n, CacheWrite: 6200 + 400*n,
+		})
 	}
 	return steps
 }

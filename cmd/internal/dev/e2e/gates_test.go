@@ -63,7 +63,8 @@ func TestAnAgentThatNeverMendsItIsLetGoAndLeavesALesson(t *testing.T) {
 		gatesProject(t, w, gatesConfig)
 		s := w.Run(client, "Write add", rig.Write("calc.js", gatesBroken), rig.Say("It is written."),
 			rig.Write("notes.txt", "a guess\n"), rig.Say("That should do."), rig.Say("I give up."))
-		if got := gatesOutcomes(w, s.ID()); got != "[{released [{0 3}]}]" || len(s.Requests()) != 5 || !s.Requests().Mention("take another approach") {
+		if got := gatesOutcomes(w, s.ID()); got != "[{released [{0 3}]}]" || len(s.Requests()) != 5 ||
+			!s.Requests().Mention("take another approach") {
 			t.Errorf("the report is %s, after %d requests", got, len(s.Requests()))
 		}
 		if handoff := w.Harness("handoff"); !strings.Contains(handoff, "was let go") {
@@ -84,7 +85,8 @@ func TestAnAgentThatNeverMendsItIsLetGoAndLeavesALesson(t *testing.T) {
 func TestAnotherSessionWorksWhileAGateRuns(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	gatesProject(t, w, `{"grind": {"enabled": true, "testCommand": ["sh", "-c", "touch ~/running; until [ -e ~/finish ]; do sleep 0.1; done"]}}`)
+	gatesProject(t, w,
+		`{"grind": {"enabled": true, "testCommand": ["sh", "-c", "touch ~/running; until [ -e ~/finish ]; do sleep 0.1; done"]}}`)
 	w.Sh("git worktree add -q ../side")
 	slow := w.Start(rig.Claude, "Write add", rig.Write("calc.js", gatesMended), rig.Say("It is written."))
 	w.Eventually(func() error { _, err := os.Stat(filepath.Join(w.Home, "running")); return err })

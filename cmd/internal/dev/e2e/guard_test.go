@@ -18,7 +18,8 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 		w.Sh("ln -s .env notes.txt")
 		w.Put("server.pem", "marzipan\n")
 		s := w.Run(client, "Look around",
-			rig.Read(".env"), rig.Shell("cat .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"), rig.Shell("cat .env.example"), rig.Say("Done."))
+			rig.Read(".env"), rig.Shell("cat .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"),
+			rig.Shell("cat .env.example"), rig.Say("Done."))
 
 		if s.Requests().Mention("marzipan") {
 			t.Error("the secret reached the model")
@@ -31,7 +32,8 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 			want-- // Its read tool refuses .env by itself, before any hook.
 		}
 		var why struct{ Decisions []struct{ Action string } }
-		if w.Query(&why, "why", "--rule", "secret-access"); len(why.Decisions) != want {
+		w.Query(&why, "why", "--rule", "secret-access")
+		if len(why.Decisions) != want {
 			t.Errorf("want %d refusals, got %+v", want, why.Decisions)
 		}
 		w.CheckReplay()
@@ -91,7 +93,8 @@ func TestAnAskNeverRunsOrHangsWithoutAnOperator(t *testing.T) {
 		}
 
 		var why struct{ Decisions []struct{ ID string } }
-		if w.Query(&why, "why", "--rule", "paired-ask"); len(why.Decisions) != 1 {
+		w.Query(&why, "why", "--rule", "paired-ask")
+		if len(why.Decisions) != 1 {
 			t.Fatalf("want one refusal, got %+v", why.Decisions)
 		}
 		w.Harness("allow", "--yes", why.Decisions[0].ID)

@@ -37,7 +37,8 @@ func TestAHookedSessionCountsEachCallOnce(t *testing.T) {
 		if len(list.Sessions) != 1 {
 			t.Fatalf("want one session, got %+v", list)
 		}
-		if s := list.Sessions[0]; s.Session != first.ID() || s.Provider != string(client) || s.Prompts != 1 || s.ToolCalls != 3 || s.Failures != 1 {
+		if s := list.Sessions[0]; s.Session != first.ID() || s.Provider != string(client) ||
+			s.Prompts != 1 || s.ToolCalls != 3 || s.Failures != 1 {
 			t.Errorf("want session %s with 1 prompt and 3 calls, of which 1 failed; got %+v", first.ID(), s)
 		}
 		w.CheckReplay()
@@ -59,7 +60,8 @@ func TestSetupImportsTheHistoryOfEveryClient(t *testing.T) {
 		}
 	}
 	var live recordedSessions
-	if w.Query(&live, "presence"); len(live.Sessions) > 0 {
+	w.Query(&live, "presence")
+	if len(live.Sessions) > 0 {
 		t.Errorf("history counts as live: %+v", live)
 	}
 	if found := w.Harness("search", "marzipan", "--in", "prompt"); strings.Count(found, "Look for marzipan") != len(rig.Clients) {
@@ -95,7 +97,9 @@ func TestDemo(t *testing.T) {
 	w.Put(filepath.Join(demo, ".keep"), "")
 	cmd := exec.Command("go", "run", "../demo", demo)
 	out := w.LaunchCommand(cmd).Must()
-	for _, want := range []string{"waiting", "repeat-failure", "ran out of quota", "claude-sonnet-4-6", "secret-access", "Replay verified", "bin/harness ui"} {
+	for _, want := range []string{
+		"waiting", "repeat-failure", "ran out of quota", "claude-sonnet-4-6", "secret-access", "Replay verified", "bin/harness ui",
+	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the demo does not show %q:\n%s", want, out)
 		}

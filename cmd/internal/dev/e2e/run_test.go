@@ -55,10 +55,12 @@ func TestRunResumeStopAndFail(t *testing.T) {
 
 		// A prompt that begins with a dash goes by standard input.
 		script = w.Model.Script(client, "Say it again", rig.Say("Again."))
-		resume := w.Command("harness", slices.Concat([]string{"--json", "run", string(client), "-", "--resume", first.Get("id").Str, "--"}, client.Flags())...)
+		resume := w.Command("harness",
+			slices.Concat([]string{"--json", "run", string(client), "-", "--resume", first.Get("id").Str, "--"}, client.Flags())...)
 		resume.Stdin = strings.NewReader("- Say it again")
 		second := runEnds(t, w.LaunchCommand(resume), "succeeded")
-		if second.Get("session").Str != first.Get("session").Str || second.Get("tokens").Int() != served(script) || !script.Requests().Mention("Write the note") {
+		if second.Get("session").Str != first.Get("session").Str || second.Get("tokens").Int() != served(script) ||
+			!script.Requests().Mention("Write the note") {
 			t.Errorf("got %s, and the model served %d tokens", second, served(script))
 		}
 
@@ -96,7 +98,8 @@ func TestRunFallsBackThroughACapsule(t *testing.T) {
 	next := w.Model.Script(rig.Codex, "Fix the cart", rig.Say("Finished."))
 
 	w.Model.Script(rig.Claude, "Fix the cart", rig.Fail(400))
-	if runEnds(t, runLaunch(w, rig.Claude, "Fix the cart", fallback...), "failed"); len(next.Requests()) > 0 {
+	runEnds(t, runLaunch(w, rig.Claude, "Fix the cart", fallback...), "failed")
+	if len(next.Requests()) > 0 {
 		t.Fatal("an ordinary failure fell back")
 	}
 	w.Model.Script(rig.Claude, "Fix the cart", rig.Write("cart.go", "package shop\n"), rig.Quota())
@@ -131,7 +134,7 @@ func TestRunFencesCodexWithItsOwnSandboxOn(t *testing.T) {
 	script := w.Model.Script(rig.Codex, "Look", rig.Shell("sh look.sh"), rig.Say("Looked."))
 	w.Put("look.sh", "cat "+filepath.Join(w.HarnessHome, "keys", "api-gemini")+"; echo ran > ran.txt\n")
 	result := runEnds(t, w.Launch("harness", "--json", "run", "codex", "Look", "--", "-s", "workspace-write"), "succeeded")
-	if w.File("ran.txt") != "ran\n" || result.Get("fence").Str == "bubblewrap" && script.Requests().Mention("marzipan") {
+	if w.File("ran.txt") != "ran\n" || (result.Get("fence").Str == "bubblewrap" && script.Requests().Mention("marzipan")) {
 		t.Errorf("got %s", result)
 	}
 }
@@ -175,7 +178,8 @@ func TestBudgetSpentInOneClientStopsAnother(t *testing.T) {
 	codex := w.Start(rig.Codex, "Work on", rig.Shell("touch before"), rig.Hang(), rig.Shell("touch after")).Hung()
 	w.Run(rig.Claude, "Spend it all", rig.Say("Spent.").Costing(rig.Tokens{Input: 10, Output: 1_000_000}))
 	codex.Release()
-	if codex.Must(); !codex.Requests().Mention("rule=budget") || w.Sh("ls") != "README.md\nbefore\n" {
+	codex.Must()
+	if !codex.Requests().Mention("rule=budget") || w.Sh("ls") != "README.md\nbefore\n" {
 		t.Errorf("Codex went on, and made %q", w.Sh("ls"))
 	}
 	runEnds(t, runLaunch(w, rig.Gemini, "More"), "refused")

@@ -26,7 +26,9 @@ func TestSetupWiresEachClientOnceHoweverOften(t *testing.T) {
 		w.Harness("setup", "--yes", "--project")
 		w.Run(client, "Check twice", rig.Shell("echo same"), rig.Shell("echo same"), rig.Shell("exit 3"))
 		kinds := setupHookKinds(w)
-		for kind, want := range map[string]int{"session.start": 1, "prompt.submit": 1, "shell.before": 3, "shell.after": 2, "tool.failure": 1, "stop": 1, "client.unknown": 0} {
+		for kind, want := range map[string]int{
+			"session.start": 1, "prompt.submit": 1, "shell.before": 3, "shell.after": 2, "tool.failure": 1, "stop": 1, "client.unknown": 0,
+		} {
 			if strings.Count(kinds, `"`+kind+`"`) != want {
 				t.Errorf("want %d of %s in %s", want, kind, kinds)
 			}
@@ -35,7 +37,8 @@ func TestSetupWiresEachClientOnceHoweverOften(t *testing.T) {
 
 		w.Harness("uninstall", "--yes", "--project")
 		w.Harness("uninstall", "--yes")
-		if w.Run(client, "Alone", rig.Shell("echo alone")); setupHookKinds(w) != kinds {
+		w.Run(client, "Alone", rig.Shell("echo alone"))
+		if setupHookKinds(w) != kinds {
 			t.Error("hooks still run after uninstall")
 		}
 	})
@@ -52,13 +55,15 @@ func TestDoctorAgreesWithCodexOnApproval(t *testing.T) {
 		w.Model.Script(rig.Codex, "Hello", rig.Say("Hello."))
 		out := w.Launch("codex", "exec", "--json", "Hello").Must()
 		kinds := setupHookKinds(w)
-		if gjson.Get(report, `checks.#(check=="codex").status`).Str != status || strings.Contains(kinds, "session.end") != hooked || strings.Contains(out, `"error"`) {
+		if gjson.Get(report, `checks.#(check=="codex").status`).Str != status ||
+			strings.Contains(kinds, "session.end") != hooked || strings.Contains(out, `"error"`) {
 			t.Errorf("doctor says %s, the hooks gave %s, and Codex said %s", report, kinds, out)
 		}
 	}
 	check("fail", false)
 
-	hooks, config := filepath.Join(w.Home, ".codex", "hooks.json"), filepath.Join(w.Home, ".codex", "config.toml")
+	hooks := filepath.Join(w.Home, ".codex", "hooks.json")
+	config := filepath.Join(w.Home, ".codex", "config.toml")
 	approvals := ""
 	for event, groups := range gjson.Get(w.File(hooks), "hooks").Map() {
 		name := strings.ToLower(regexp.MustCompile(`(.)([A-Z])`).ReplaceAllString(event, "${1}_$2"))

@@ -19,7 +19,8 @@ func spendWork(w *rig.World, client rig.Client) []*rig.Session {
 func spendCheckOneSession(t *testing.T, w *rig.World) {
 	t.Helper()
 	var report struct{ Rows []struct{ Label string } }
-	if w.Query(&report, "spend", "--by", "session"); len(report.Rows) != 1 || len(strings.Fields(report.Rows[0].Label)) != 2 {
+	w.Query(&report, "spend", "--by", "session")
+	if len(report.Rows) != 1 || len(strings.Fields(report.Rows[0].Label)) != 2 {
 		t.Errorf("want one session, with a provider and a project, got %+v", report.Rows)
 	}
 }
@@ -59,7 +60,8 @@ func TestHistoryFromBeforeSetupIsImported(t *testing.T) {
 		var history struct {
 			Sessions []struct{ Prompts, Failures int }
 		}
-		if w.Query(&history, "sessions"); len(history.Sessions) != 1 || history.Sessions[0].Prompts != 2 || history.Sessions[0].Failures != 1 {
+		w.Query(&history, "sessions")
+		if len(history.Sessions) != 1 || history.Sessions[0].Prompts != 2 || history.Sessions[0].Failures != 1 {
 			t.Errorf("want one session with two prompts and a failure, got %+v", history.Sessions)
 		}
 		if unknown := w.Harness("events", "--kind", "client.unknown", "--kind", "input.rejected"); unknown != "" {

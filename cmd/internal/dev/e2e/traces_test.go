@@ -70,7 +70,9 @@ func checkTraces(lines string, served rig.Tokens) error {
 	}
 	var turns, failedCalls int
 	var got, want rig.Tokens
-	want.Requests, want.Input, want.Output = served.Requests, served.Input+served.CacheRead+served.CacheWrite, served.Output
+	want.Requests = served.Requests
+	want.Input = served.Input + served.CacheRead + served.CacheWrite
+	want.Output = served.Output
 	for _, span := range spans {
 		attribute := func(key string) gjson.Result { return span.Get(`attributes.#(key=="gen_ai.` + key + `").value.*`) }
 		parent := span.Get("parentSpanId").Str
@@ -78,7 +80,8 @@ func checkTraces(lines string, served rig.Tokens) error {
 			return other.Get("spanId").Str == parent && other.Get("traceId").Str == span.Get("traceId").Str
 		}
 		switch operation := attribute("operation.name").Str; {
-		case len(span.Get("traceId").Str) != 32 || len(span.Get("spanId").Str) != 16 || span.Get("startTimeUnixNano").Int() > span.Get("endTimeUnixNano").Int():
+		case len(span.Get("traceId").Str) != 32 || len(span.Get("spanId").Str) != 16 ||
+			span.Get("startTimeUnixNano").Int() > span.Get("endTimeUnixNano").Int():
 			return fmt.Errorf("malformed span %s", span)
 		case operation == "invoke_agent" && parent == "":
 			turns++

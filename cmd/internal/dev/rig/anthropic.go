@@ -40,7 +40,8 @@ func (anthropic) call(q question, s Step) (string, Args) {
 }
 
 func (a anthropic) answer(w http.ResponseWriter, q question, step Step, tokens Tokens) Tokens {
-	block, delta := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": step.text}
+	block := object{"type": "text", "text": ""}
+	delta := object{"type": "text_delta", "text": step.text}
 	stop := "end_turn"
 	if step.kind != stepSay {
 		name, args := a.call(q, step)

@@ -28,7 +28,8 @@ func rerunIsolated() (int, error) {
 	}
 	rerun := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(self, args...)
-		cmd.Env, cmd.SysProcAttr = append(os.Environ(), isolatedVariable+"=1"), attributes
+		cmd.Env = append(os.Environ(), isolatedVariable+"=1")
+		cmd.SysProcAttr = attributes
 		return cmd
 	}
 	// Some systems grant the namespace but no right to configure it; a run of no tests finds that out.

@@ -104,7 +104,8 @@ func (m *Model) handler(client Client, d dialect) http.HandlerFunc {
 			return
 		}
 		q := d.read(r, gjson.ParseBytes(raw))
-		q.id, q.repo = fmt.Sprintf("%06d", requestCount.Add(1)), m.repo
+		q.id = fmt.Sprintf("%06d", requestCount.Add(1))
+		q.repo = m.repo
 		index, script := m.record(client, q)
 
 		step := Say("Aside.")
@@ -115,7 +116,8 @@ func (m *Model) handler(client Client, d dialect) http.HandlerFunc {
 			}
 			q.subagent = script.parent != nil
 			var waiting bool
-			if step, waiting = m.await(r, script); !waiting {
+			step, waiting = m.await(r, script)
+			if !waiting {
 				return
 			}
 		}

@@ -60,7 +60,8 @@ func TestADamagedLogIsReportedAndRepaired(t *testing.T) {
 				t.Run(harmName+" "+where+" "+how, func(t *testing.T) {
 					t.Parallel()
 					random, m := randomFor(t), newMachine(t)
-					blocks, before := m.fillBlocks(random), m.Events()
+					blocks := m.fillBlocks(random)
+					before := m.Events()
 					repair := []string{"repair"}
 					if strings.Contains(how, "backup") {
 						m.MustRun("backup", filepath.Join(m.Root, "backup"))
@@ -84,7 +85,7 @@ func TestADamagedLogIsReportedAndRepaired(t *testing.T) {
 						SetAside string `json:"set_aside"`
 					}
 					m.workWhile(func() { must(t, m.JSON(&report, repair...)) })
-					if _, err := os.Stat(report.SetAside); err != nil || len(repair) > 1 && len(report.Gaps) > 0 {
+					if _, err := os.Stat(report.SetAside); err != nil || (len(repair) > 1 && len(report.Gaps) > 0) {
 						t.Errorf("repair reported %+v: %v", report, err)
 					}
 					m.checkAccountedFor(before, report.Gaps)

@@ -13,7 +13,10 @@ import (
 )
 
 func TestKillsUnderHooksImportAndSync(t *testing.T) {
-	random, m, peer, hub := randomFor(t), newMachine(t), newMachine(t), newMachine(t)
+	random := randomFor(t)
+	m := newMachine(t)
+	peer := newMachine(t)
+	hub := newMachine(t)
 	hub.serveHub()
 	for name, member := range map[string]*machine{"worker": m, "peer": peer} {
 		member.work(1)

@@ -33,7 +33,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), insideVariable+"=1"), os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), insideVariable+"=1")
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 	if os.Geteuid() != 0 {
 		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
@@ -86,7 +88,9 @@ func (m *machine) work(calls int) {
 		m.sent++
 		n := m.sent
 		m.mu.Unlock()
-		call, command, want := fmt.Sprint(filepath.Base(m.Root), "-call-", n), fmt.Sprint("go test ./cart", n), "{}"
+		call := fmt.Sprint(filepath.Base(m.Root), "-call-", n)
+		command := fmt.Sprint("go test ./cart", n)
+		want := "{}"
 		if n%4 == 0 {
 			command, want = "git push --force", "rule=history-rewrite"
 		}
