@@ -92,7 +92,8 @@ func (r *bundleReader) manifest() error {
 	case r.Manifest.Type != bundleType:
 		return errors.New("this is not an audit bundle; `harness audit export` makes one")
 	case r.Manifest.Format > bundleFormat:
-		return fmt.Errorf("%w: the bundle has format %d and this one reads up to %d; upgrade harness", schema.ErrNewerFormat, r.Manifest.Format, bundleFormat)
+		return fmt.Errorf("%w: the bundle has format %d and this one reads up to %d; upgrade harness",
+			schema.ErrNewerFormat, r.Manifest.Format, bundleFormat)
 	case err != nil:
 		return fmt.Errorf("the manifest is unreadable: %w", err)
 	}
@@ -120,7 +121,8 @@ func (r *bundleReader) event() (*schema.Event, error) {
 		return nil, err
 	}
 	disclosed := e.Missing&schema.FactsWithheld == 0
-	if r.count(e, disclosed, r.sessions); e.Seq != uint64(r.Selected+r.Supporting+r.HeadersOnly) {
+	r.count(e, disclosed, r.sessions)
+	if e.Seq != uint64(r.Selected+r.Supporting+r.HeadersOnly) {
 		return nil, fmt.Errorf("the events before %d are missing", e.Seq)
 	}
 	if !disclosed && r.Manifest.Selection.selects(&e.Header) {

@@ -17,7 +17,7 @@ type GuardFacts struct {
 type Guard struct {
 	// Action fingerprints what a call asks for and where, so that a retry is known as one.
 	Action string `msgpack:"action,omitempty" json:"action,omitempty"`
-	// Placeholder marks a write that holds a placeholder issued by this machine.
+	// Placeholder is set for a write that holds a placeholder issued by this machine.
 	Placeholder bool `msgpack:"placeholder,omitempty" json:"placeholder,omitempty"`
 	// Secrets lists the kinds of secret in a result, in order of name.
 	Secrets []string `msgpack:"secrets,omitempty" json:"secrets,omitempty"`

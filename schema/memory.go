@@ -68,7 +68,7 @@ type Memory struct {
 	Starts  Time `msgpack:"starts,omitempty" json:"starts,omitempty"`
 	Expires Time `msgpack:"expires,omitempty" json:"expires,omitempty"`
 	Pinned  bool `msgpack:"pinned,omitempty" json:"pinned,omitempty"`
-	// Untrusted marks what a session wrote after it had read untrusted content.
+	// Untrusted is set for what a session wrote after it had read untrusted content.
 	Untrusted bool `msgpack:"untrusted,omitempty" json:"untrusted,omitempty"`
 	// Evidence lists the events that back it.
 	Evidence []Ref   `msgpack:"evidence,omitempty" json:"evidence,omitempty"`
@@ -86,7 +86,7 @@ type Lesson struct {
 	Gate string `msgpack:"gate,omitempty" json:"gate,omitempty"`
 	// Fingerprint is the failure that it was learned from; empty if it was written by hand.
 	Fingerprint string `msgpack:"fingerprint,omitempty" json:"fingerprint,omitempty"`
-	// Promoted marks a lesson that the operator raised to the global tier.
+	// Promoted is set for a lesson that the operator raised to the global tier.
 	Promoted bool `msgpack:"promoted,omitempty" json:"promoted,omitempty"`
 }
 
