@@ -50,7 +50,18 @@ const (
 	StartFork    = "fork"
 	StartCompact = "compact"
 	CauseQuota   = "quota"
+	// CauseClear ends a session, and starts the next, when the person empties the context.
+	CauseClear = "clear"
 )
+
+// EndedOnPurpose reports whether a client's word for the end of a session says that the person chose it.
+func EndedOnPurpose(cause string) bool {
+	switch cause {
+	case CauseClear, StartResume, "exit", "prompt_input_exit", "logout", "completed", "aborted", "user_close", "window_close":
+		return true
+	}
+	return false
+}
 
 // ToolClass is what a tool does, whatever its provider calls it.
 type ToolClass string

@@ -37,6 +37,8 @@ type ContinuityFacts struct {
 	Capsule *CapsuleUse `msgpack:"capsule,omitempty" json:"capsule,omitempty"`
 	Trusted *Trusted    `msgpack:"trusted,omitempty" json:"trusted,omitempty"`
 	Pruned  *Pruned     `msgpack:"pruned,omitempty" json:"pruned,omitempty"`
+	// Uncommitted is recorded when a session starts and at both ends of a turn.
+	Uncommitted *Uncommitted `msgpack:"uncommitted,omitempty" json:"uncommitted,omitempty"`
 	// Persist is what the client's HARNESS_MEMORY_PERSIST says, at a start or a prompt.
 	Persist Persist `msgpack:"persist,omitempty" json:"persist,omitempty"`
 }

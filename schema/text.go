@@ -4,6 +4,9 @@ package schema
 // end. The whole goes to the content store.
 const InlineBytes = 2048
 
+// InlinePromptBytes is InlineBytes for a prompt. A handoff may read only the event, and passes on 6,000 characters in any script.
+const InlinePromptBytes = 24 << 10
+
 // Text is the part of an event that is encrypted and can be erased.
 //
 // Every string in it is redacted before it is stored. A field tagged

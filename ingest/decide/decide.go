@@ -28,7 +28,12 @@ type Case struct {
 	Views projections.Reader
 
 	ruling *floor.Finding
+	// saidChars counts the context that earlier rules have given for this event.
+	saidChars int
 }
+
+// room is how many more characters of context the client will take whole.
+func (c *Case) room() int { return maxContextChars - c.saidChars }
 
 func (c *Case) usesTool(class schema.ToolClass) bool {
 	return c.Event.Facts.Tool != nil && c.Event.Facts.Tool.Class == class
@@ -95,6 +100,7 @@ func decide(c *Case, mode schema.Mode) Outcome {
 			out.keep(opinion)
 		} else {
 			answers = append(answers, answer{degrade(opinion, c.Event.Facts.Hook), opinion.Verdict})
+			c.saidChars += utf8.RuneCountInString(opinion.Text) + len("\n\n")
 		}
 	}
 	if lifted, ok := allowance(c, answers); ok {

@@ -19,6 +19,8 @@ const (
 	// shortestMemoryLine bounds how many memories a budget could hold.
 	shortestMemoryLine = len("- 01234567 (fact) x\n")
 	memoryIDChars      = 8
+	// memoryFrameChars is enough for the lines around the memories.
+	memoryFrameChars = 380
 	// changesRead bounds the news, and so the sources that one start logs.
 	changesRead = 50
 )
@@ -27,7 +29,7 @@ func tellMemory(c *Case) Opinion {
 	if !c.needsBriefing() {
 		return Opinion{}
 	}
-	viewer, room := memory.ViewerOf(c.Event), min(c.Policy.Memory.MaxChars, maxContextChars)
+	viewer, room := memory.ViewerOf(c.Event), min(c.Policy.Memory.MaxChars, c.room()-memoryFrameChars)
 	news := c.memoryNews(viewer)
 	opinion := Opinion{Verdict: schema.Context}
 	var lines []string
@@ -65,7 +67,7 @@ func tellMemory(c *Case) Opinion {
 	case persist == schema.PersistOff || !c.Policy.Memory.Persist:
 		lines = append(lines, "harness: memory is read-only in this session; nothing from it is kept.")
 	default:
-		lines = append(lines, "harness: to keep a confirmed fact or decision for later sessions, run `harness memory add TEXT`.")
+		lines = append(lines, "harness: `harness memory add TEXT` keeps a confirmed fact for later sessions.")
 	}
 	opinion.Text = strings.Join(lines, "\n")
 	for _, source := range news.sources {

@@ -14,7 +14,7 @@ func posture(c *Case) Opinion {
 	line := "harness: posture is " + string(c.Policy.Mode) + ". "
 	switch c.Policy.Mode {
 	case policy.Paired:
-		line += "The operator is working with you: check in before large steps. Commands that overwrite, delete, change permissions or use the network need their consent."
+		line += "Check in before large steps. Commands that change files or use the network need consent."
 	case policy.Focus:
 		line += "Work on your own and settle ambiguity yourself. Raise only irreversible steps and dead ends."
 	default:

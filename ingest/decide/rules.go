@@ -146,12 +146,16 @@ var table = slices.Concat(
 	// What other sessions did.
 	[]Rule{
 		{
-			ID: handoffRule, On: promptOrResult, Judge: tellHandoff,
-			Summary: "Tells a session its branch and the work it takes over, and again after compaction or a resume.",
+			ID: "branch", On: promptOrResult, Judge: tellBranch,
+			Summary: "Tells a session its branch and commit when it starts, and again after compaction.",
 		},
 		{
 			ID: "neighbours", On: kinds(schema.SessionStart), Judge: tellNeighbours,
 			Summary: "Tells a new session who else is at work in the project, and on which files.",
+		},
+		{
+			ID: handoffRule, Switch: "handoff.enabled", On: promptOrResult, Judge: tellHandoff,
+			Summary: "Tells a session of unfinished work, of work that its prompt asks for, and of its own after compaction or a resume.",
 		},
 		{
 			ID: "memory", On: promptOrResult, Judge: tellMemory,

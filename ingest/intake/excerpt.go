@@ -29,7 +29,11 @@ func excerptLongTexts(e *schema.Event) []LongText {
 	var wholes []LongText
 	for _, field := range fields {
 		whole := *field.value
-		if len(whole) <= schema.InlineBytes {
+		limit := schema.InlineBytes
+		if field.value == &text.Prompt && e.Kind == schema.PromptSubmit && e.Facts.Agent == nil {
+			limit = schema.InlinePromptBytes
+		}
+		if len(whole) <= limit {
 			continue
 		}
 		call := ""
@@ -40,14 +44,14 @@ func excerptLongTexts(e *schema.Event) []LongText {
 		ref := e.Session + "-" + hex.EncodeToString(schema.DeliveryKey(call, field.name, whole)[:10])
 		e.Facts.Content = append(e.Facts.Content, schema.ContentRef{Field: field.name, Ref: ref, Bytes: int64(len(whole))})
 		wholes = append(wholes, LongText{Ref: ref, Text: whole})
-		*field.value = excerpt(whole)
+		*field.value = excerpt(whole, limit)
 	}
 	return wholes
 }
 
-func excerpt(whole string) string {
+func excerpt(whole string, limit int) string {
 	const markerBytes = 48
-	head := (schema.InlineBytes - markerBytes) / 2
+	head := (limit - markerBytes) / 2
 	tail := len(whole) - head
 	for !utf8.RuneStart(whole[head]) {
 		head--

@@ -47,6 +47,7 @@ type Observer func(ctx context.Context, o *Observation)
 // observers run in this order, and each sees what the earlier ones added.
 var observers = []Observer{
 	worktreeState, action, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
+	uncommittedFiles,
 }
 
 // Run runs every observer.

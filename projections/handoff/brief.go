@@ -3,143 +3,110 @@ package handoff
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/harness/harness/schema"
 )
 
-// Line is one labelled fact of a slice.
-type Line struct {
-	Label   string       `json:"label"`
-	Text    string       `json:"text"`
-	Sources []schema.Ref `json:"-"`
-}
-
-// lines collects a slice's facts.
-type lines []Line
-
-func (l *lines) add(label, text string, sources ...schema.Ref) {
-	if text != "" {
-		*l = append(*l, Line{label, text, slices.DeleteFunc(sources, func(r schema.Ref) bool { return r.Seq == 0 })})
-	}
-}
-
-func (l *lines) quote(label string, quotes ...schema.Quote) {
-	var texts []string
-	var sources []schema.Ref
-	for _, q := range quotes {
-		texts, sources = append(texts, q.Text), append(sources, q.From)
-	}
-	l.add(label, strings.Join(texts, "; "), sources...)
-}
-
-// Lines gives the slice's facts, those that a successor needs most first.
-func (s *Slice) Lines() []Line {
-	var l lines
-	l.quote("Goal", s.Goal)
-	l.quote("Next action", s.NextAction)
-	const failuresShown = 3
-	failing := s.ChecksThat(Fail)
-	for _, check := range failing[:min(len(failing), failuresShown)] {
-		l.quote("Failing check", check)
-	}
-	if n := len(s.Files); n > 0 {
-		l.add("Changed files", s.fileList(), s.Files[n-1].From)
-	}
-	l.quote("Blockers", slices.Concat(s.Blockers, s.Unmet)...)
-	l.quote("Open findings of a gate", s.Gaps...)
-	l.quote("Asked since", s.Requests...)
-	l.quote("Still to do", s.OpenSteps()...)
-	l.quote("Subgoals", s.Subgoals...)
-	l.quote("Decisions", s.Decisions...)
-	l.quote("Run, with no exit code reported", s.ChecksThat(Unknown)...)
-	l.quote("Passing", s.ChecksThat(Pass)...)
-	l.quote("Last answer", s.Answer)
-	l.quote("Goal of the session before", s.Earlier)
-	return l
-}
-
-// OpenSteps lists what remains of the plan.
-func (s *Slice) OpenSteps() []schema.Quote {
-	var open []schema.Quote
-	for _, step := range s.Plan {
-		if !step.Done {
-			open = append(open, step.Quote)
-		}
-	}
-	return open
-}
-
-// fileList names the latest files first.
-func (s *Slice) fileList() string {
-	const listChars = 360
-	var paths []string
-	length := 0
-	for _, file := range slices.Backward(s.Files) {
-		path := schema.OneLine(file.Path, commandChars)
-		if length += utf8.RuneCountInString(path) + len(", "); length > listChars {
-			return fmt.Sprintf("%s and %d more", strings.Join(paths, ", "), len(s.Files)-len(paths))
-		}
-		paths = append(paths, path)
-	}
-	return strings.Join(paths, ", ")
-}
-
-// Outcome says in a few words how the session's last turn stands; empty if it has had none.
-func (s *Slice) Outcome() string {
-	switch {
-	case s.Status == Failed && s.Cause == schema.CauseQuota:
-		return "ran out of quota"
-	case s.Status == Failed:
-		return "stopped on an API error"
-	case s.Status == Interrupted:
-		return "was interrupted"
-	case s.Status == Unfinished:
-		return "had not finished its turn"
-	case s.Status == Completed:
-		return "finished its turn"
-	}
-	return ""
-}
-
-// Brief writes the slice as a list of at most budget characters, and names the
-// events that it quotes. Long lines are shortened before any is left out.
-func (s *Slice) Brief(budget int) (text string, sources []schema.Ref) {
-	const leftOut = "- More: `harness handoff`"
-	var notices []string
-	if s.Withheld > 0 {
-		notices = append(notices, "- Some text is withheld: no readable, verified event backs it.")
-		budget -= len(notices[0]) + 1
-	}
-	all := s.Lines()
-	var shown []string
-	for _, width := range []int{goalChars, itemChars, commandChars} {
-		shown, sources = nil, slices.Clone(s.Spoken)
-		room := budget - len(leftOut) - 1
-		for i, line := range all {
-			limit := width
-			if i < essentialLines {
-				limit = max(width, essentialChars)
-			}
-			written := "- " + line.Label + ": " + schema.OneLine(line.Text, limit)
-			if room -= utf8.RuneCountInString(written) + 1; room < 0 {
-				shown = append(shown, leftOut)
-				break
-			}
-			shown, sources = append(shown, written), append(sources, line.Sources...)
-		}
-		if room >= 0 {
-			break
-		}
-	}
-	slices.SortFunc(sources, func(a, b schema.Ref) int { return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Seq, b.Seq)) })
-	return strings.Join(append(shown, notices...), "\n"), slices.Compact(sources)
-}
-
-// The first lines of a brief keep more of their length than the rest.
 const (
-	essentialLines = 3
-	essentialChars = 380
+	// narrowest is the least that is worth saying of a line. Below it, whole lines are left out instead.
+	narrowest = 120
+	// goalShare is how many times as long as any other line the goal may be.
+	goalShare = 3
 )
+
+// Brief is a slice as a list for an agent.
+type Brief struct {
+	Text string
+	// Sources are the events that it quotes.
+	Sources []schema.Ref
+}
+
+// Whole writes the slice as a list, however long.
+func (s *Slice) Whole() string { return write(s.Lines(), math.MaxInt32/goalShare, s.notices()) }
+
+func (s *Slice) notices() []string {
+	if s.Withheld == 0 {
+		return nil
+	}
+	return []string{"- Some text is withheld: no readable, verified event backs it."}
+}
+
+// Brief writes the slice in at most budget characters. It shortens the longest
+// lines before it leaves any out, and then says where the rest is.
+func (s *Slice) Brief(budget int) Brief {
+	all := s.Lines()
+	if whole := s.Whole(); !s.Abridged && utf8.RuneCountInString(whole) <= budget {
+		return s.briefOf(whole, all)
+	}
+
+	pointer := fmt.Sprintf("`harness handoff --session %s`", s.ID)
+	kept, leftOut := all, 0
+	for {
+		more := "- The rest: " + pointer
+		if leftOut > 0 {
+			more = fmt.Sprintf("- The rest, with %d more of the operator's instructions: %s", leftOut, pointer)
+		}
+		ending := append([]string{more}, s.notices()...)
+		tooLong := func(width int) bool { return utf8.RuneCountInString(write(kept, width, ending)) > budget }
+		if width := sort.Search(budget, tooLong) - 1; width >= narrowest || len(kept) == 0 {
+			return s.briefOf(write(kept, width, ending), kept)
+		}
+		drop := leastNeeded(kept)
+		if kept[drop].role == roleInstruction {
+			leftOut++
+		}
+		kept = slices.Delete(slices.Clone(kept), drop, drop+1)
+	}
+}
+
+// write gives no line more than its share of width.
+func write(all []Line, width int, ending []string) string {
+	var written []string
+	for _, line := range all {
+		limit := width
+		switch line.role {
+		case roleGoal:
+			limit = width * goalShare
+		case roleAside:
+			// Asides stay short until everything else is whole.
+			limit = max(min(width, narrowest), width/goalShare)
+		}
+		written = append(written, "- "+line.Label+": "+schema.OneLine(line.Text, max(limit, 1)))
+	}
+	return strings.Join(append(written, ending...), "\n")
+}
+
+// leastNeeded picks the line to leave out: an aside, then an instruction from the middle, then the last fact.
+// The first instructions tend to hold the decisions, and the last say what is wanted now.
+func leastNeeded(all []Line) int {
+	last := len(all) - 1
+	var instructions []int
+	for i, line := range all {
+		if line.role == roleInstruction {
+			instructions = append(instructions, i)
+		}
+	}
+	if all[last].role == roleAside || len(instructions) <= 1 {
+		return last
+	}
+	return instructions[(len(instructions)-1)/2]
+}
+
+func (s *Slice) briefOf(text string, quoted []Line) Brief {
+	sources := slices.Clone(s.Spoken)
+	for _, line := range quoted {
+		sources = append(sources, line.Sources...)
+	}
+	return Brief{text, SortedRefs(sources)}
+}
+
+// SortedRefs puts events in order, each once.
+func SortedRefs(refs []schema.Ref) []schema.Ref {
+	slices.SortFunc(refs, func(a, b schema.Ref) int { return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Seq, b.Seq)) })
+	return slices.Compact(refs)
+}

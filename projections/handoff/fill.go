@@ -2,92 +2,82 @@ package handoff
 
 import (
 	"cmp"
+	"math"
 	"slices"
-	"strings"
 
-	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
 )
 
 // fill adds what the event says of the work, and reports whether it was work. Starting and ending are not.
-func (rec *record) fill(e *schema.Event) (worked bool) {
+func (rec *record) fill(w *projections.Writer, e *schema.Event) (worked bool) {
 	main := e.Facts.Agent == nil
 	switch {
 	case e.Kind == schema.SessionStart || e.Kind == schema.SessionEnd:
 		if main {
-			rec.Ended = e.Kind == schema.SessionEnd
+			rec.startOrEnd(e)
 		}
 		return false
 	case e.Kind == schema.HandoffSet:
-		rec.set(e)
+		rec.set(w, e)
 	case e.Facts.Decision.Sent() == schema.Deny:
 		rec.refused(e)
 	case e.Facts.Tool != nil && e.Kind.AfterAction():
 		rec.toolResult(e)
 	case main:
-		rec.converse(e)
+		rec.converse(w, e)
 	}
 	if plan := e.Text.Plan; plan != nil && main && e.Kind != schema.ToolFailure && !e.Kind.BeforeAction() {
 		rec.plan(e, plan)
 	}
 	if e.Kind == schema.PromptSubmit || e.Kind == schema.HandoffSet {
-		if rec.Spoken = []schema.Ref{e.Ref()}; e.Missing != 0 {
+		rec.Spoken = []schema.Ref{e.Ref()}
+		if e.Missing != 0 {
 			rec.Withheld++
 		}
 	}
 	rec.Updated = max(rec.Updated, min(e.Time, e.Recorded))
+	rec.Began = cmp.Or(rec.Began, rec.Updated)
 	return true
 }
 
-func (rec *record) converse(e *schema.Event) {
+func (rec *record) startOrEnd(e *schema.Event) {
+	if e.Kind == schema.SessionEnd {
+		rec.Ended, rec.EndCause, rec.EndedAt = true, causeOf(e), min(e.Time, e.Recorded)
+		return
+	}
+	rec.Ended, rec.EndCause = false, ""
+	rec.Cleared = rec.Cleared || causeOf(e) == schema.CauseClear
+}
+
+func (rec *record) converse(w *projections.Writer, e *schema.Event) {
 	if answer := e.Quote(e.Text.Answer, answerChars); answer.Text != "" && e.Kind != schema.TurnFailed {
 		rec.Answer = answer
 	}
+	rec.addUnreported(w, e)
 	switch e.Kind {
 	case schema.PromptSubmit:
-		rec.Status, rec.Cause, rec.Ended, rec.Prompted = Unfinished, "", false, e.Time
-		if sessions.OperatorPrompt(e) {
-			rec.prompted(e.Quote(e.Text.Prompt, goalChars))
-		}
+		rec.Status, rec.Cause, rec.Prompted = Unfinished, "", min(e.Time, e.Recorded)
+		rec.Ended, rec.EndCause, rec.RanCommand = false, "", false
+		rec.prompted(w, e)
 	case schema.Stop:
-		if rec.Status, rec.Cause = Completed, ""; e.Facts.Decision.Sent() == schema.Continue {
-			rec.Status = Unfinished
-		}
+		rec.stopped(e)
 	case schema.TurnInterrupted:
 		rec.Status = Interrupted
 	case schema.TurnFailed:
-		if rec.Status = Failed; e.Facts.Lifecycle != nil {
-			rec.Cause = e.Facts.Lifecycle.Cause
-		}
+		rec.Status, rec.Cause = Failed, causeOf(e)
 	}
 }
 
-func (rec *record) prompted(prompt schema.Quote) {
-	switch {
-	case prompt.Text == rec.Goal.Text || saysNothing(prompt.Text):
-	case rec.Goal.Text == "":
-		rec.Goal = prompt
-	default:
-		rec.Requests = put(rec.Requests, prompt, maxRequests, sameText)
+func (rec *record) stopped(e *schema.Event) {
+	if e.Facts.Decision.Sent() == schema.Continue {
+		rec.Status, rec.Cause = Unfinished, ""
+		return
 	}
-}
-
-// fillers are the words of a prompt that only greets, agrees or urges on.
-const fillers = " a again ahead along and carry continue do from go going good great hello here hey hi it keep left next no now" +
-	" off ok okay on pick please proceed resume retry sure task thank thanks that the there try up we where with work y yes you "
-
-// saysNothing reports whether a prompt names no goal: "continue", "yes please", or a bare command of the client.
-func saysNothing(prompt string) bool {
-	if strings.HasPrefix(prompt, "/") && !strings.ContainsAny(prompt[1:], " /") {
-		return true
+	rec.Status, rec.Cause = Completed, ""
+	if slices.ContainsFunc(rec.Files, func(file File) bool { return file.At >= rec.Prompted }) {
+		rec.Progressed = rec.Prompted
 	}
-	for word := range strings.FieldsSeq(prompt) {
-		word = strings.ToLower(strings.Trim(word, ".,!?…"))
-		if word != "" && !strings.Contains(fillers, " "+word+" ") {
-			return false
-		}
-	}
-	return true
 }
 
 func (rec *record) toolResult(e *schema.Event) {
@@ -97,7 +87,7 @@ func (rec *record) toolResult(e *schema.Event) {
 	}
 	if e.Kind == schema.EditAfter {
 		for _, file := range tool.Files {
-			rec.changed(File{file.Path, e.Ref(), e.Time})
+			rec.wrote(e, file.Path)
 		}
 	}
 	effect := e.Facts.Effect
@@ -105,9 +95,22 @@ func (rec *record) toolResult(e *schema.Event) {
 		return
 	}
 	for _, path := range effect.Files {
-		rec.changed(File{path, e.Ref(), e.Time})
+		rec.wrote(e, path)
 	}
 	rec.addChecks(e)
+}
+
+func (rec *record) wrote(e *schema.Event, path string) {
+	rec.goesOn()
+	rec.changed(changeOf(e, path))
+}
+
+func changeOf(e *schema.Event, path string) File {
+	file := File{Path: path, From: e.Ref(), At: min(e.Time, e.Recorded), Worktree: e.Worktree}
+	if e.Facts.Git != nil {
+		file.Head = e.Facts.Git.Head
+	}
+	return file
 }
 
 func (s *Slice) changed(file File) {
@@ -117,26 +120,13 @@ func (s *Slice) changed(file File) {
 	}
 }
 
-func (rec *record) refused(e *schema.Event) {
-	tool := e.Facts.Tool
-	if tool == nil {
-		return
-	}
-	action := e.Text.Command
-	if action == "" && len(tool.Files) > 0 {
-		action = tool.Name + " " + tool.Files[0].Path
-	}
-	refusal := Refusal{e.Facts.Decision.Rule, cmp.Or(tool.Program, tool.Name), e.Quote(cmp.Or(action, tool.Name), commandChars)}
-	rec.Refused = put(rec.Refused, refusal, maxRefusals, sameRefusal)
-}
-
 func (rec *record) plan(e *schema.Event, plan *schema.Plan) {
 	if plan.Whole {
 		rec.Plan = nil
 	}
 	rec.cut(FieldPlan)
 	for _, item := range plan.Items {
-		step := Step{item.ID, e.Quote(item.Title, commandChars), item.Done}
+		step := Step{ID: item.ID, Quote: e.Quote(item.Title, commandChars), Done: item.Done}
 		i := slices.IndexFunc(rec.Plan, func(known Step) bool { return item.ID != "" && known.ID == item.ID })
 		switch {
 		case i >= 0:
@@ -157,23 +147,26 @@ func (rec *record) plan(e *schema.Event, plan *schema.Plan) {
 
 // cut keeps a field from taking anything from the predecessor.
 func (rec *record) cut(field string) {
-	if !slices.Contains(rec.Cleared, field) {
-		rec.Cleared = append(slices.Clip(rec.Cleared), field)
+	if !slices.Contains(rec.Uninherited, field) {
+		rec.Uninherited = append(slices.Clip(rec.Uninherited), field)
 	}
 }
 
-func (rec *record) set(e *schema.Event) {
+func (rec *record) set(w *projections.Writer, e *schema.Event) {
 	change := e.Text.Handoff
 	if change == nil {
 		return
 	}
+	rec.goesOn()
 	for _, field := range Fields() {
-		if slices.Contains(change.Clear, field) || field == FieldGoal && change.Goal != "" {
+		if slices.Contains(change.Clear, field) {
 			rec.clear(field)
 			rec.cut(field)
 		}
 	}
-	rec.Goal, rec.GoalSet = cmp.Or(e.Quote(change.Goal, goalChars), rec.Goal), rec.GoalSet || change.Goal != ""
+	if change.Goal != "" || slices.Contains(change.Clear, FieldGoal) {
+		rec.setGoal(w, e, change.Goal)
+	}
 	rec.NextAction = cmp.Or(e.Quote(change.NextAction, itemChars), rec.NextAction)
 	add := func(list []schema.Quote, texts []string) []schema.Quote {
 		for _, text := range texts {
@@ -186,4 +179,16 @@ func (rec *record) set(e *schema.Event) {
 	rec.Subgoals = add(rec.Subgoals, change.Subgoals)
 	rec.Blockers = add(rec.Blockers, change.Blockers)
 	rec.Decisions = add(rec.Decisions, change.Decisions)
+}
+
+// setGoal replaces the goal, and with it the instructions that were given under the old one.
+func (rec *record) setGoal(w *projections.Writer, e *schema.Event, goal string) {
+	rec.clear(FieldGoal)
+	rec.cut(FieldGoal)
+	rec.TaskSeq = e.Seq
+	rec.Goal = e.Quote(goal, goalChars)
+	if rec.Goal.Text != "" {
+		rec.GoalSet, rec.Abridged = true, rec.Goal.Text != schema.OneLine(goal, math.MaxInt)
+		keepPrompt(w, e, goal)
+	}
 }

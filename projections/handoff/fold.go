@@ -3,7 +3,6 @@ package handoff
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/harness/harness/projections"
@@ -14,39 +13,34 @@ import (
 const name = "handoff"
 
 // View folds each session's slice.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+var View = projections.View{Name: name, Version: 4, Fold: fold}
 
-// NoteInherited names the note by which a session's first event records what it inherits.
-// Its value is Link.Note.
-const NoteInherited = "inherited"
-
-// NoteRetold names the note by which a rule says that it has told a session its slice after compaction.
-const NoteRetold = "handoff-retold"
-
-// Note writes the link as the value of a note.
-func (l Link) Note() string {
-	return l.Session + "@" + schema.Ref{Origin: l.Origin, Seq: l.Seq}.String()
-}
-
-func parseLink(note string) Link {
-	session, event, _ := strings.Cut(note, "@")
-	ref, err := schema.ParseRef(event)
-	if err != nil {
-		return Link{}
-	}
-	return Link{ref.Origin, session, ref.Seq}
-}
-
+// record is what one session did itself.
 type record struct {
 	Slice
 	// Hooked says that hooks report the session; other sources then add only what hooks cannot see.
 	Hooked bool
-	// Prompted is when the latest turn began.
-	Prompted schema.Time
+	// Began is when the session's task was begun, Prompted when its latest turn was, and EndedAt when it ended.
+	Began, Prompted, EndedAt schema.Time
+	// RanCommand says that the latest turn has run one.
+	RanCommand bool
+	// TaskSeq is the first event whose prompt counts towards the goal and the instructions.
+	TaskSeq uint64
+
+	// Opening is the start of the first prompt that says something. It tells whether the session took over From.
+	Opening       string
+	OpeningErased bool
+	// Adopted says that it did, whatever Opening may say.
+	Adopted bool
+	// Uninherited names the fields that take nothing from the predecessor.
+	Uninherited []string
+
+	// ToldWhole is the last slice whose whole goal and instructions the session was told.
+	ToldWhole Link
 	// Compacted says that the session's context was cut, and it has not been told its slice since.
 	Compacted bool
-	// Cleared names the fields that take nothing from the predecessor.
-	Cleared []string
+	// Cleared says that the person has emptied its context, and given it no task since.
+	Cleared bool
 }
 
 // entry is a session in the list of a place.
@@ -55,17 +49,17 @@ type entry struct {
 	At      schema.Time
 }
 
-// maxEntries bounds the list of a place. A predecessor is found behind that many live neighbours, less one.
+// maxEntries bounds the list of a place. A predecessor is found behind that many later sessions, less one.
 const maxEntries = 64
 
 var (
 	// records is keyed by origin and session.
 	records = projections.NewTable[record](name, "slice")
-	// frozen keeps a slice as others may have inherited it, under its key and Seq, when its session takes up work again.
+	// frozen keeps a slice as others may have inherited it, under its key and Seq, since its session may take up work again.
 	frozen = projections.NewTable[record](name, "frozen")
 	// starts holds when a session last began in each project of each origin.
 	starts = projections.NewTable[schema.Time](name, "start")
-	// places lists the sessions with something to tell, the latest first, by worktree and by branch.
+	// places lists the sessions that have been at work, the latest first, by worktree and by branch.
 	places = projections.NewTable[[]entry](name, "place")
 )
 
@@ -76,9 +70,11 @@ func branchKey(origin, project, branch string) string {
 }
 
 func fold(w *projections.Writer, e *schema.Event) {
+	foldAllowance(w, e)
 	if e.Session == "" {
 		return
 	}
+	foldCommand(w, e)
 	if begins(e) {
 		starts.Put(w, projections.Key(e.Origin, e.Project), e.Recorded)
 	}
@@ -93,12 +89,21 @@ func fold(w *projections.Writer, e *schema.Event) {
 	if concerns(e) {
 		update(w, e)
 	}
+	// This comes last, since the end of a turn is compared with the tree as it was.
+	foldTree(w, e)
 }
 
 // begins holds for a start that is more than the end of a compaction.
 func begins(e *schema.Event) bool {
-	life := e.Facts.Lifecycle
-	return e.Kind == schema.SessionStart && e.Source == schema.SourceHook && e.Facts.Agent == nil && (life == nil || life.Cause != schema.StartCompact)
+	return e.Kind == schema.SessionStart && e.Source == schema.SourceHook && e.Facts.Agent == nil && causeOf(e) != schema.StartCompact
+}
+
+// causeOf says why a session started or ended, or a turn failed.
+func causeOf(e *schema.Event) string {
+	if e.Facts.Lifecycle == nil {
+		return ""
+	}
+	return e.Facts.Lifecycle.Cause
 }
 
 func update(w *projections.Writer, e *schema.Event) {
@@ -107,15 +112,18 @@ func update(w *projections.Writer, e *schema.Event) {
 	if rec.Hooked && (e.Source == schema.SourceStream || e.Imported()) && !rec.addsTo(e) {
 		return
 	}
-	if known && rec.resumes(e) {
-		old := rec
-		old.Slice = rec.clone()
-		frozen.Put(w, projections.Key(key, projections.Ordinal(rec.Seq)), old)
+	changesTask := known && rec.changesTask(e)
+	if changesTask || known && rec.resumes(e) {
+		rec.freeze(w)
+	}
+	if changesTask {
+		rec.dropTask(e)
 	}
 	rec.describe(e)
-	worked := rec.fill(e)
+	rec.inherit(w, e)
+	worked := rec.fill(w, e)
 	records.Put(w, key, rec)
-	if worked && !rec.Empty() {
+	if worked {
 		rec.list(w, worktreeKey(rec.Origin, rec.Worktree))
 		if rec.Branch != "" {
 			rec.list(w, branchKey(rec.Origin, rec.Project, rec.Branch))
@@ -143,7 +151,8 @@ func (rec *record) addsTo(e *schema.Event) bool {
 	cutShort := e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
 	// A hook is stamped a moment after the line that the client wrote for it.
 	const lag = 5 * time.Second
-	return (cutShort || e.Kind == schema.ResponseAfter) && rec.Status == Unfinished && e.Time >= rec.Updated.Add(-lag) && e.Time >= rec.Prompted
+	ofThisTurn := rec.Status == Unfinished && e.Time >= rec.Updated.Add(-lag) && e.Time >= rec.Prompted
+	return ofThisTurn && (cutShort || e.Kind == schema.ResponseAfter)
 }
 
 // resumes reports whether the session goes on after a break in which its slice could be inherited.
@@ -152,7 +161,14 @@ func (rec *record) resumes(e *schema.Event) bool {
 		return false
 	}
 	again := e.Kind == schema.PromptSubmit || e.Kind == schema.SessionStart || e.Kind == schema.HandoffSet
-	return again && (rec.Ended || rec.Status == Failed) || e.Time.Sub(rec.Updated) >= presence.Silence
+	stopped := rec.Ended || rec.Status == Failed
+	return (again && stopped) || e.Time.Sub(rec.Updated) >= presence.Silence
+}
+
+func (rec *record) freeze(w *projections.Writer) {
+	old := *rec
+	old.Slice = rec.clone()
+	frozen.Put(w, projections.Key(rec.Origin, rec.ID, projections.Ordinal(rec.Seq)), old)
 }
 
 func (rec *record) describe(e *schema.Event) {
@@ -164,9 +180,6 @@ func (rec *record) describe(e *schema.Event) {
 		if git := e.Facts.Git; git != nil {
 			rec.Branch, rec.Head = git.Branch, git.Head
 		}
-	}
-	for _, note := range e.Facts.Decision.Noted(NoteInherited) {
-		rec.From = cmp.Or(rec.From, parseLink(note))
 	}
 }
 

@@ -1,10 +1,7 @@
 package handoff
 
 import (
-	"slices"
-
 	"github.com/harness/harness/projections"
-	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 )
@@ -23,20 +20,5 @@ func (s *Slice) addGates(r projections.Reader) (judged bool) {
 			s.Gaps = append(s.Gaps, schema.NewQuote(gap.Check+": "+gap.Summary, commandChars, gap.Source, s.Updated))
 		}
 	}
-
-	// Git also sees what scripts and generators wrote, and what a neighbour did.
-	var unreported []File
-	for _, path := range state.Changed {
-		file := File{Path: path, From: schema.Ref{Origin: s.Origin, Seq: s.Seq}, At: s.Updated}
-		known := slices.ContainsFunc(s.Files, func(f File) bool { return sameFile(f, file) })
-		if !known && !slices.ContainsFunc(presence.Holders(r, s.Project, path, s.Updated), s.isNeighbour) {
-			unreported = append(unreported, file)
-		}
-	}
-	s.Files = append(unreported, s.Files...)
 	return state.OpenWork() || state.Status == turns.Clean && len(state.Gates) > 0
-}
-
-func (s *Slice) isNeighbour(h presence.Holder) bool {
-	return h.Worktree == s.Worktree && h.Session != s.ID
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-func TestTextThatFailsItsSealIsWithheld(t *testing.T) {
+func TestAlteredTextIsWithheld(t *testing.T) {
 	t.Parallel()
 	altered := View
 	altered.Fold = func(w *projections.Writer, e *schema.Event) {
@@ -27,7 +27,7 @@ func TestTextThatFailsItsSealIsWithheld(t *testing.T) {
 	store.Apply(e)
 
 	slice, _ := Get(store, "home", "s")
-	if brief, _ := slice.Brief(1000); brief != "- Next action: Run the test\n- Some text is withheld: no readable, verified event backs it." {
+	if brief := slice.Brief(1000).Text; brief != "- Next action: Run the test\n- Some text is withheld: no readable, verified event backs it." {
 		t.Errorf("the brief is %q", brief)
 	}
 }
@@ -43,18 +43,6 @@ func TestTellingLines(t *testing.T) {
 	} {
 		if got := TellingLines(output); !strings.Contains(got, want) || strings.Contains(got, "PASSED") {
 			t.Errorf("%q gave %q, want %q", output, got, want)
-		}
-	}
-}
-
-func TestWhichPromptsNameAGoal(t *testing.T) {
-	t.Parallel()
-	for prompt, want := range map[string]bool{
-		"Continue.": true, "yes, go ahead!": true, "/compact": true, "Pick up where you left off": true,
-		"Fix it": false, "/review 12": false, "/etc/hosts": false, "修复购物车": false,
-	} {
-		if saysNothing(prompt) != want {
-			t.Errorf("saysNothing(%q) is %v", prompt, !want)
 		}
 	}
 }

@@ -1,8 +1,11 @@
 // Package handoff is the view of where each session's work stands.
 //
 // A session's slice fills itself from events, with no help from the agent. The
-// fold keeps only what the session itself did, and whom it inherited from;
-// reading lays that over the predecessor's slice as it was at the time.
+// fold keeps only what the session itself did, and whose work it was told of.
+// Reading lays that over the predecessor's slice, if the session went on with it.
+//
+// Tell decides what a session hears: unfinished work when it starts (Offered),
+// and any work that its prompt asks for (Requested).
 package handoff
 
 import (
@@ -30,13 +33,20 @@ type Slice struct {
 	// Cause says why a turn failed, such as schema.CauseQuota.
 	Cause string `json:"cause,omitempty"`
 	Ended bool   `json:"ended"`
+	// EndCause is the client's word for why the session ended.
+	EndCause string `json:"-"`
+	// Progressed is when the latest turn began that changed files and was completed. It overtakes what was noted before.
+	Progressed schema.Time `json:"-"`
 	// From is the slice that this one inherited.
 	From Link `json:"inherited_from,omitzero"`
 
-	// Goal is the first prompt that says something, unless one was set. Requests are the latest that followed.
-	Goal       schema.Quote   `json:"goal,omitzero"`
-	GoalSet    bool           `json:"goal_set,omitempty"`
-	Requests   []schema.Quote `json:"requests,omitempty"`
+	// Goal is the first prompt that says something, unless one was set. Requests are the instructions that followed.
+	Goal     schema.Quote   `json:"goal,omitzero"`
+	GoalSet  bool           `json:"goal_set,omitempty"`
+	Requests []schema.Quote `json:"requests,omitempty"`
+	// Abridged says that those hold only the start of a long prompt, or only the latest ones, until Expand is called.
+	Abridged bool `json:"abridged,omitempty"`
+
 	Subgoals   []schema.Quote `json:"subgoals,omitempty"`
 	NextAction schema.Quote   `json:"next_action,omitzero"`
 	Blockers   []schema.Quote `json:"blockers,omitempty"`
@@ -48,7 +58,7 @@ type Slice struct {
 	Answer schema.Quote `json:"last_answer,omitzero"`
 	// Refused are the latest actions that a rule denied.
 	Refused []Refusal `json:"refused,omitempty"`
-	// Withheld counts texts that were erased, were not shared, or fail their seal.
+	// Withheld counts texts that were erased, were not shared, or no longer match their event.
 	Withheld int `json:"withheld,omitempty"`
 	// Spoken is the latest prompt or note of this session, and on reading of each
 	// predecessor too. If any of their text is erased, so is that event's.
@@ -56,8 +66,8 @@ type Slice struct {
 
 	// The rest is worked out on reading.
 
-	// Earlier is the goal that was inherited, when the session went on to state another.
-	Earlier schema.Quote `json:"earlier_goal,omitzero" msgpack:"-"`
+	// Unfinished is why the work is not over, once Assess has been called.
+	Unfinished []Reason `json:"unfinished,omitempty" msgpack:"-"`
 	// Gaps are the findings of gates that have not been seen mended, and Unmet the rails that are not satisfied.
 	Gaps  []schema.Quote `json:"previous_gaps,omitempty" msgpack:"-"`
 	Unmet []schema.Quote `json:"gate_blockers,omitempty" msgpack:"-"`
@@ -67,6 +77,8 @@ type Slice struct {
 	Declared turns.Declared `json:"declared,omitzero" msgpack:"-"`
 	// Lineage names the predecessors, the nearest first.
 	Lineage []Link `json:"lineage,omitempty" msgpack:"-"`
+	// Spans say where the whole goal and instructions are, the oldest first.
+	Spans []Span `json:"-" msgpack:"-"`
 }
 
 // Status is how a session's last turn stands.
@@ -88,11 +100,15 @@ type Link struct {
 	Seq     uint64 `json:"seq"`
 }
 
+func (l Link) isOf(s *Slice) bool { return l.Origin == s.Origin && l.Session == s.ID }
+
 // Step is one item of an agent's plan.
 type Step struct {
 	ID string `json:"-"`
 	schema.Quote
 	Done bool `json:"done"`
+	// Overtaken marks a predecessor's step, after which an heir has completed work of its own.
+	Overtaken bool `json:"overtaken,omitempty" msgpack:"-"`
 }
 
 // File is a file that a session changed.
@@ -100,14 +116,9 @@ type File struct {
 	Path string      `json:"path"`
 	From schema.Ref  `json:"from"`
 	At   schema.Time `json:"at"`
-}
-
-// Refusal is an action that a rule denied.
-type Refusal struct {
-	Rule string `json:"rule"`
-	// Program is the command's program, or the tool's name.
-	Program string `json:"program"`
-	schema.Quote
+	// Worktree and Head are where the change was made, and on which commit.
+	Worktree string `json:"-"`
+	Head     string `json:"-"`
 }
 
 // The fields that schema.HandoffChange.Clear may name.
@@ -130,7 +141,8 @@ func Fields() []string {
 func (s *Slice) clear(field string) {
 	switch field {
 	case FieldGoal:
-		s.Goal, s.GoalSet, s.Earlier, s.Requests = schema.Quote{}, false, schema.Quote{}, nil
+		s.Goal, s.GoalSet = schema.Quote{}, false
+		s.Requests, s.Abridged, s.Spans = nil, false, nil
 	case FieldSubgoals:
 		s.Subgoals = nil
 	case FieldNextAction:
@@ -159,7 +171,7 @@ func (s *Slice) Empty() bool {
 
 // quotes points at every text in the slice.
 func (s *Slice) quotes() []*schema.Quote {
-	all := []*schema.Quote{&s.Goal, &s.Earlier, &s.NextAction, &s.Answer}
+	all := []*schema.Quote{&s.Goal, &s.NextAction, &s.Answer}
 	for _, list := range [][]schema.Quote{s.Requests, s.Subgoals, s.Blockers, s.Decisions} {
 		for i := range list {
 			all = append(all, &list[i])
@@ -210,4 +222,3 @@ func put[T any](list []T, item T, limit int, same func(a, b T) bool) []T {
 
 func sameText(a, b schema.Quote) bool { return a.Text == b.Text }
 func sameFile(a, b File) bool         { return a.Path == b.Path }
-func sameRefusal(a, b Refusal) bool   { return a.Text == b.Text }

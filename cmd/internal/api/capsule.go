@@ -76,10 +76,11 @@ var CapsuleCreate = Action("capsule.create", func(ctx context.Context, call *Cal
 }).ForAgents()
 
 func (r *Reading) makeCapsule(ctx context.Context, who *requester, request *CapsuleRequest) (*capsule.Capsule, error) {
-	slice, err := r.sliceToPack(who, request.Session)
+	slice, err := r.sliceToPack(ctx, who, request.Session)
 	if err != nil {
 		return nil, err
 	}
+	slice.Expand(r.Views, r.storedText)
 	if worktree, ok := projects.GetWorktree(r.Views, slice.Worktree); ok && request.Session != "" && worktree.Origin == r.Origin && worktree.Root != "" {
 		who.workspace = r.Pipeline.Workspace(ctx, worktree.Root)
 	}
@@ -94,7 +95,7 @@ func (r *Reading) makeCapsule(ctx context.Context, who *requester, request *Caps
 	}, r.Views.Marks, request.Options)
 }
 
-func (r *Reading) sliceToPack(who *requester, name string) (handoff.Slice, error) {
+func (r *Reading) sliceToPack(ctx context.Context, who *requester, name string) (handoff.Slice, error) {
 	if name != "" {
 		slice, err := r.sliceNamed(name)
 		if err == nil && !trust.Handoff(r.Views, r.Origin, slice.Origin, slice.ID) {
@@ -106,8 +107,11 @@ func (r *Reading) sliceToPack(who *requester, name string) (handoff.Slice, error
 	if slice.Empty() {
 		slice, _ = handoff.Latest(r.Views, r.Origin, who.workspace.Worktree, r.Now)
 	}
-	if slice.Empty() {
-		slice, _ = handoff.Inheritable(r.Views, who.place(r.Origin), "", r.Now)
+	if !slice.Empty() {
+		return slice, nil
+	}
+	if elsewhere := handoff.Requested(r.Views, r.place(ctx, who), handoff.Intent{CarryOn: true}).Slice; elsewhere != nil {
+		slice = *elsewhere
 	}
 	return slice, nil
 }

@@ -23,8 +23,10 @@ type HandoffRequest struct {
 	Asked
 	Session string `json:"session,omitempty"`
 	Project string `json:"project,omitempty"`
-	// Own asks for the caller's slice alone, or the one that it would inherit.
+	// Own asks for the caller's slice and, until it has changed a file, the work that it would carry on with.
 	Own bool `json:"own,omitempty"`
+	// Whole asks for the whole goal and every instruction.
+	Whole bool `json:"whole,omitempty"`
 	// Old includes slices too old to be inherited.
 	Old   bool `json:"old,omitempty"`
 	Limit int  `json:"limit,omitempty"`
@@ -34,7 +36,7 @@ type HandoffRequest struct {
 type HandoffRow struct {
 	handoff.Slice
 	Live bool `json:"live"`
-	// Next marks the slice that a session started here would inherit.
+	// Next marks the slice that a session started here would be told of.
 	Next bool `json:"next"`
 	// Quarantined marks another operator's, which no agent is shown until it is approved.
 	Quarantined bool `json:"quarantined"`
@@ -59,15 +61,23 @@ var Handoff = Query("handoff", func(ctx context.Context, r *Reading, request Han
 		ProjectName: cmp.Or(rules.ProjectName, who.workspace.Checkout.Name), Mode: rules.Mode, Branch: git.Branch, Head: git.Head,
 		Slices: []HandoffRow{}, Legend: r.legend(),
 	}
-	found, err := r.selectSlices(ctx, &who, request)
+	place := r.place(ctx, &who)
+	found, err := r.selectSlices(ctx, place, request)
 	if request.Project != "" && len(found) > 0 {
 		list.ProjectName, list.Branch, list.Head = projects.Name(r.Views, found[0].Project), found[0].Branch, found[0].Head
 	}
-	next, _ := handoff.Inheritable(r.Views, who.place(r.Origin), "", r.Now)
+	var next handoff.Link
+	if offered := handoff.Offered(r.Views, place).Slice; offered != nil && rules.Handoff.Enabled {
+		next = offered.Link()
+	}
 	for _, slice := range found {
-		row := HandoffRow{Slice: slice, Next: slice.Link() == next.Link(), Quarantined: !trust.Handoff(r.Views, r.Origin, slice.Origin, slice.ID)}
+		row := HandoffRow{Slice: slice, Next: slice.Link() == next, Quarantined: !trust.Handoff(r.Views, r.Origin, slice.Origin, slice.ID)}
 		if row.Quarantined && who.agent {
 			continue
+		}
+		row.Assess(r.Views, place)
+		if request.Whole {
+			row.Expand(r.Views, r.storedText)
 		}
 		_, row.Live = presence.Get(r.Views, slice.Origin, slice.ID, r.Now)
 		list.Slices, list.Updated = append(list.Slices, row), max(list.Updated, slice.Updated)
@@ -76,17 +86,33 @@ var Handoff = Query("handoff", func(ctx context.Context, r *Reading, request Han
 	return list, err
 }).ForAgents()
 
-func (r *Reading) selectSlices(ctx context.Context, who *requester, request HandoffRequest) ([]handoff.Slice, error) {
+// storedText is a handoff.Fetch. Where the content store no longer has a text, its two ends remain.
+func (r *Reading) storedText(session, ref string) string {
+	text, _ := r.Pipeline.Content().Get(session, ref)
+	return string(text)
+}
+
+// ownWork is what a session means by "the handoff".
+func (r *Reading) ownWork(place *handoff.Place) (found []handoff.Slice) {
+	own, _ := handoff.Get(r.Views, r.Origin, place.Session)
+	if !own.Empty() {
+		found = append(found, own)
+	}
+	if len(own.Files) == 0 && len(own.Lineage) == 0 {
+		if earlier := handoff.Requested(r.Views, place, handoff.Intent{CarryOn: true}).Slice; earlier != nil {
+			found = append(found, *earlier)
+		}
+	}
+	return found
+}
+
+func (r *Reading) selectSlices(ctx context.Context, place *handoff.Place, request HandoffRequest) ([]handoff.Slice, error) {
 	switch {
 	case request.Session != "":
 		slice, err := r.sliceNamed(request.Session)
 		return []handoff.Slice{slice}, err
 	case request.Own:
-		own, _ := handoff.Get(r.Views, r.Origin, who.session.ID)
-		if own.Empty() {
-			own, _ = handoff.Inheritable(r.Views, who.place(r.Origin), who.session.ID, r.Now)
-		}
-		return slices.DeleteFunc([]handoff.Slice{own}, func(s handoff.Slice) bool { return s.Empty() }), nil
+		return r.ownWork(place), nil
 	}
 	ids, err := r.narrowTo(ctx, cmp.Or(request.Project, "."))
 	var since schema.Time

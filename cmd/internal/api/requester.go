@@ -58,12 +58,13 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 	return who
 }
 
-func (who *requester) place(origin string) handoff.Place {
-	place := handoff.Place{Origin: origin, Project: who.workspace.Project, Worktree: who.workspace.Worktree}
-	if git := who.workspace.Git(); git != nil {
-		place.Branch = git.Branch
+// place is where the requester works, with what git reports of it now.
+func (r *Reading) place(ctx context.Context, who *requester) *handoff.Place {
+	here := who.workspace
+	return &handoff.Place{
+		Origin: r.Origin, Project: here.Project, Worktree: here.Worktree, Session: who.session.ID,
+		Now: r.Now, Git: here.Git(), Uncommitted: here.Uncommitted(ctx),
 	}
-	return place
 }
 
 // sign says in an event who made it.

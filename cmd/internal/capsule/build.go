@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -137,6 +138,14 @@ const (
 	briefEvidence = 3
 )
 
+// itemLimit is the longest item of a section. The objective is the person's own words, and is never cut.
+func itemLimit(section string) int {
+	if section == objectiveSection {
+		return math.MaxInt
+	}
+	return itemChars
+}
+
 func (b *builder) write(ctx context.Context, t topic) {
 	before := b.Redaction
 	d := &draft{confidence: Verified}
@@ -161,7 +170,7 @@ func (b *builder) write(ctx context.Context, t topic) {
 	for i := range section.Items {
 		item := &section.Items[i]
 		for _, text := range []*string{&item.Text, &item.Reason, &item.Command, &item.WayOut} {
-			*text = schema.OneLine(b.mask(*text), itemChars)
+			*text = schema.OneLine(b.mask(*text), itemLimit(t.name))
 		}
 	}
 	for i, ref := range d.evidence {

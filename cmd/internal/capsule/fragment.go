@@ -93,7 +93,7 @@ func (s *Section) markdown() string {
 		if item.Hard {
 			text.WriteString("Hard: ")
 		}
-		text.WriteString(line(item.Text))
+		text.WriteString(schema.OneLine(item.Text, itemLimit(s.Name)))
 		for _, part := range [][3]string{{": `", item.Command, "`"}, {" (", item.Reason, ")"}, {" (way out: ", item.WayOut, ")"}} {
 			if part[1] != "" {
 				text.WriteString(part[0] + line(part[1]) + part[2])

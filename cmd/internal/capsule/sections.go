@@ -104,7 +104,6 @@ func (b *builder) objective(d *draft) {
 	}
 	b.list(d, Item{Text: "Asked since: "}, b.passing(b.Slice.Requests...)...)
 	b.list(d, Item{Text: "Subgoal: "}, b.Slice.Subgoals...)
-	b.list(d, Item{Text: "Goal of the session before: "}, b.passing(b.Slice.Earlier)...)
 }
 
 func (b *builder) nextActions(d *draft) {

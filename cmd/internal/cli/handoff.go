@@ -25,17 +25,18 @@ func (a *app) handoffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "handoff", GroupID: groupContinue, Short: "Show where the work in this project stands",
 		Long: "Each session has a slice that fills itself: its goal, the files it changed, the checks that pass or fail,\n" +
-			"its open plan and its last answer. The next session here, of any provider, is told the latest one that\n" +
-			"nobody is still working on.",
+			"its open plan and its last answer. The next session here, of any provider, is told of work that was left\n" +
+			"unfinished. Finished work is told only to a session whose prompt asks to carry on.",
 		Example: "  harness handoff\n  harness handoff set --next 'Fix the rounding in cart.go'",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("limit") && !a.json {
 				request.Limit = slicesShown
 			}
+			request.Whole = a.json || request.Session != ""
 			return ask(cmd, a, api.Handoff, request, drawHandoff)
 		},
 	}
-	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
+	cmd.Flags().StringVar(&request.Session, "session", "", "show in full the session with this `ID`, or the start of it")
 	cmd.Flags().StringVar(&request.Project, "project", "", "the project with this `NAME`, remote or id, not this one")
 	cmd.Flags().BoolVar(&request.Old, "old", false, "include slices older than 7 days")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 0, "show at most `N`; 0 is all (default 5, and all under --json)")
@@ -59,11 +60,14 @@ func drawHandoff(s *show.Screen, list api.HandoffList) {
 		}
 		s.Heading(strings.Join(slices.DeleteFunc(about, func(part string) bool { return part == "" }), " · "))
 		drawSliceLines(s, &row.Slice)
+		if leftovers := row.Leftovers(); leftovers != "" {
+			s.Linef("  Unfinished: %s", leftovers)
+		}
 		switch {
 		case row.Quarantined:
 			s.Linef("  It is another operator's. `harness trust add --handoff %s` lets sessions here inherit it.", row.ID)
 		case row.Next:
-			s.Linef("  The next session here inherits this.")
+			s.Linef("  The next session here is told of this.")
 		}
 	}
 }
@@ -75,6 +79,9 @@ func sliceLabel(slice *handoff.Slice) string {
 func drawSliceLines(s *show.Screen, slice *handoff.Slice) {
 	for _, line := range slice.Lines() {
 		s.Linef("  %s: %s", line.Label, line.Text)
+	}
+	if slice.Abridged {
+		s.Linef("  The whole goal and every instruction: harness handoff --session %s", slice.ID)
 	}
 	if slice.Withheld > 0 {
 		s.Linef("  Withheld: %s that no readable, verified event backs", show.Plural(slice.Withheld, "text"))

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,6 +53,37 @@ func TestCodexTakesOverWhenClaudeRunsOutOfQuota(t *testing.T) {
 	}
 	if tokens := capsule.Tokens(request[first:last]); tokens >= 600 {
 		t.Errorf("the briefing takes about %d tokens", tokens)
+	}
+	w.CheckReplay()
+}
+
+func TestAQuotaHandoffCarriesALongTaskAndAnEarlyDecisionWhole(t *testing.T) {
+	t.Parallel()
+	const decision = "We decided to round half to even, and never to use floats."
+	task := continuityGoal + "."
+	for rule := 1; len(task) < 1600; rule++ {
+		task += fmt.Sprintf(" Rule %d: an order from region %d pays that region's own rate.", rule, rule)
+	}
+	w := rig.New(t)
+	continuityWorld(t, w)
+	first := w.Run(rig.Claude, task, rig.Write("cart.sh", "echo total\n"), rig.Say("Begun."))
+	for _, prompt := range []string{decision, "Name the function total", "Leave the README alone"} {
+		w.Resume(first, prompt, rig.Say("Noted."))
+	}
+	if code := w.StartAgain(first, "Now run the test", rig.Shell("sh test.sh"), rig.Quota()).ExitCode(); code == 0 {
+		t.Fatal("the quota error did not end the client")
+	}
+
+	heir := w.Run(rig.Codex, "continue the tax work", rig.MCP("harness", "handoff_read", rig.Args{}), rig.Say("Understood."))
+	requests := heir.Requests()
+	continuityTold(t, requests[0].Text)
+	for _, want := range []string{task, decision} {
+		if n := strings.Count(requests[0].Text, want); n != 1 {
+			t.Errorf("the first request holds this %d times: %s", n, want)
+		}
+		if n := strings.Count(requests[len(requests)-1].Text, want); n != 2 {
+			t.Errorf("handoff_read did not answer with this: %s", want)
+		}
 	}
 	w.CheckReplay()
 }

@@ -31,9 +31,15 @@ func (w *World) Start(client Client, prompt string, steps ...Step) *Session {
 // Resume is Run in a new process that continues an earlier session.
 func (w *World) Resume(earlier *Session, prompt string, steps ...Step) *Session {
 	w.t.Helper()
-	s := w.start(earlier.client, prompt, earlier.ID(), steps)
+	s := w.StartAgain(earlier, prompt, steps...)
 	s.Must()
 	return s
+}
+
+// StartAgain is Resume without the waiting.
+func (w *World) StartAgain(earlier *Session, prompt string, steps ...Step) *Session {
+	w.t.Helper()
+	return w.start(earlier.client, prompt, earlier.ID(), steps)
 }
 
 func (w *World) start(client Client, prompt, resume string, steps []Step) *Session {

@@ -14,7 +14,7 @@ import (
 
 // agentCommand sends what a real Claude Code, Codex or Gemini CLI would:
 //
-//	start [SOURCE]   prompt TEXT   stop [ANSWER]   again [ANSWER] (a stop after a refused one)   end
+//	start [SOURCE]   prompt TEXT   stop [ANSWER]   again [ANSWER] (a stop after a refused one)   end [REASON]
 //	shell COMMAND (before)         ran COMMAND EXIT OUTPUT (after)
 //	read PATH (before)             write PATH [CONTENT] (before)
 //	wrote PATH CONTENT (writes the file, then tells of it)
@@ -43,7 +43,7 @@ func agentCommand(ts *testscript.TestScript, _ bool, args []string) {
 		answer := map[bool]string{true: "prompt_response", false: "last_assistant_message"}[provider == "gemini"]
 		p = event("Stop", "AfterAgent").with(payload{answer: text(0), "stop_hook_active": action == "again"})
 	case "end":
-		p = event("SessionEnd", "SessionEnd").with(payload{"reason": "other"})
+		p = event("SessionEnd", "SessionEnd").with(payload{"reason": append(args[3:], "other")[0]})
 	case "shell":
 		p = before.with(shellCall(provider, arg(0)))
 	case "ran":
