@@ -109,7 +109,9 @@ func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs
 		plan.EvidenceDir = settings.ShipGate.EvidenceDir
 	}
 	for _, name := range needs.Gates {
-		plan.Gates = append(plan.Gates, gate.Gate{Name: name, Argv: decide.GateCommand(settings, name), Always: slices.Contains(needs.Forced, name)})
+		plan.Gates = append(plan.Gates, gate.Gate{
+			Name: name, Argv: decide.GateCommand(settings, name), Always: slices.Contains(needs.Forced, name),
+		})
 	}
 	return plan
 }
@@ -134,7 +136,8 @@ func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*
 
 func (p *Pipeline) gateDraft(o *observe.Observation, run *schema.GateRun, report *schema.GateReport) *intake.Draft {
 	e := new(schema.Event)
-	e.Kind, e.Facts.Gate, e.Text.GateReports = schema.GateFinished, new(deepCopy(run)), []schema.GateReport{deepCopy(report)}
+	e.Kind = schema.GateFinished
+	e.Facts.Gate, e.Text.GateReports = new(deepCopy(run)), []schema.GateReport{deepCopy(report)}
 	e.Facts.Git = o.Workspace.Git()
 	d := p.intake.PrepareBeside(o, e, run.Name)
 	d.Private = !o.Policy.Record.Content

@@ -47,14 +47,14 @@ type ContinuityFacts struct {
 type Effect struct {
 	// Failure fingerprints a failed command's exit code and normalised output.
 	Failure string `msgpack:"failure,omitempty" json:"failure,omitempty"`
-	// Check marks a command that tests, lints or builds.
+	// Check is set for a command that tests, lints or builds.
 	Check bool `msgpack:"check,omitempty" json:"check,omitempty"`
-	// Wrote marks a command that changes files of the worktree, and Files lists those that it names.
+	// Wrote is set for a command that changes files of the worktree, and Files lists those that it names.
 	Wrote bool     `msgpack:"wrote,omitempty" json:"wrote,omitempty"`
 	Files []string `msgpack:"files,omitempty" json:"files,omitempty"`
 	// Was fingerprints each of Tool.Files before a write.
 	Was []string `msgpack:"was,omitempty" json:"was,omitempty"`
-	// Outside marks a result that came from the web or another MCP server.
+	// Outside is set for a result that came from the web or another MCP server.
 	Outside bool `msgpack:"outside,omitempty" json:"outside,omitempty"`
 	// Requests fingerprint what the call asks of harness itself, by MCP or on
 	// the command line. Neither names its session, so harness learns it from these.

@@ -8,7 +8,7 @@ const (
 	// RunStarted comes just before the process does, and names its executable.
 	// Fields: Facts.Run, Text.File.
 	RunStarted Kind = "run.started"
-	// RunSession names, in its header, the session that the process announced.
+	// RunSession names, in its header, the session that the process reported.
 	// Fields: Facts.Run, Facts.Billing.
 	RunSession Kind = "run.session"
 	// RunStopRequested is the operator asking a run to stop.
@@ -29,9 +29,6 @@ type RunFacts struct {
 	Today *Period `msgpack:"today,omitempty" json:"today,omitempty"`
 	Raise *Raise  `msgpack:"raise,omitempty" json:"raise,omitempty"`
 }
-
-// RunText is the text about headless runs and budgets. A run's prompt is its session's, and is erased with that.
-type RunText struct{}
 
 // Run is what one event says about a run.
 type Run struct {

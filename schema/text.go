@@ -33,12 +33,10 @@ type Text struct {
 	// sessions, so that erasing them leaves no copy here.
 	Sent string `msgpack:"sent,omitempty" json:"sent,omitempty"`
 
-	UsageText
 	PolicyText
 	GuardText
 	GateText
 	MemoryText
 	ContinuityText
-	RunText
 	SyncText
 }

@@ -31,9 +31,6 @@ type UsageFacts struct {
 	Prices   *PriceTable  `msgpack:"prices,omitempty" json:"prices,omitempty"`
 }
 
-// UsageText is the text about tokens used and the files they were read from.
-type UsageText struct{}
-
 // Tokens are counts with one meaning for every provider. Input, Output,
 // CacheRead and CacheWrite do not overlap.
 type Tokens struct {

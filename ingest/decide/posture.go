@@ -14,13 +14,15 @@ func posture(c *Case) Opinion {
 	line := "harness: posture is " + string(c.Policy.Mode) + ". "
 	switch c.Policy.Mode {
 	case policy.Paired:
-		line += "Check in before large steps. Commands that change files or use the network need consent."
+		line += "Check in before large steps. " +
+			"Commands that change files or use the network need consent."
 	case policy.Focus:
 		line += "Work on your own and settle ambiguity yourself. Raise only irreversible steps and dead ends."
 	default:
 		line += "Work on your own. Raise only irreversible steps, dead ends and ambiguity that decides the result."
 	}
-	return Opinion{Verdict: schema.Context, Text: strings.Join(slices.Concat([]string{line}, c.Policy.MCPPrime, c.Policy.BootstrapExtra), "\n")}
+	lines := slices.Concat([]string{line}, c.Policy.MCPPrime, c.Policy.BootstrapExtra)
+	return Opinion{Verdict: schema.Context, Text: strings.Join(lines, "\n")}
 }
 
 func pairedAsk(c *Case) Opinion {

@@ -134,7 +134,7 @@ var table = slices.Concat(
 			Summary: "Tells the agent, at the next prompt, of the warnings at its last stop.",
 		},
 		{
-			ID: "stop-rails", On: kinds(schema.SessionStart), Judge: announceRails,
+			ID: "stop-rails", On: kinds(schema.SessionStart), Judge: tellRails,
 			Summary: "Tells a new session what will be checked when it stops.",
 		},
 		{

@@ -21,7 +21,8 @@ const (
 
 // hasOpenWork passes over faults of configuration, which are not the agent's to mend.
 func hasOpenWork(s *turns.Session) bool {
-	return len(s.Gaps) > 0 || slices.ContainsFunc(s.Blockers, func(b turns.Blocker) bool { return s.Gate(b.Rule).Outcome != schema.GateConfig })
+	isAgentsOwn := func(b turns.Blocker) bool { return s.Gate(b.Rule).Outcome != schema.GateConfig }
+	return len(s.Gaps) > 0 || slices.ContainsFunc(s.Blockers, isAgentsOwn)
 }
 
 // handedOpenWork reports whether the handoff holds blockers, or a session in its first turn inherited some.
@@ -46,7 +47,8 @@ func idle(c *Case) Opinion {
 	if seen, before := c.Event.Facts.Inspection, c.turn().Content; seen != nil && before != "" && seen.Content != before {
 		return Opinion{}
 	}
-	return c.nudge(idleTurn, "work is open, yet this turn called no tool and changed nothing.", "Take the next step on the open work, or say plainly why you cannot.")
+	return c.nudge(idleTurn, "work is open, yet this turn called no tool and changed nothing.",
+		"Take the next step on the open work, or say plainly why you cannot.")
 }
 
 func keepGoing(c *Case) Opinion {
@@ -59,12 +61,13 @@ func keepGoing(c *Case) Opinion {
 	}
 	// What counts is what is open now: the attempt that ends here may have mended it all.
 	stillOpen := func(o objection) bool {
-		return o.refuses() && o.category != categoryConfig || o.category == categoryVerification && !o.warns
+		return (o.refuses() && o.category != categoryConfig) || (o.category == categoryVerification && !o.warns)
 	}
 	if !slices.ContainsFunc(c.objections(), stillOpen) && !c.handedOpenWork() {
 		return Opinion{}
 	}
-	return c.nudge(budgetContinue, "work is open, and attempts or context are running low.", "Do not wrap up with a summary. Finish the smallest open item first.")
+	return c.nudge(budgetContinue, "work is open, and attempts or context are running low.",
+		"Do not wrap up with a summary. Finish the smallest open item first.")
 }
 
 // nudge refuses a stop without recording a blocker, which would count as open work and so feed the rail.
@@ -104,10 +107,11 @@ func passOnAdvice(c *Case) Opinion {
 	if len(lines) == 0 {
 		return Opinion{}
 	}
-	return Opinion{Verdict: schema.Context, Text: "harness warns of this from your last stop; it blocks nothing.\n" + strings.Join(lines, "\n")}
+	const heading = "harness warns of this from your last stop; it blocks nothing.\n"
+	return Opinion{Verdict: schema.Context, Text: heading + strings.Join(lines, "\n")}
 }
 
-func announceRails(c *Case) Opinion {
+func tellRails(c *Case) Opinion {
 	p := c.Policy
 	var checked, lines []string
 	for _, name := range GateNames() {
@@ -122,8 +126,8 @@ func announceRails(c *Case) Opinion {
 		{schema.CheckComments, "Comments are checked. " + c.commentPolicy()},
 		{schema.CheckSupplyChain, "Added dependencies must be pinned and in the lockfile."},
 		{schema.CheckDuplication, "Added code may not repeat existing code."},
-		{schema.RailPlan, "Before editing, name the files in a line `" + schema.MarkPlan + " <paths or globs>`. Each other file that you change needs `" +
-			schema.MarkDeviation + " <path> - <reason>`."},
+		{schema.RailPlan, "Before editing, name the files in a line `" + schema.MarkPlan + " <paths or globs>`. " +
+			"Each other file that you change needs `" + schema.MarkDeviation + " <path> - <reason>`."},
 		{schema.RailShip, "Say that work is ready with a line `" + schema.MarkShip + " <what>`. That, or a push, needs a fresh PASS in " +
 			p.ShipGate.EvidenceDir + "/<run>/90-verdict.txt."},
 		{operatorRule, "The operator's rules apply: " + someOf(describeRules(p.OperatorRules)) + "."},
