@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/harness/harness/ingest/gate/findings"
+	"github.com/harness/harness/ingest/process"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
 )
@@ -77,7 +78,7 @@ func execute(ctx context.Context, root string, argv []string, host *Host, run *s
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = root, output, output, lingerFor
 	started := time.Now()
-	err := runTree(cmd)
+	err := process.RunContained(cmd)
 	run.DurationMs, run.ScopeVars = time.Since(started).Milliseconds(), scopeVars()
 
 	raw := output.String()

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/harness/harness/ingest/process"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -49,7 +50,8 @@ func spawn(self string, c command, stderr io.Writer) (*child, error) {
 	line := slices.Concat(c.wrapper, []string{self, KeeperCommand})
 	keeper := exec.Command(line[0], line[1:]...)
 	keeper.Dir, keeper.Env, keeper.Stdout, keeper.Stderr = c.dir, c.env, toOutput, stderr
-	keeper.SysProcAttr, keeper.WaitDelay = ownGroup(), time.Second
+	keeper.WaitDelay = time.Second
+	process.Isolate(keeper)
 	orders, err := keeper.StdinPipe()
 	if err == nil {
 		err = keeper.Start()
@@ -62,7 +64,8 @@ func spawn(self string, c command, stderr io.Writer) (*child, error) {
 	go func() {
 		_ = keeper.Wait() // The exit code says it.
 		ch.exit = keeper.ProcessState.ExitCode()
-		killGroup(keeper.Process)
+		// A keeper that was itself killed has left its tree behind.
+		_ = process.KillGroup(keeper.Process)
 		close(ch.exited)
 	}()
 	ch.send(opSpawn, slices.Concat([]string{c.executable.path, c.executable.found}, c.args)...)
@@ -86,7 +89,8 @@ func (c *child) end() {
 			select {
 			case <-c.exited:
 			case <-time.After(3 * grace):
-				killGroup(c.keeper.Process)
+				// The keeper has been stopped, or is stuck.
+				_ = process.KillGroup(c.keeper.Process)
 			}
 		}()
 	})

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/harness/harness/ingest/process"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -26,8 +27,6 @@ const (
 const (
 	// grace is how long a tree has between being asked to end and being killed.
 	grace = 3 * time.Second
-	// exitNotStarted is the shell's code for a program that cannot be run.
-	exitNotStarted = 127
 	// maxQueuedInputs bounds the messages that wait for a client which does not read.
 	maxQueuedInputs = 64
 )
@@ -38,7 +37,7 @@ const (
 func Keep(ctx context.Context, orders io.Reader) (int, error) {
 	first, err := wire.ReadFrame(orders)
 	if err != nil || first.Text(0) != opSpawn || len(first) < 3 {
-		return exitNotStarted, errors.New("this command is for `harness run` to use")
+		return process.ExitNotStarted, errors.New("this command is for `harness run` to use")
 	}
 	client := &exec.Cmd{Path: first.Text(1), Stdout: os.Stdout, Stderr: os.Stderr}
 	for _, arg := range first[2:] {
@@ -46,13 +45,13 @@ func Keep(ctx context.Context, orders io.Reader) (int, error) {
 	}
 	input, err := client.StdinPipe()
 	if err == nil {
-		err = adoptOrphans()
+		err = process.AdoptOrphans()
 	}
 	if err == nil {
 		err = client.Start()
 	}
 	if err != nil {
-		return exitNotStarted, fmt.Errorf("start %s: %w", client.Path, err)
+		return process.ExitNotStarted, fmt.Errorf("start %s: %w", client.Path, err)
 	}
 
 	ctx, end := context.WithCancel(ctx)
@@ -62,13 +61,13 @@ func Keep(ctx context.Context, orders io.Reader) (int, error) {
 		end()
 	}()
 	exited := make(chan int, 1)
-	go func() { exited <- awaitExit(client) }()
+	go func() { exited <- process.AwaitExit(client) }()
 	select {
 	case code := <-exited:
-		endTree(client.Process)
+		process.EndDescendants(client.Process, grace)
 		return code, nil
 	case <-ctx.Done():
-		endTree(client.Process)
+		process.EndDescendants(client.Process, grace)
 		return <-exited, nil
 	}
 }

@@ -1,14 +1,14 @@
 package rig
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/harness/harness/ingest/process"
 )
 
 // A Process is a program running in a world, in a process group of its own that ends with the test.
@@ -50,7 +50,7 @@ func (w *World) LaunchCommand(cmd *exec.Cmd) *Process {
 	w.t.Helper()
 	p := &Process{Cmd: cmd, t: w.t, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
-	ownGroup(cmd)
+	process.Isolate(cmd)
 	w.check(cmd.Start())
 	go func() {
 		defer close(p.done)
@@ -133,7 +133,7 @@ func (p *Process) Kill() {
 		return // its id may be another's by now
 	default:
 	}
-	if err := killGroup(p.Cmd.Process); err != nil && !errors.Is(err, os.ErrProcessDone) {
+	if err := process.KillGroup(p.Cmd.Process); err != nil {
 		p.t.Errorf("killing %s: %v", p.Cmd, err)
 	}
 	<-p.done
