@@ -17,6 +17,9 @@ type HookAnswer struct {
 	Op         string
 	Body       []byte
 	Transcript intake.Transcript
+	// Prompt is the logged event if the hook said that the operator is being asked, and Command what it asks to run, unredacted.
+	Prompt  *schema.Event
+	Command string
 }
 
 // Hook records one hook and answers it. A reply means that the event is on disk.
@@ -29,6 +32,8 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 		return HookAnswer{Op: wire.OpInspect, Body: plan}
 	}
 	asking := len(drafts)
+	e := observations[0].Event
+	command := e.Text.Command
 	for _, o := range observations {
 		drafts = append(drafts, p.intake.Draft(o))
 	}
@@ -48,7 +53,11 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	}
 	// Nothing is written into the user's repository until the event that caused it is in the log.
 	lessons.write()
-	return HookAnswer{Op: wire.OpReply, Body: call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning), Transcript: call.Transcript()}
+	answer := HookAnswer{Op: wire.OpReply, Body: call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning), Transcript: call.Transcript()}
+	if e.Kind == schema.PermissionWait {
+		answer.Prompt, answer.Command = e, command
+	}
+	return answer
 }
 
 // StoreWarningPercent is how full the log may get before the operator is told.

@@ -41,6 +41,8 @@ type Lifecycle struct {
 	Background bool `msgpack:"background,omitempty" json:"background,omitempty"`
 	// Machine marks a prompt that the client wrote, not the operator.
 	Machine bool `msgpack:"machine,omitempty" json:"machine,omitempty"`
+	// CallsEnded says that none of the agent's tool calls is still open: each has finished or was refused.
+	CallsEnded bool `msgpack:"calls_ended,omitempty" json:"calls_ended,omitempty"`
 }
 
 // Values of Lifecycle.Cause that views and rules understand.
@@ -52,6 +54,9 @@ const (
 	CauseQuota   = "quota"
 	// CauseClear ends a session, and starts the next, when the person empties the context.
 	CauseClear = "clear"
+	// CauseApproved is a command that was asked about and now runs. CauseClientGone is a client that died while it asked.
+	CauseApproved   = "approved"
+	CauseClientGone = "client-gone"
 )
 
 // EndedOnPurpose reports whether a client's word for the end of a session says that the person chose it.

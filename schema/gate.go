@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // GateFinished is the result of one gate. It is logged ahead of the stop that asked for it.
 // Fields: Facts.Gate, Text.GateReports.
 const GateFinished Kind = "gate.result"
@@ -8,8 +10,12 @@ const GateFinished Kind = "gate.result"
 type GateFacts struct {
 	// Gate is set on a GateFinished event.
 	Gate *GateRun `msgpack:"gate,omitempty" json:"gate,omitempty"`
+	// Baseline is set on an operator's prompt while a rail is on. It fingerprints the files that were uncommitted then, in order.
+	Baseline []string `msgpack:"baseline,omitempty" json:"baseline,omitempty"`
 	// Inspection is set at the end of a turn, and before a command that ships work.
 	Inspection *Inspection `msgpack:"inspection,omitempty" json:"inspection,omitempty"`
+	// Committed lists the files of a write that another session claims, and in which nothing is uncommitted.
+	Committed []string `msgpack:"committed,omitempty" json:"committed,omitempty"`
 	// Declared is set on an answer that holds a plan, a deviation or a ship claim.
 	Declared *Declaration `msgpack:"declared,omitempty" json:"declared,omitempty"`
 }
@@ -91,6 +97,8 @@ type GateRun struct {
 	Fingerprint string `msgpack:"fingerprint,omitempty" json:"fingerprint,omitempty"`
 	// Inputs hashes the command and everything that it could have seen change. Without it, the result is not reused.
 	Inputs string `msgpack:"inputs,omitempty" json:"inputs,omitempty"`
+	// Ignored fingerprints what git ignores in the worktree, as a failing gate left it. The failure is reused only while that stays.
+	Ignored string `msgpack:"ignored,omitempty" json:"ignored,omitempty"`
 	// Cached is the earlier result that this one repeats, without running anything.
 	Cached *Ref `msgpack:"cached,omitempty" json:"cached,omitempty"`
 	// ScopeVars names the variables in the gate's environment that point at a project.
@@ -137,13 +145,20 @@ type Inspection struct {
 	// Changed lists files in order, deleted ones too, and More counts those left off.
 	Changed []string `msgpack:"changed,omitempty" json:"changed,omitempty"`
 	More    int      `msgpack:"more,omitempty" json:"more,omitempty"`
-	// Code says that some of them are code or tests.
+	// Earlier lists those of Changed that are just as the turn's Baseline found them, and so are not its work.
+	Earlier []string `msgpack:"earlier,omitempty" json:"earlier,omitempty"`
+	// Code says that the turn changed code or tests.
 	Code bool `msgpack:"code,omitempty" json:"code,omitempty"`
 	// Content hashes HEAD and what the changed files hold, if they could all be read.
 	Content  string     `msgpack:"content,omitempty" json:"content,omitempty"`
 	Gates    []GateRun  `msgpack:"gates,omitempty" json:"gates,omitempty"`
 	Checks   []CheckRun `msgpack:"checks,omitempty" json:"checks,omitempty"`
 	Evidence *Evidence  `msgpack:"evidence,omitempty" json:"evidence,omitempty"`
+}
+
+// Own lists the files that the turn itself changed.
+func (in *Inspection) Own() []string {
+	return slices.DeleteFunc(slices.Clone(in.Changed), func(file string) bool { return slices.Contains(in.Earlier, file) })
 }
 
 // CheckRun says that a checker ran, and how many violations it found.

@@ -12,7 +12,7 @@ const (
 	// Fields: Facts.Lifecycle.
 	SessionEnd Kind = "session.end"
 	// PromptSubmit is a prompt on its way to the model.
-	// Fields: Text.Prompt, Facts.Lifecycle.
+	// Fields: Text.Prompt, Facts.Lifecycle, Facts.Baseline.
 	PromptSubmit Kind = "prompt.submit"
 	// ToolBefore is a call of a tool that has no kind of its own, such as an edit, before it runs.
 	// Fields: Facts.Tool, Facts.Guard, Text.Input.
@@ -65,6 +65,9 @@ const (
 	// PermissionWait is a client that waits for the operator to allow something.
 	// Fields: Facts.Tool, Text.Command, Text.Message.
 	PermissionWait Kind = "permission.wait"
+	// PermissionClosed is the end of such a wait, seen among the machine's processes. Its cause is `approved` or `client-gone`.
+	// Fields: Facts.Tool, Facts.Lifecycle.
+	PermissionClosed Kind = "permission.closed"
 	// TurnFailed is a turn ended by an API error, such as a spent quota.
 	// Fields: Facts.Lifecycle, Text.Message.
 	TurnFailed Kind = "turn.failed"

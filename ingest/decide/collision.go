@@ -8,6 +8,7 @@ import (
 
 	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/projections/guards"
+	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/schema"
 )
@@ -21,8 +22,8 @@ func collision(c *Case) Opinion {
 	var held []string
 	var notes []schema.Note
 	for _, file := range c.Event.Facts.Tool.Files {
-		for _, holder := range presence.Neighbours(c.Views, c.Event, file.Path) {
-			if c.insists(holder, file.Path) {
+		for _, holder := range presence.Neighbours(c.Views, c.Event, file.Path, c.Event.Recorded) {
+			if slices.Contains(c.Event.Facts.Committed, file.Path) || c.tookOverFrom(holder) || c.mayRetry(holder, file.Path) {
 				continue
 			}
 			ago := strconv.Itoa(int(c.Event.Recorded.Sub(holder.At) / time.Minute))
@@ -40,15 +41,33 @@ func collision(c *Case) Opinion {
 	}
 }
 
-// insists reports whether a session that was held back for a claim may now write.
+// tookOverFrom reports whether the session has inherited the holder's work, and the holder has not gone on with it.
+func (c *Case) tookOverFrom(holder presence.Holder) bool {
+	other, _ := presence.Get(c.Views, holder.Origin, holder.Session, c.Event.Recorded)
+	if !other.State.BetweenTurns() {
+		return false
+	}
+	slice, _ := handoff.Get(c.Views, c.Event.Origin, c.Event.Session)
+	for _, ancestor := range slice.Lineage {
+		if ancestor.Session == holder.Session {
+			return true
+		}
+	}
+	return false
+}
+
+// mayRetry reports whether a session that was held back for a claim may now write.
 // Where the operator was asked, only a write that then happened shows their consent.
-func (c *Case) insists(holder presence.Holder, path string) bool {
+func (c *Case) mayRetry(holder presence.Holder, path string) bool {
 	e := c.Event
 	if !guards.Warned(c.Views, e, holder.Session, path) {
 		return false
 	}
-	return e.Facts.Hook == nil || !e.Facts.Hook.Can.Has(schema.CanAsk) ||
-		slices.ContainsFunc(presence.Holders(c.Views, e.Project, path, e.Recorded), func(h presence.Holder) bool { return h.Session == e.Session })
+	if e.Facts.Hook == nil || !e.Facts.Hook.Can.Has(schema.CanAsk) {
+		return true
+	}
+	holders := presence.Holders(c.Views, e.Project, path, e.Recorded)
+	return slices.ContainsFunc(holders, func(h presence.Holder) bool { return h.Session == e.Session })
 }
 
 func overwritten(c *Case) Opinion {

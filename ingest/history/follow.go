@@ -21,8 +21,8 @@ const (
 	lastReadTime = 2 * time.Second
 )
 
-// Follower logs the usage in the transcripts of live sessions, which their
-// hooks do not carry. It reads only when it is asked to, and so costs nothing while idle.
+// Follower logs what the transcripts of live sessions hold and their hooks do not:
+// usage, API errors and interrupts. It reads only when it is asked to, and so costs nothing while idle.
 type Follower struct {
 	store Store
 	wake  chan struct{}
@@ -153,7 +153,7 @@ func (s *liveSession) read(ctx context.Context, store Store, transcript string, 
 			file = &liveFile{reader: s.sources.Open(path, schema.Progress{})}
 			s.files[path] = file
 		}
-		cursor, err := logUsage(ctx, store, file.reader, info)
+		cursor, err := logMissing(ctx, store, file.reader, info)
 		switch {
 		case isStoreError(err):
 			// The reader has gone past what was not logged, so a new one must start again.
@@ -175,8 +175,8 @@ func (s *liveSession) read(ctx context.Context, store Store, transcript string, 
 	return failure
 }
 
-// logUsage logs the usage in whatever is new in a source. Hooks have told the rest.
-func logUsage(ctx context.Context, store Store, reader provider.Reader, info fs.FileInfo) (schema.Progress, error) {
+// logMissing logs, of whatever is new in a source, the part that hooks do not tell.
+func logMissing(ctx context.Context, store Store, reader provider.Reader, info fs.FileInfo) (schema.Progress, error) {
 	var b batch
 	flush := func() error {
 		if len(b.reports) == 0 {
@@ -203,5 +203,10 @@ func logUsage(ctx context.Context, store Store, reader provider.Reader, info fs.
 }
 
 func missingFromHooks(kind schema.Kind) bool {
-	return kind == schema.UsageRequest || kind == schema.UsageTotal || kind == schema.UsagePlan || kind == schema.InputRejected
+	switch kind {
+	case schema.UsageRequest, schema.UsageTotal, schema.UsagePlan, schema.InputRejected:
+		return true
+	}
+	// Some clients have no hook for an API error or an interrupt.
+	return kind == schema.TurnFailed || kind == schema.TurnInterrupted
 }

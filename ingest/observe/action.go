@@ -47,6 +47,9 @@ func action(_ context.Context, o *Observation) {
 	}
 	if before && o.Live() {
 		e.Facts.Guard = &schema.Guard{Action: actionID(o), Placeholder: writesPlaceholder(o)}
+	} else if e.Kind == schema.PermissionWait {
+		// A prompt does not give the id of its call, so this is how the two are matched.
+		e.Facts.Guard = &schema.Guard{Action: actionID(o)}
 	}
 	floor.Redact(e.Text.Shell, e.Text.Site, mask, func(path string) string { return o.Secrets.Mask(path, redact.Shaped, nil) })
 	if e.Text.Shell != nil {

@@ -39,6 +39,8 @@ type HookRequest struct {
 	PayloadBytes int64
 	// Inspection is what came of an OpInspect plan.
 	Inspection []byte
+	// PID is the hook's own, by which the daemon finds its client.
+	PID int
 }
 
 // passedEnv are the variables, beside HARNESS_*, that a hook passes on. A hook
@@ -60,6 +62,7 @@ func NewHookRequest(provider string, payload []byte) HookRequest {
 		Env:          keepEnv(passedEnv),
 		Payload:      payload,
 		PayloadBytes: int64(len(payload)),
+		PID:          os.Getpid(),
 	}
 }
 
@@ -84,7 +87,7 @@ func (r *HookRequest) Getenv(name string) string {
 func (r *HookRequest) Frame() Frame {
 	return append(r.Program.Frame(OpHook),
 		[]byte(r.Provider), []byte(r.Nonce), []byte(r.Dir), []byte(strings.Join(r.Env, "\x00")),
-		r.Payload, number(r.PayloadBytes), r.Inspection)
+		r.Payload, number(r.PayloadBytes), r.Inspection, number(int64(r.PID)))
 }
 
 // ParseHookRequest decodes what Frame encodes.
@@ -92,7 +95,7 @@ func ParseHookRequest(f Frame) HookRequest {
 	program, f := ParseProgram(f)
 	return HookRequest{
 		Program: program, Provider: f.Text(0), Nonce: f.Text(1), Dir: f.Text(2), Env: strings.Split(f.Text(3), "\x00"),
-		Payload: f.Field(4), PayloadBytes: f.Number(5), Inspection: f.Field(6),
+		Payload: f.Field(4), PayloadBytes: f.Number(5), Inspection: f.Field(6), PID: int(f.Number(7)),
 	}
 }
 

@@ -6,7 +6,6 @@ package presence
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/harness/harness/projections"
@@ -15,16 +14,16 @@ import (
 
 const name = "presence"
 
-// View folds heartbeats and claims.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+// View folds heartbeats, permission prompts and claims.
+var View = projections.View{Name: name, Version: 3, Fold: fold}
 
 const (
 	// Silence is how long a session that has not ended stays live without an event.
 	Silence = 30 * time.Minute
-	// ClaimLife is how long a write claims its file.
-	ClaimLife = 10 * time.Minute
+	// WaitingSilence replaces Silence while a permission prompt is open, since a client sends nothing until it is answered.
+	// It lasts a weekend, and has an end only because a client can die without a word.
+	WaitingSilence = 72 * time.Hour
 
-	maxClaims = 20
 	maxWarned = 64
 )
 
@@ -34,10 +33,13 @@ const NoteWarned = "remote-claim"
 
 type record struct {
 	Session
+	// Turn is the state that the session has whenever no permission prompt is open.
+	Turn State
+	// Calls are the tool calls that have been announced and have not finished, oldest first.
+	Calls []call
 	// Hooked says that hooks report the session, so its stream only lags behind them.
 	Hooked bool
-	// Waiter is the subagent that waits for the operator, if it is not the main one.
-	Waiter string
+	// Warned holds the values of the session's latest NoteWarned notes.
 	Warned []string
 	// Requests are the calls to harness itself that the session has announced and not finished.
 	Requests []string
@@ -45,78 +47,120 @@ type record struct {
 
 var (
 	records = projections.NewTable[record](name, "session")
-	// recent maps the period of a session's last heartbeat and its key to that key, until it ends.
-	recent = projections.NewTable[string](name, "recent")
-	// holders is keyed by project and path. Its lists are sorted, and an origin
-	// changes only its own entries, so they converge.
-	holders = projections.NewTable[[]Holder](name, "holder")
+	// expiring holds the key of each session that has not ended, in order of when its silence would end it.
+	expiring = projections.NewTable[string](name, "expiring")
 )
 
-func periodOf(t schema.Time) int64 { return int64(t) / int64(Silence) }
+// expiry is when the session stops being live, unless it is heard from again.
+func (rec *record) expiry() schema.Time {
+	if rec.State == Waiting {
+		return rec.Seen.Add(WaitingSilence)
+	}
+	return rec.Seen.Add(Silence)
+}
 
-func recentKey(t schema.Time, key string) string {
-	return projections.Key(projections.Ordinal(periodOf(t)), key)
+// expiringKey rounds the time down, so that most heartbeats leave the key as it is.
+func expiringKey(expiry schema.Time, key string) string {
+	return projections.Key(projections.Ordinal(int64(expiry)/int64(Silence)), key)
+}
+
+// listedUnder is the session's key in the table expiring. It is empty if the session is not listed there.
+func (rec *record) listedUnder(key string) string {
+	if rec.State == "" || rec.State == Ended {
+		return ""
+	}
+	return expiringKey(rec.expiry(), key)
 }
 
 func fold(w *projections.Writer, e *schema.Event) {
-	if e.Session == "" {
+	apply := foldFor(e)
+	if apply == nil {
 		return
 	}
-	switch e.Source {
-	case schema.SourceHook, schema.SourceStream:
-		heartbeat(w, e)
-	case schema.SourceTranscript:
-		if e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted {
-			turnCutShort(w, e)
+	key := projections.Key(e.Origin, e.Session)
+	rec, _ := records.Get(w, key)
+	listed := rec.listedUnder(key)
+	if !apply(&rec, w, e) {
+		return
+	}
+	rec.updateState(w, happened(e))
+	if now := rec.listedUnder(key); now != listed {
+		if listed != "" {
+			expiring.Delete(w, listed)
+		}
+		if now != "" {
+			expiring.Put(w, now, key)
 		}
 	}
+	records.Put(w, key, rec)
 }
 
-// turnCutShort takes from a transcript what some clients have no hook for. It is no heartbeat.
-func turnCutShort(w *projections.Writer, e *schema.Event) {
-	key := projections.Key(e.Origin, e.Session)
-	if rec, ok := records.Get(w, key); ok && e.Facts.Agent == nil && e.Time >= rec.Seen && rec.State != Ended {
-		rec.enter(stateAfterTurn(e), e.Time)
-		records.Put(w, key, rec)
+// foldFor picks the method that applies an event and reports whether the record changed. It is nil if the event says nothing of presence.
+func foldFor(e *schema.Event) func(*record, *projections.Writer, *schema.Event) bool {
+	switch {
+	case e.Session == "":
+		return nil
+	case e.Source == schema.SourceHook, e.Source == schema.SourceStream:
+		return (*record).foldHeartbeat
+	case e.Source == schema.SourceTranscript && cutsTurnShort(e):
+		return (*record).foldTranscript
+	case e.Kind == schema.PermissionClosed:
+		return (*record).foldClosedPrompt
 	}
+	return nil
 }
 
-func heartbeat(w *projections.Writer, e *schema.Event) {
-	key := projections.Key(e.Origin, e.Session)
-	rec, known := records.Get(w, key)
+// happened is the time of an event. A spooled event happened before it was recorded, and none happened after.
+func happened(e *schema.Event) schema.Time { return min(e.Time, e.Recorded) }
+
+func cutsTurnShort(e *schema.Event) bool {
+	return e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
+}
+
+// foldTranscript takes from a transcript what some clients have no hook for: an API error or an interrupt. It is no heartbeat.
+func (rec *record) foldTranscript(w *projections.Writer, e *schema.Event) bool {
+	if rec.State == "" || rec.State == Ended || e.Facts.Agent != nil || e.Time < rec.Seen {
+		return false
+	}
+	rec.followTurn(w, e)
+	return true
+}
+
+// foldClosedPrompt takes what the daemon saw of a prompt among the machine's processes.
+func (rec *record) foldClosedPrompt(_ *projections.Writer, e *schema.Event) bool {
+	if rec.State != Waiting {
+		return false
+	}
+	if lifecycle(e).Cause == schema.CauseClientGone {
+		rec.Turn = Ended
+		return true
+	}
+	rec.approveCall(e)
+	rec.Seen = max(rec.Seen, happened(e))
+	return true
+}
+
+func (rec *record) foldHeartbeat(w *projections.Writer, e *schema.Event) bool {
 	rec.Hooked = rec.Hooked || e.Source == schema.SourceHook
 	lagging := rec.Hooked && e.Source == schema.SourceStream
 	if rec.State == Ended && !revives(e, lagging) {
-		return
+		return false
 	}
-	// A spooled event happened before it was recorded, and none happened after.
-	now := min(e.Time, e.Recorded)
-	listed, before := known && rec.State != Ended, rec.Seen
-	rec.describe(e, now)
-	rec.noteStanding(e)
+	if rec.Turn == "" || rec.Turn == Ended {
+		rec.Turn = Working
+	}
+	rec.describe(e)
+	rec.followRequests(e)
+	if !lagging {
+		rec.followCalls(e)
+		rec.followClaims(w, e)
+	}
+	// Not every client has a hook for an API error, and one that is killed has none for its end.
 	if !lagging || e.Kind == schema.TurnFailed || e.Kind == schema.SessionEnd {
-		rec.enter(rec.stateAfter(e), now)
+		rec.followTurn(w, e)
 	}
-	switch {
-	case rec.State == Ended:
-		rec.release(w, len(rec.Claims))
-		rec.Warned = nil
-	case e.Kind == schema.EditAfter && e.Facts.Tool != nil && !lagging:
-		for _, file := range e.Facts.Tool.Files {
-			rec.claim(w, Claim{Path: file.Path, At: now, Project: e.Project, Worktree: e.Worktree})
-		}
-	}
-	rec.Warned = append(rec.Warned, e.Facts.Decision.Noted(NoteWarned)...)
-	rec.Warned = rec.Warned[max(0, len(rec.Warned)-maxWarned):]
-
-	moved := periodOf(before) != periodOf(rec.Seen)
-	if listed && (moved || rec.State == Ended) {
-		recent.Delete(w, recentKey(before, key))
-	}
-	if rec.State != Ended && (moved || !listed) {
-		recent.Put(w, recentKey(rec.Seen, key), key)
-	}
-	records.Put(w, key, rec)
+	rec.Warned = latest(append(rec.Warned, e.Facts.Decision.Noted(NoteWarned)...), maxWarned)
+	return true
 }
 
 // revives tells a resumed session from the last lines of one that has ended.
@@ -127,9 +171,10 @@ func revives(e *schema.Event, lagging bool) bool {
 	return e.Kind != schema.ClientNotice && e.Kind != schema.SessionEnd
 }
 
-func (rec *record) describe(e *schema.Event, now schema.Time) {
+func (rec *record) describe(e *schema.Event) {
 	rec.ID, rec.Origin, rec.Provider = e.Session, e.Origin, e.Provider
-	rec.Name, rec.Seen = cmp.Or(rec.Name, e.Facts.SessionName), max(rec.Seen, now)
+	rec.Name = cmp.Or(rec.Name, e.Facts.SessionName)
+	rec.Seen = max(rec.Seen, happened(e))
 	if e.Worktree != "" {
 		rec.Project, rec.Worktree = e.Project, e.Worktree
 	}
@@ -141,83 +186,60 @@ func (rec *record) describe(e *schema.Event, now schema.Time) {
 	}
 }
 
-func (rec *record) enter(state State, now schema.Time) {
+// followTurn tracks the main agent. A subagent neither starts nor ends its session's turn.
+func (rec *record) followTurn(w *projections.Writer, e *schema.Event) {
+	if e.Facts.Agent != nil {
+		return
+	}
+	switch {
+	case e.Kind == schema.SessionEnd:
+		rec.Turn = Ended
+	case e.Kind == schema.TurnFailed:
+		rec.Turn, rec.Calls = Idle, nil
+		if lifecycle(e).Cause == schema.CauseQuota {
+			rec.Turn = OutOfQuota
+		}
+		// Its work is now for an heir to carry on, who must be free to write the same files.
+		rec.releaseOldest(w, len(rec.Claims))
+	case awaitsPrompt(e):
+		rec.Turn, rec.Calls = Idle, nil
+	case e.Kind == schema.Stop, e.Kind == schema.PromptSubmit, e.Kind == schema.PermissionWait, e.Kind.BeforeAction(), e.Kind.AfterAction():
+		rec.Turn = Working
+	}
+}
+
+// awaitsPrompt reports whether the event leaves the session with nothing to do until the operator speaks.
+func awaitsPrompt(e *schema.Event) bool {
+	switch e.Kind {
+	case schema.SessionStart:
+		// A stream starts with its prompt already given, and a compaction may come in the middle of a turn.
+		return e.Source == schema.SourceHook && lifecycle(e).Cause != schema.StartCompact
+	case schema.Stop:
+		return e.Facts.Decision.Sent() != schema.Continue && !lifecycle(e).Background
+	}
+	return e.Kind == schema.TurnInterrupted
+}
+
+// updateState works out the state that readers see.
+func (rec *record) updateState(w *projections.Writer, now schema.Time) {
+	state := rec.Turn
+	if state == Ended {
+		rec.releaseOldest(w, len(rec.Claims))
+		rec.Calls, rec.Warned = nil, nil
+	} else if rec.hasOpenPrompt() {
+		state = Waiting
+	}
 	if state != rec.State {
 		rec.State, rec.Since = state, now
 	}
 }
 
-func (rec *record) stateAfter(e *schema.Event) State {
-	var life schema.Lifecycle
-	if e.Facts.Lifecycle != nil {
-		life = *e.Facts.Lifecycle
+func lifecycle(e *schema.Event) schema.Lifecycle {
+	if e.Facts.Lifecycle == nil {
+		return schema.Lifecycle{}
 	}
-	agent := ""
-	if e.Facts.Agent != nil {
-		agent = e.Facts.Agent.ID
-	}
-	unchanged := rec.State
-	if unchanged == "" || unchanged == Ended {
-		unchanged = Working
-	}
-	switch verdict := e.Facts.Decision.Sent(); {
-	case e.Kind == schema.PermissionWait || verdict == schema.Ask:
-		rec.Waiter = agent
-		return Waiting
-	case agent != "" && (rec.State != Waiting || agent != rec.Waiter):
-		return unchanged
-	case e.Kind == schema.SessionEnd:
-		return Ended
-	case e.Kind == schema.SessionStart && life.Cause != schema.StartCompact && e.Source == schema.SourceHook,
-		e.Kind == schema.Stop && verdict != schema.Continue && !life.Background,
-		e.Kind == schema.TurnFailed, e.Kind == schema.TurnInterrupted:
-		return stateAfterTurn(e)
-	case e.Kind == schema.Stop, e.Kind == schema.PromptSubmit, e.Kind.BeforeAction(), e.Kind.AfterAction():
-		return Working
-	}
-	return unchanged
+	return *e.Facts.Lifecycle
 }
 
-// stateAfterTurn is the state in which an event that ends a turn leaves its session.
-func stateAfterTurn(e *schema.Event) State {
-	if e.Kind == schema.TurnFailed && e.Facts.Lifecycle != nil && e.Facts.Lifecycle.Cause == schema.CauseQuota {
-		return OutOfQuota
-	}
-	return Idle
-}
-
-// claim puts a file last among the session's claims.
-func (rec *record) claim(w *projections.Writer, claim Claim) {
-	rec.Claims = slices.DeleteFunc(rec.Claims, func(c Claim) bool { return c.Path == claim.Path && c.Worktree == claim.Worktree })
-	rec.Claims = append(rec.Claims, claim)
-	rec.setHolder(w, claim, true)
-	rec.release(w, len(rec.Claims)-maxClaims)
-}
-
-// release gives up the n oldest claims.
-func (rec *record) release(w *projections.Writer, n int) {
-	for ; n > 0; n-- {
-		rec.setHolder(w, rec.Claims[0], false)
-		rec.Claims = rec.Claims[1:]
-	}
-}
-
-// setHolder adds or removes the session, and drops its origin's claims that have run out.
-func (rec *record) setHolder(w *projections.Writer, claim Claim, holds bool) {
-	key := projections.Key(claim.Project, claim.Path)
-	list, _ := holders.Get(w, key)
-	list = slices.DeleteFunc(list, func(h Holder) bool {
-		return h.Origin == rec.Origin && (h.Session == rec.ID && h.Worktree == claim.Worktree || rec.Seen.Sub(h.At) >= ClaimLife)
-	})
-	if holds {
-		list = append(list, Holder{rec.Origin, rec.ID, rec.Name, rec.Provider, claim.Worktree, claim.At})
-		slices.SortFunc(list, func(a, b Holder) int {
-			return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Session, b.Session), cmp.Compare(a.Worktree, b.Worktree))
-		})
-	}
-	if len(list) == 0 {
-		holders.Delete(w, key)
-		return
-	}
-	holders.Put(w, key, list)
-}
+// latest returns the last n items of a list.
+func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/approvals"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/wire"
 )
@@ -23,6 +24,7 @@ type Service struct {
 	historyState
 	syncState
 	runState
+	approvals approvals.Watcher
 
 	routes     map[string]handler
 	background sync.WaitGroup
@@ -46,6 +48,7 @@ func Start(ctx context.Context, pipeline *ingest.Pipeline) *Service {
 	followTranscripts(ctx, s)
 	pruneDaily(ctx, s)
 	watchRuns(ctx, s)
+	watchSilentSessions(ctx, s)
 	startSync(ctx, s)
 	s.drain(ctx)
 	return s
@@ -60,7 +63,11 @@ func (s *Service) Wait() { s.background.Wait() }
 // Hook answers one hook. Whatever was spooled is logged first, so that a session's events keep their order.
 func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.HookAnswer {
 	s.DrainIfWaiting(ctx)
-	return s.Pipeline.Hook(ctx, request)
+	answer := s.Pipeline.Hook(ctx, request)
+	if answer.Prompt != nil {
+		s.approvals.Watch(answer.Prompt, answer.Command, request.PID)
+	}
+	return answer
 }
 
 // Hooked does what need not delay a hook's reply.
@@ -77,10 +84,11 @@ func (s *Service) DrainIfWaiting(ctx context.Context) {
 	}
 }
 
-// Refresh logs what is spooled and what live transcripts have gained.
+// Refresh logs what is spooled, what live transcripts have gained, and the prompts that have closed.
 func (s *Service) Refresh(ctx context.Context) {
 	s.drain(ctx)
 	s.follower.CatchUp(ctx)
+	s.logClosedPrompts(ctx)
 }
 
 func (s *Service) drain(ctx context.Context) {

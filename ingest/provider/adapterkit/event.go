@@ -88,4 +88,4 @@ func ReadSubagentStart(_ *Payload, r *provider.Report) {
 }
 
 // AwaitPermission turns the call in r into a wait for the operator's approval of it.
-func AwaitPermission(r *provider.Report) { r.Kind, r.Key, r.Paths = schema.PermissionWait, "", nil }
+func AwaitPermission(r *provider.Report) { r.Kind, r.Key = schema.PermissionWait, "" }

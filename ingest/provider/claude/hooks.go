@@ -67,6 +67,7 @@ func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider
 	var batch gjson.Result
 	if event == "PostToolBatch" {
 		batch = p.Take("tool_calls")
+		r.Facts.Lifecycle = &schema.Lifecycle{CallsEnded: true}
 	}
 	hookEvent(event).Finish(p, &r)
 	if nobodyToAsk(r.Facts.Hook.Permissions, env) {

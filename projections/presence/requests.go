@@ -9,22 +9,22 @@ import (
 
 const maxRequests = 16
 
-// noteStanding keeps what decides how a session's own requests to harness are treated.
-func (rec *record) noteStanding(e *schema.Event) {
+// followRequests keeps what decides how a session's own requests to harness are treated.
+func (rec *record) followRequests(e *schema.Event) {
 	effect := e.Facts.Effect
-	rec.ReadOutside = rec.ReadOutside || effect != nil && effect.Outside
+	rec.ReadOutside = rec.ReadOutside || (effect != nil && effect.Outside)
 	if e.Source != schema.SourceHook {
 		return
 	}
-	switch starts := e.Kind == schema.SessionStart || e.Kind == schema.PromptSubmit; {
+	starts := e.Kind == schema.SessionStart || e.Kind == schema.PromptSubmit
+	switch {
 	case e.Facts.Agent == nil && starts:
 		rec.Persist, rec.Requests = e.Facts.Persist, nil
-	case e.Kind == schema.Stop || e.Kind == schema.TurnInterrupted || e.Kind == schema.TurnFailed:
+	case e.Kind == schema.Stop || cutsTurnShort(e):
 		rec.Requests = nil
 	case effect == nil:
 	case e.Kind.BeforeAction() && e.Facts.Decision.Sent() != schema.Deny:
-		rec.Requests = append(rec.Requests, effect.Requests...)
-		rec.Requests = rec.Requests[max(0, len(rec.Requests)-maxRequests):]
+		rec.Requests = latest(append(rec.Requests, effect.Requests...), maxRequests)
 	case e.Kind.AfterAction():
 		for _, request := range effect.Requests {
 			if i := slices.Index(rec.Requests, request); i >= 0 {
