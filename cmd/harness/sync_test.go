@@ -254,6 +254,11 @@ func TestMemoryAndBudgetsAreOnePersons(t *testing.T) {
 		if reply := prompt(m, "limited", "Go on"); strings.Contains(reply, "budget") != same {
 			t.Errorf("the same operator is %v, and a prompt gets %s", same, reply)
 		}
+		status := gjson.Parse(m.MustRun("status", "--json"))
+		own, others := status.Get("today.output_tokens").Int(), status.Get("team_today.output_tokens").Int()
+		if own+others != 1_000_000 || (own > 0) != same || status.Get(`needs_you.#(kind=="budget")`).Exists() != same {
+			t.Errorf("the same operator is %v, and the status is %s", same, status)
+		}
 	}
 }
 

@@ -147,7 +147,9 @@ func Of(r projections.Reader, scope schema.BudgetScope, limit policy.MicroUSD, w
 		standing.Session, subjects[0] = who.SessionName, who.Session
 		sum = spend.Session(r, who.Prices, who.Session)
 	} else {
-		filter := spend.Filter{Origins: operatorOrigins(r, who.Origin)}
+		// A teammate's use is not this operator's to budget.
+		own, _ := projects.SplitOrigins(r, who.Origin)
+		filter := spend.Filter{Origins: own}
 		if scope == schema.BudgetProject {
 			subjects = projects.IDs(r, who.Project)
 			filter.Projects = subjects
@@ -174,15 +176,4 @@ func LoggedPrices(r projections.Reader, origin string) *prices.Table {
 		return logged
 	}
 	return new(prices.Table)
-}
-
-// operatorOrigins lists the machines of the person who has this one. A teammate's use is not theirs to budget.
-func operatorOrigins(r projections.Reader, origin string) []string {
-	ids := []string{origin}
-	for _, other := range projects.Origins(r) {
-		if other.ID != origin && projects.SameOperator(r, origin, other.ID) {
-			ids = append(ids, other.ID)
-		}
-	}
-	return ids
 }

@@ -2,10 +2,12 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/projections/presence"
+	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/stagnation"
 	"github.com/harness/harness/schema/prices"
@@ -18,31 +20,44 @@ type StatusRequest struct {
 
 // Summary is the state of things, on one screen.
 type Summary struct {
+	// NeedsYou lists what the operator should attend to, the most pressing first.
+	NeedsYou []Concern `json:"needs_you"`
+
 	Origin string `json:"origin"`
 	Events uint64 `json:"events"`
 	// Halted says why nothing can be logged now.
 	Halted string `json:"halted,omitempty"`
 	// Project names the caller's project; Mode and Paused are its policy's.
-	Project  string               `json:"project"`
-	Branch   string               `json:"branch,omitempty"`
-	Mode     string               `json:"mode"`
-	Paused   bool                 `json:"paused"`
-	Sessions []presence.Session   `json:"sessions"`
+	Project  string             `json:"project"`
+	Branch   string             `json:"branch,omitempty"`
+	Mode     string             `json:"mode"`
+	Paused   bool               `json:"paused"`
+	Sessions []presence.Session `json:"sessions"`
+	// Findings are those of live sessions.
 	Findings []stagnation.Finding `json:"findings"`
-	Today    spend.Sum            `json:"today"`
-	Windows  []spend.Window       `json:"plan_windows,omitempty"`
+	// Today covers all of the operator's machines, and TeamToday everyone else's. It is absent if no teammate has synced.
+	Today     spend.Sum      `json:"today"`
+	TeamToday *spend.Sum     `json:"team_today,omitempty"`
+	Windows   []spend.Window `json:"plan_windows,omitempty"`
 	Legend
 }
 
-// Status sums up who is working, who is stuck and what today has cost.
+// Status sums up what needs the operator, who is working and what today has cost.
 var Status = Query("status", func(ctx context.Context, r *Reading, request StatusRequest) (Summary, error) {
+	zone, err := calendar.LoadZone(request.Zone)
+	if err != nil {
+		return Summary{}, Usagef("%v", err)
+	}
 	here, rules := r.Workspace(ctx), r.policyHere(ctx)
 	summary := Summary{
 		Origin: r.Origin, Halted: describeError(r.Pipeline.Halted()),
 		Project: here.Checkout.Name, Mode: string(rules.Mode), Paused: rules.Flags.Paused,
-		Sessions: presence.Live(r.Views, r.Now), Findings: stagnation.Open(r.Views, r.Now.Add(-24*time.Hour)),
-		Windows: spend.Windows(r.Views, r.Now), Legend: r.legend(),
+		Sessions: presence.Live(r.Views, r.Now), Windows: spend.Windows(r.Views, r.Now), Legend: r.legend(),
 	}
+	summary.Findings = slices.DeleteFunc(stagnation.Open(r.Views, r.Now.Add(-24*time.Hour)), func(f stagnation.Finding) bool {
+		_, live := presence.Get(r.Views, f.Origin, f.ID, r.Now)
+		return !live
+	})
 	if git := here.Git(); git != nil && r.At.IsNow() {
 		summary.Branch = git.Branch
 	}
@@ -55,12 +70,15 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 	for _, finding := range summary.Findings {
 		summary.add(r, finding.Origin, finding.Project)
 	}
+
+	// A price file that cannot be used is left out, and doctor names it.
 	table, _ := prices.InForce(string(r.Pipeline.Home()))
-	zone, err := calendar.LoadZone(request.Zone)
-	if err != nil {
-		return summary, Usagef("%v", err)
-	}
 	from, to := spend.Day(r.Now, zone)
-	summary.Today = spend.Between(r.Views, table, from, to, spend.Filter{})
+	own, team := projects.SplitOrigins(r.Views, r.Origin)
+	summary.Today = spend.Between(r.Views, table, from, to, spend.Filter{Origins: own})
+	if len(team) > 0 {
+		summary.TeamToday = new(spend.Between(r.Views, table, from, to, spend.Filter{Origins: team}))
+	}
+	summary.NeedsYou = summary.concerns(own, r.standings(here.Project, rules.Budget, summary.Sessions))
 	return summary, nil
 })

@@ -63,11 +63,7 @@ func (r *Reading) glance(session string, zone *time.Location) StatuslineFacts {
 	// A price file that cannot be used is for `harness spend` and `doctor` to complain of.
 	table, _ := prices.InForce(string(r.Pipeline.Home()))
 	var own spend.Filter
-	for _, origin := range projects.Origins(r.Views) {
-		if projects.SameOperator(r.Views, origin.ID, r.Origin) {
-			own.Origins = append(own.Origins, origin.ID)
-		}
-	}
+	own.Origins, _ = projects.SplitOrigins(r.Views, r.Origin)
 	from, to := spend.Day(r.Now, zone)
 	facts := StatuslineFacts{Session: spend.Session(r.Views, table, session), Today: spend.Between(r.Views, table, from, to, own), Stuck: []stagnation.Kind{}}
 	for _, other := range presence.Live(r.Views, r.Now) {

@@ -1,31 +1,63 @@
 package cli
 
 import (
-	"slices"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/projections/spend"
 )
 
-// statusRows is how many sessions, and how many findings, fit the one screen.
+// statusRows is how many sessions fit the one screen.
 const statusRows = 8
 
 func (a *app) statusCommand() *cobra.Command {
 	return a.withAt(&cobra.Command{
-		Use: "status", GroupID: groupWatch, Short: "Sum up who is working, who is stuck and what today has cost",
+		Use: "status", GroupID: groupWatch, Short: "Sum up what needs you, who is working and what today has cost",
 		Example: "  harness status\n  harness status --at 2h",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return ask(cmd, a, api.Status, api.StatusRequest{Zone: a.zoneName}, drawStatus)
+			status, err := api.Status.Call(cmd.Context(), a.client, api.StatusRequest{Zone: a.zoneName})
+			if err != nil {
+				return err
+			}
+			if a.client.At.IsNow() {
+				status.NeedsYou = append(a.wiringConcerns(cmd.Context()), status.NeedsYou...)
+			}
+			return present(a, status, drawStatus)
 		},
 	})
 }
 
+// wiringConcerns lists what keeps hooks from reaching harness. Leaving out one client of several may be a choice, so that is not listed.
+func (a *app) wiringConcerns(ctx context.Context) []api.Concern {
+	in, err := a.installation(ctx, true)
+	if err != nil {
+		return []api.Concern{{Kind: api.ConcernWiring, Text: "the clients' settings cannot be found: " + err.Error()}}
+	}
+	findings := in.CheckWiring()
+	if len(in.Found()) == 0 {
+		findings = []setup.Finding{setup.Fail("clients", "no client calls harness", "start a client once, then run `harness setup`")}
+	}
+	concerns := []api.Concern{}
+	for _, finding := range findings {
+		if finding.Status == setup.StatusFail {
+			concerns = append(concerns, api.Concern{Kind: api.ConcernWiring, Text: finding.Detail + "; " + finding.Cure})
+		}
+	}
+	return concerns
+}
+
 func drawStatus(s *show.Screen, status api.Summary) {
-	if status.Halted != "" {
-		s.Heading("Nothing is being logged")
-		s.Linef("%s\n", status.Halted)
+	if len(status.NeedsYou) > 0 {
+		s.Heading("Needs you")
+		// These are lines and not a table, which would cut them to the terminal's width.
+		for _, concern := range status.NeedsYou {
+			s.Linef("%-12s  %s", concern.Kind, show.Line(concern.Text))
+		}
+		s.Linef("")
 	}
 	place := status.Project
 	if status.Branch != "" {
@@ -35,24 +67,23 @@ func drawStatus(s *show.Screen, status api.Summary) {
 	if status.Paused {
 		place += ", paused"
 	}
-	today := costText(status.Today) + " for " + show.Plural(status.Today.Requests, "request") + " and " + show.Plural(status.Today.Tokens(), "token")
-	if status.Today.Unpriced > 0 {
-		today += ", " + show.Count(status.Today.Unpriced) + " of them unpriced"
+	rows := [][]string{{"Here", place}, {"Today", spendSummary(status.Today)}}
+	if status.TeamToday != nil {
+		rows = append(rows, []string{"Team", spendSummary(*status.TeamToday)})
 	}
-	s.Table(nil, [][]string{{"Here", place}, {"Today", today}, {"Log", show.Plural(status.Events, "event") + ", origin " + status.Origin}})
+	s.Table(nil, append(rows, []string{"Log", show.Plural(status.Events, "event") + ", origin " + status.Origin}))
 
 	s.Linef("")
-	drawPresence(s, api.PresenceList{Sessions: firstRows(status.Sessions), Legend: status.Legend})
+	drawPresence(s, api.PresenceList{Sessions: status.Sessions[:min(len(status.Sessions), statusRows)], Legend: status.Legend})
 	if more := len(status.Sessions) - statusRows; more > 0 {
 		s.Linef("`harness presence` lists %d more.", more)
 	}
-	if len(status.Findings) > 0 {
-		s.Linef("")
-		drawStagnation(s, api.StagnationList{Findings: firstRows(status.Findings), Legend: status.Legend})
-	}
-	if more := len(status.Findings) - statusRows; more > 0 {
-		s.Linef("`harness stagnation` lists %d more.", more)
-	}
 }
 
-func firstRows[T any](rows []T) []T { return slices.Clip(rows[:min(len(rows), statusRows)]) }
+func spendSummary(sum spend.Sum) string {
+	text := costText(sum) + " for " + show.Plural(sum.Requests, "request") + " and " + show.Plural(sum.Tokens(), "token")
+	if sum.Unpriced > 0 {
+		text += ", " + show.Count(sum.Unpriced) + " of them unpriced"
+	}
+	return text
+}

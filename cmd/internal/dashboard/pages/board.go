@@ -95,7 +95,7 @@ func (b Board) card(s *sessions.Session, findings []stagnation.Finding) Card {
 	return card
 }
 
-// Now is who is at work, and what the day has cost.
+// Now is who is at work, and what the day has cost the operator.
 type Now struct {
 	At         schema.Time          `json:"at"`
 	Live       []Card               `json:"live"`
@@ -109,7 +109,9 @@ func (b Board) Now() Now {
 	const recent = 6
 	live, findings := presence.Live(b.Views, b.At), stagnation.Open(b.Views, 0)
 	from, to := spend.Day(b.At, b.Zone)
-	now := Now{At: b.At, Collisions: presence.Collisions(b.Views, live, b.At), Today: spend.Between(b.Views, b.Prices, from, to, spend.Filter{})}
+	own, _ := projects.SplitOrigins(b.Views, b.Origin)
+	today := spend.Between(b.Views, b.Prices, from, to, spend.Filter{Origins: own})
+	now := Now{At: b.At, Collisions: presence.Collisions(b.Views, live, b.At), Today: today}
 	for i := range now.Collisions {
 		now.Collisions[i].Project = projects.Name(b.Views, now.Collisions[i].Project)
 	}
