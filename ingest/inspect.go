@@ -45,6 +45,7 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 		return nil, p.attachResult(o, &result)
 	}
 
+	p.observeCommitted(ctx, o, listPatience(request))
 	endsTurn := e.Kind == schema.Stop || e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
 	if !endsTurn && !decide.MayNeed(o.Policy, e.Kind) {
 		return nil, nil
@@ -82,6 +83,13 @@ func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, nee
 	e := o.Event
 	plan := p.newPlan(o.Workspace, o.Policy, needs)
 	plan.Holder = schema.LockHolder{Provider: e.Provider, Session: e.Facts.SessionName}
+	if needs.Baseline {
+		plan.TakeBaseline = true
+		return plan
+	}
+	if !e.Kind.BeforeAction() {
+		plan.Baseline = turns.Baseline(views, e)
+	}
 	session := turns.Get(views, e.Origin, e.Session)
 	// What a command ships is all that the session has done, not this turn's part alone.
 	if base, known := session.Base(e.Worktree); known && e.Kind.BeforeAction() {
@@ -91,7 +99,7 @@ func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, nee
 	}
 	for i := range plan.Gates {
 		g := &plan.Gates[i]
-		for _, result := range turns.Reusable(views, e.Origin, e.Worktree, g.Name) {
+		for _, result := range turns.Reusable(views, e, g.Name) {
 			g.Known = append(g.Known, gate.Known(result))
 		}
 	}
@@ -119,6 +127,10 @@ func (p *Pipeline) newPlan(ws *observe.Workspace, settings *policy.Policy, needs
 // attachResult gives the event all that its decision reads, and each gate an event of its own.
 func (p *Pipeline) attachResult(o *observe.Observation, result *gate.Result) []*intake.Draft {
 	e := o.Event
+	if e.Kind == schema.PromptSubmit {
+		e.Facts.Baseline = result.Baseline
+		return nil
+	}
 	var drafts []*intake.Draft
 	for i, run := range result.Inspection.Gates {
 		report := &result.Reports[i]

@@ -243,12 +243,26 @@ func checkFence(g *gateway) {
 	g.expect(g.must("doctor").Get(`checks.#(check=="fence").status`), "warn")
 }
 
-func TestRunStopsAtItsGates(t *testing.T) {
-	g := newGateway(t, `{"grind":{"enabled":true,"testCommand":["/bin/sh","-c","echo FAIL TestTotal; exit 1"]}}`)
-	g.fake("claude", `init; git init -q
-		hook() { echo '{"session_id":"'$SESSION'","hook_event_name":"'$1'"}' | harness-hook claude; }
-		hook SessionStart >&2; hook UserPromptSubmit >&2; echo 'package shop' > cart.go; hook Stop > $0.seen; result Done`)
-	g.run("succeeded", "claude", "Work")
+func TestRunDoesNotSucceedWhileAGateFails(t *testing.T) {
+	g := newGateway(t, `{"comments":{"enabled":true},"docs":{"command":["/bin/sh","-c","exit 1"]},
+		"grind":{"enabled":true,"maxLoops":1,"appendFiles":"never","testCommand":["/bin/sh","check.sh"]}}`)
+	const prelude = `init; git init -q
+		hook() { echo '{"session_id":"'$SESSION'","hook_event_name":"'$1'"}' | harness-hook claude >> $0.seen; }
+		hook SessionStart; hook UserPromptSubmit; `
+	for _, c := range []struct{ work, want, reason string }{
+		{"echo 'echo FAIL TestTotal; exit 1' > check.sh; hook Stop; hook Stop", "failed/gate", "the test gate still fails"},
+		// A question is not held to the failure that it finds in the tree.
+		{"hook Stop", "succeeded", ""},
+		{"echo 'exit 127' > check.sh; hook Stop; hook Stop", "failed/gate", "the test gate gave no verdict, as its program could not be started"},
+		// The docs gate fails throughout, but only warns.
+		{"echo 'exit 1' > check.sh; hook Stop; echo 'exit 0' > check.sh; hook Stop", "succeeded", ""},
+		{"echo '// adds' > cart.js; hook Stop; hook Stop", "failed/gate", "the comments check still does not pass"},
+	} {
+		g.fake("claude", prelude+c.work+"; result Done")
+		result := g.run(c.want, "claude", "Work")
+		g.expect(result.Get("reason"), c.reason)
+		g.expect(result.Get("answer"), "Done")
+	}
 	g.contains(g.left("claude.seen"), "FAIL TestTotal", true)
 }
 

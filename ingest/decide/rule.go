@@ -56,8 +56,11 @@ func ActiveRails(p *policy.Policy) []string {
 	return ids
 }
 
-// MayNeed reports whether NeedsOf could find anything before an action or at a subagent's stop.
+// MayNeed reports whether NeedsOf could find anything at a prompt, before an action or at a subagent's stop.
 // It reads no view, so most hooks are spared a wait for the writer.
 func MayNeed(p *policy.Policy, kind schema.Kind) bool {
+	if kind == schema.PromptSubmit {
+		return needsBaseline(p)
+	}
 	return slices.ContainsFunc(rails, func(r Rule) bool { return r.On(kind) && r.enabled(p) })
 }

@@ -43,13 +43,15 @@ func judgePlan(c *Case) objection {
 	declared := c.declared()
 	allowed := slices.Concat(declared.Plan, declared.Deviations)
 	o := objection{category: categoryPolicy}
-	for _, file := range seen.Changed {
-		if !matchesAnyPath(allowed, file) && (!c.Policy.ShipGate.Enabled || !policy.Under(file, []string{c.Policy.ShipGate.EvidenceDir})) {
+	for _, file := range seen.Own() {
+		isEvidence := c.Policy.ShipGate.Enabled && policy.Under(file, []string{c.Policy.ShipGate.EvidenceDir})
+		if !isEvidence && !matchesAnyPath(allowed, file) {
 			o.findings = append(o.findings, schema.Finding{Check: schema.RailPlan, File: file, Summary: "Not in the plan."})
 		}
 	}
 	if o.count = len(o.findings); o.count == 0 {
-		if seen.More > 0 {
+		// Earlier files are listed only when all of the turn's own are.
+		if seen.More > 0 && len(seen.Earlier) == 0 {
 			o.unverified = fmt.Sprintf("harness held only the first %d changed files to the plan; %d more changed.", len(seen.Changed), seen.More)
 		}
 		return o

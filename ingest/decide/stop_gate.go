@@ -41,7 +41,7 @@ func (c *Case) gateResult(name string) (run schema.GateRun, report schema.GateRe
 func (c *Case) judgeGate(name string) objection {
 	run, report := c.gateResult(name)
 	last := c.turn().Gate(name)
-	advisory := name == schema.GateDocs && c.Policy.Docs.Severity != "deny"
+	advisory := onlyWarns(c.Policy, name)
 	switch seen := c.Event.Facts.Inspection; {
 	case run.Outcome == schema.GatePass, run.Reason == schema.ReasonEarlierGate:
 		return objection{}
@@ -52,7 +52,7 @@ func (c *Case) judgeGate(name string) objection {
 	case run.Outcome != schema.GateFail:
 		// The model cannot wait for a neighbour's lock, or make a repository, so refusing would be of no use.
 		return objection{category: categoryConfig, unverified: "harness skipped the " + name + " gate: " + WhyNoVerdict(&run) + "."}
-	case !seen.Code && (name != schema.GateDocs || len(seen.Changed) == 0):
+	case !seen.Code && (name != schema.GateDocs || len(seen.Own()) == 0):
 		if advisory {
 			return objection{}
 		}
@@ -61,6 +61,35 @@ func (c *Case) judgeGate(name string) objection {
 	o := c.failedGate(&run, &report, last)
 	o.warns = advisory
 	return o
+}
+
+func onlyWarns(p *policy.Policy, gate string) bool {
+	return gate == schema.GateDocs && p.Docs.Severity != "deny"
+}
+
+// Unmet says, for people, which of a session's gates and other rails were left unsatisfied at or after a given time.
+func Unmet(p *policy.Policy, session *turns.Session, since schema.Time) []string {
+	var unmet []string
+	for _, gate := range session.Gates {
+		switch {
+		case gate.At < since || onlyWarns(p, gate.Name):
+		case gate.Outcome == schema.GateFail:
+			unmet = append(unmet, "the "+gate.Name+" gate still fails")
+		case gate.Outcome == schema.GateConfig:
+			unmet = append(unmet, "the "+gate.Name+" gate gave no verdict, as "+WhyNoVerdict(&schema.GateRun{Reason: gate.Reason}))
+		}
+	}
+	if session.Status != turns.Blocked && session.Status != turns.Released {
+		return unmet
+	}
+	for _, blocker := range session.Blockers {
+		// The blockers of earlier attempts stay until a stop is clean, though they may have been mended.
+		isLatest := blocker.Source == session.Blockers[len(session.Blockers)-1].Source
+		if isLatest && blocker.At >= since && !slices.Contains(GateNames(), blocker.Rule) {
+			unmet = append(unmet, "the "+blocker.Rule+" check still does not pass")
+		}
+	}
+	return unmet
 }
 
 // WhyNoVerdict says, for people, why a gate neither passed nor failed.
@@ -158,7 +187,7 @@ func (c *Case) steps(o *objection) []string {
 		}
 	}
 	if len(files) == 0 {
-		files = c.Event.Facts.Inspection.Changed
+		files = c.Event.Facts.Inspection.Own()
 	}
 	where := strings.Join(files[:min(len(files), namedFiles)], ", ")
 	if o.category == categoryStagnation {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
@@ -16,19 +17,27 @@ type Needs struct {
 	Checks        []string
 	// Changes asks for the list of changed files, and Evidence for the newest verdict.
 	Changes, Evidence bool
+	// Baseline asks what is uncommitted as a turn begins, so that its end is not held to that.
+	Baseline bool
 	// Only narrows the changes to a subagent's own files.
 	Only []string
 }
 
 // Any reports whether anything must be observed.
-func (n *Needs) Any() bool { return len(n.Gates)+len(n.Checks) > 0 || n.Changes || n.Evidence }
+func (n *Needs) Any() bool {
+	return len(n.Gates)+len(n.Checks) > 0 || n.Changes || n.Evidence || n.Baseline
+}
 
 // NeedsOf says what the rails that are on will look for in an event.
 func NeedsOf(p *policy.Policy, views projections.Reader, e *schema.Event) Needs {
+	if sessions.OperatorPrompt(e) {
+		return Needs{Baseline: needsBaseline(p)}
+	}
 	c := &Case{Event: e, Policy: p, Views: views}
 	var needs Needs
 	for _, r := range rails {
-		if !r.applies(c) && (e.Kind != schema.Stop || !r.observes(p) || !c.judgesStop()) {
+		observed := e.Kind == schema.Stop && r.observes(p) && c.judgesStop()
+		if !observed && !r.applies(c) {
 			continue
 		}
 		switch r.ID {
@@ -55,6 +64,10 @@ func NeedsOf(p *policy.Policy, views projections.Reader, e *schema.Event) Needs 
 		needs.Only = slices.Clone(turns.Written(views, e))
 	}
 	return needs
+}
+
+func needsBaseline(p *policy.Policy) bool {
+	return slices.ContainsFunc(rails, func(r Rule) bool { return r.enabled(p) || r.observes(p) })
 }
 
 func (n *Needs) force(gates []string) {

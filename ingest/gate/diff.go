@@ -30,8 +30,8 @@ func (c *changes) tree(ctx context.Context) (*checks.Tree, error) {
 		untracked[file] = true
 	}
 	return &checks.Tree{
-		Root: string(c.worktree), Changed: c.files, Removed: removed,
-		Files: slices.Compact(slices.Sorted(slices.Values(append(tracked, c.untracked...)))),
+		Root: string(c.worktree), Changed: c.own, Differing: c.files, Removed: removed,
+		Files: sortedSet(tracked, c.untracked),
 		Added: func(file string, line int) bool {
 			return untracked[file] || slices.ContainsFunc(added[file], func(s span) bool { return line >= s.first && line < s.first+s.count })
 		},

@@ -15,6 +15,9 @@ import (
 type Plan struct {
 	Root       string
 	Repository bool
+	// TakeBaseline asks for Result.Baseline and nothing else. Baseline is the one that was taken when the turn began.
+	TakeBaseline bool
+	Baseline     []string
 	// Base is the commit to compare with. FromNothing says that there was none; otherwise, empty means HEAD.
 	Base        string
 	FromNothing bool
@@ -67,6 +70,7 @@ type Result struct {
 	// Reports has one report for each of Inspection.Gates.
 	Reports    []schema.GateReport
 	Violations []schema.Finding
+	Baseline   []string
 }
 
 // Host is what the process that runs a plan provides. Any field may be nil.

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -26,16 +25,20 @@ type inspection struct {
 	// now is the worktree as it stands, and content its hash. A gate may change both.
 	now     *changes
 	content string
-	lock    *lock
-	holder  *schema.LockHolder
+	// Once a gate has had to run, one of these is set: the worktree's lock, or who else has it.
+	lock   *lock
+	holder *schema.LockHolder
 	Result
 }
 
 // Run carries out a plan. It cannot fail: what could not be done is in the result, with the reason.
 // Call release once the result is logged, so that whoever waits for the lock finds it there.
 func Run(ctx context.Context, plan *Plan, host Host) (result *Result, release func()) {
+	if plan.TakeBaseline {
+		return &Result{Baseline: takeBaseline(ctx, plan)}, func() {}
+	}
 	in := &inspection{plan: plan, host: host}
-	if err := in.look(ctx); err != nil {
+	if err := in.readWorktree(ctx); err != nil {
 		in.Inspection.Unseen = schema.ReasonGitFailed
 		if !plan.Repository {
 			in.Inspection.Unseen = schema.ReasonNoRepository
@@ -69,8 +72,15 @@ func List(ctx context.Context, plan *Plan, limit int) *schema.Inspection {
 }
 
 func (c *changes) describe(seen *schema.Inspection, plan *Plan, limit int) {
-	listed := min(len(c.files), limit)
-	seen.Base, seen.Changed, seen.More = c.base, c.files[:listed], len(c.files)-listed
+	// If not all fit, the turn's own files are the ones to name.
+	own := c.own[:min(len(c.own), limit)]
+	for _, file := range c.files {
+		if _, isOwn := slices.BinarySearch(c.own, file); !isOwn && len(own)+len(seen.Earlier) < limit {
+			seen.Earlier = append(seen.Earlier, file)
+		}
+	}
+	seen.Base, seen.Changed = c.base, sortedSet(own, seen.Earlier)
+	seen.More = len(c.files) - len(seen.Changed)
 	seen.Code = len(c.code(plan.CodePaths)) > 0
 }
 
@@ -79,8 +89,8 @@ func (in *inspection) describe() {
 	in.Inspection.Content = in.content[:min(len(in.content), 16)]
 }
 
-// look reads the state of the worktree. If that fails, what was last seen stays, but nothing is reused by it.
-func (in *inspection) look(ctx context.Context) error {
+// readWorktree lists and hashes the changes. If that fails, the last list stays but the hash goes, so that no result is reused.
+func (in *inspection) readWorktree(ctx context.Context) error {
 	in.content = ""
 	if !in.plan.Repository {
 		return fmt.Errorf("%s is not in a git repository, so there is no telling what changed", in.plan.Root)
@@ -107,7 +117,7 @@ func (in *inspection) runGates(ctx context.Context) {
 	defer cancel()
 	// What a gate leaves behind must not count as the turn's own changes.
 	defer func(before *changes) { in.now = before }(in.now)
-	code, all := in.now.code(in.plan.CodePaths), in.now.files
+	code, all := in.now.code(in.plan.CodePaths), in.now.own
 	failed := false
 	for _, g := range in.plan.Gates {
 		changed := code
@@ -136,13 +146,14 @@ func (in *inspection) runGate(ctx context.Context, g Gate, files []string, repor
 	}
 	// The masked command is hashed, since the hash is public and a password may be weak.
 	hashed := slices.Concat(g.Argv, files)
-	if run, ok := in.reuse(g.Name, hashed, report); ok {
+	if run, ok := in.reuse(ctx, g.Name, hashed, report); ok {
 		return run
 	}
 	if in.lock == nil && in.holder == nil {
-		if in.lock, in.holder = acquire(ctx, in.plan); in.lock != nil && in.lock.waited {
+		in.lock, in.holder = acquire(ctx, in.plan)
+		if in.lock != nil && in.lock.waited {
 			in.refresh(ctx)
-			if run, ok := in.reuse(g.Name, hashed, report); ok {
+			if run, ok := in.reuse(ctx, g.Name, hashed, report); ok {
 				return run
 			}
 		}
@@ -159,15 +170,18 @@ func (in *inspection) runGate(ctx context.Context, g Gate, files []string, repor
 	run, inputs := schema.GateRun{Name: g.Name, Files: files}, in.inputs(hashed)
 	execute(ctx, in.plan.Root, slices.Concat(argv, files), &in.host, &run, report)
 	// A result belongs to its inputs only if nothing changed them meanwhile.
-	if in.look(ctx) == nil && in.inputs(hashed) == inputs && run.Reason == "" {
+	if in.readWorktree(ctx) == nil && in.inputs(hashed) == inputs && run.Reason == "" {
 		run.Inputs = inputs
+	}
+	if run.Inputs != "" && run.Outcome == schema.GateFail {
+		run.Ignored = in.now.ignored(ctx)
 	}
 	return run
 }
 
 // refresh catches up with what happened during the wait for the lock.
 func (in *inspection) refresh(ctx context.Context) {
-	if in.look(ctx) != nil || in.host.Refresh == nil {
+	if in.readWorktree(ctx) != nil || in.host.Refresh == nil {
 		return
 	}
 	if fresh := in.host.Refresh(); fresh != nil {
@@ -175,28 +189,6 @@ func (in *inspection) refresh(ctx context.Context) {
 		plan.Gates = fresh.Gates
 		in.plan = &plan
 	}
-}
-
-func (in *inspection) inputs(argv []string) string {
-	if in.content == "" {
-		return ""
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s", argv, in.content)))
-}
-
-// reuse repeats an earlier result, a failure as much as a pass.
-func (in *inspection) reuse(name string, argv []string, report *schema.GateReport) (schema.GateRun, bool) {
-	inputs := in.inputs(argv)
-	for _, g := range in.plan.Gates {
-		for _, known := range g.Known {
-			if g.Name == name && inputs != "" && known.Run.Inputs == inputs {
-				report.Output, report.Findings = known.Report.Output, known.Report.Findings
-				known.Run.Cached, known.Run.DurationMs = &known.Source, 0
-				return known.Run, true
-			}
-		}
-	}
-	return schema.GateRun{}, false
 }
 
 func (in *inspection) runChecks(ctx context.Context) {

@@ -20,6 +20,8 @@ type repository struct {
 
 	mu     sync.Mutex
 	packed packedRef
+
+	reftable reftableState
 }
 
 // packedRef remembers one lookup in packed-refs, which can be large.
@@ -73,7 +75,10 @@ func (r *repository) state() *schema.Git {
 	if !symbolic {
 		return &schema.Git{Head: head}
 	}
-	if !filepath.IsLocal(ref) || ref == reftablePlaceholder {
+	if ref == reftablePlaceholder {
+		return r.reftable.read(r)
+	}
+	if !filepath.IsLocal(ref) {
 		return &schema.Git{}
 	}
 	commit := firstLine(filepath.Join(r.commonDir, ref))

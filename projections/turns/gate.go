@@ -38,10 +38,14 @@ var (
 	stagnant = projections.NewTable[Stagnation](name, "stagnant")
 )
 
-// Reusable returns the latest passes and failures of a gate in a worktree.
-func Reusable(r projections.Reader, origin, worktree, gate string) []Result {
-	kept, _ := results.Get(r, projections.Key(origin, worktree, gate))
-	return kept
+// Reusable returns the latest results of a gate in an event's worktree that may still stand for its session.
+// A failure does not outlast a command, which may have installed or started what was missing.
+func Reusable(r projections.Reader, e *schema.Event, gate string) []Result {
+	kept, _ := results.Get(r, projections.Key(e.Origin, e.Worktree, gate))
+	lastCommand := Get(r, e.Origin, e.Session).LastCommand
+	return without(kept, func(result Result) bool {
+		return result.Run.Outcome == schema.GateFail && result.Source.Seq < lastCommand
+	})
 }
 
 // Stagnant lists the gates that are stuck, in all projects, whether or not their sessions are live.
@@ -87,7 +91,7 @@ func foldGate(w *projections.Writer, e *schema.Event) {
 		s.mergeGaps(run.Name, report.Findings, e.Ref())
 	}
 	sessions.Put(w, key, s)
-	markStagnation(w, e, now)
+	updateStagnation(w, e, now)
 }
 
 // next counts a cached failure like any other, or an agent that changes nothing would never be seen to be stuck.
@@ -103,13 +107,15 @@ func (g Gate) next(e *schema.Event) Gate {
 	return next
 }
 
-func markStagnation(w *projections.Writer, e *schema.Event, gate Gate) {
+func updateStagnation(w *projections.Writer, e *schema.Event, gate Gate) {
 	key := projections.Key(e.Origin, e.Session, gate.Name)
 	stuck, open := stagnant.Get(w, key)
 	switch {
 	case gate.Stagnant():
 		if !open {
-			stuck = Stagnation{Origin: e.Origin, Project: e.Project, Worktree: e.Worktree, Session: e.Session, Provider: e.Provider, Since: e.Recorded}
+			stuck = Stagnation{
+				Origin: e.Origin, Project: e.Project, Worktree: e.Worktree, Session: e.Session, Provider: e.Provider, Since: e.Recorded,
+			}
 		}
 		stuck.Gate = gate
 		stagnant.Put(w, key, stuck)
@@ -121,7 +127,7 @@ func markStagnation(w *projections.Writer, e *schema.Event, gate Gate) {
 // keepResult passes over a failure whose text is gone, since repeating it would tell the agent nothing.
 func keepResult(w *projections.Writer, e *schema.Event, report schema.GateReport) {
 	run := e.Facts.Gate
-	reusable := run.Outcome == schema.GatePass || run.Outcome == schema.GateFail && report.Gate != ""
+	reusable := run.Outcome == schema.GatePass || (run.Outcome == schema.GateFail && report.Gate != "")
 	if !reusable || run.Inputs == "" || run.Cached != nil {
 		return
 	}

@@ -74,8 +74,8 @@ func Written(r projections.Reader, e *schema.Event) []string {
 	return files
 }
 
-// prove records what an event proves, and reports whether the session changed.
-func (s *Session) prove(w *projections.Writer, e *schema.Event) bool {
+// recordProofs records what an event proves, and reports whether the session changed.
+func (s *Session) recordProofs(w *projections.Writer, e *schema.Event) bool {
 	tool := cmp.Or(e.Facts.Tool, &schema.Tool{})
 	switch {
 	case e.Kind == schema.ShellAfter:
@@ -86,15 +86,16 @@ func (s *Session) prove(w *projections.Writer, e *schema.Event) bool {
 	case e.Kind == schema.EditAfter:
 		for _, file := range tool.Files {
 			putProof(w, e, policy.ProofFile, schema.ID(file.Path), file.Path)
-			if files := Written(w, e); e.Facts.Agent != nil && len(files) < keptWrites && !slices.Contains(files, file.Path) {
+			files := Written(w, e)
+			if e.Facts.Agent != nil && len(files) < keptWrites && !slices.Contains(files, file.Path) {
 				written.Put(w, agentKey(e), append(slices.Clip(files), file.Path))
 			}
 		}
 	case e.Kind == schema.SubagentStart:
-		s.Announces = true
+		s.ReportsSubagents = true
 		return true
 	case e.Kind == schema.SubagentStop && e.Facts.Decision.Sent() != schema.Continue:
-		s.Announces = true
+		s.ReportsSubagents = true
 		s.finishSubagent(w, e)
 		return true
 	case tool.Spawn != nil:
@@ -108,10 +109,10 @@ func (s *Session) followSpawn(w *projections.Writer, e *schema.Event, declared s
 	case e.Kind.BeforeAction() && e.Facts.Decision.Sent() != schema.Deny:
 		s.Spawned = last(append(slices.Clip(s.Spawned), declared), keptSpawns)
 	case e.Kind == schema.ToolFailure:
-		s.unspawn(declared)
-	// Where stops are announced, the call's return may only mean that the subagent went to the background.
-	case e.Kind.AfterAction() && !s.Announces:
-		s.unspawn(declared)
+		s.removeSpawned(declared)
+	// Where a client reports stops, the call's return may only mean that the subagent went to the background.
+	case e.Kind.AfterAction() && !s.ReportsSubagents:
+		s.removeSpawned(declared)
 		putProof(w, e, policy.ProofSubagent, schema.ID(declared), declared)
 	default:
 		return false
@@ -130,15 +131,16 @@ func (s *Session) finishSubagent(w *projections.Writer, e *schema.Event) {
 	if len(slices.Compact(slices.Clone(s.Spawned))) == 1 {
 		declared = s.Spawned[0]
 	}
-	if s.unspawn(declared) {
+	if s.removeSpawned(declared) {
 		putProof(w, e, policy.ProofSubagent, schema.ID(declared), declared)
 	}
 }
 
-func (s *Session) unspawn(declared string) bool {
+// removeSpawned reports whether a subagent of that type was running.
+func (s *Session) removeSpawned(declared string) bool {
 	i := slices.Index(s.Spawned, declared)
 	if i >= 0 {
-		s.Spawned = append(append([]string(nil), s.Spawned[:i]...), s.Spawned[i+1:]...)
+		s.Spawned = slices.Concat(s.Spawned[:i], s.Spawned[i+1:])
 	}
 	return i >= 0
 }

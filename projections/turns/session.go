@@ -49,8 +49,12 @@ type Session struct {
 	Loops  int      `json:"loops"`
 	Nudged []string `json:"-"`
 	// Acted says that the turn has called a tool.
-	Acted  bool   `json:"-"`
-	Status Status `json:"status,omitempty"`
+	Acted bool `json:"-"`
+	// Unjudged says that the session may have changed files since the rails last let it stop.
+	Unjudged bool `json:"-"`
+	// LastCommand is the event of the last call that could change more than the worktree's files, as an install does.
+	LastCommand uint64 `json:"-"`
+	Status      Status `json:"status,omitempty"`
 	// Advised are the rails that warned at the last stop, until the operator next speaks.
 	Advised []string `json:"-"`
 	// Changed lists the first files that differed from the base when they were last looked at.
@@ -66,8 +70,8 @@ type Session struct {
 
 	// Spawned are the declared types of the subagents that have not finished.
 	Spawned []string `json:"-"`
-	// Announces says that the client reports when subagents start and stop.
-	Announces bool `json:"-"`
+	// ReportsSubagents says that the client tells when subagents start and stop.
+	ReportsSubagents bool `json:"-"`
 }
 
 // Base is where a session stands in one worktree. A commit is empty if the repository had none.
@@ -102,8 +106,9 @@ type Blocker struct {
 	Rule     string `json:"rule"`
 	Category string `json:"category,omitempty"`
 	Text     string `json:"text"`
-	// Source is the stop that recorded it.
-	Source schema.Ref `json:"source"`
+	// Source is the stop that recorded it, and At its time.
+	Source schema.Ref  `json:"source"`
+	At     schema.Time `json:"-"`
 }
 
 // Gap is a finding that has not been seen mended.
@@ -127,7 +132,8 @@ type Declared struct {
 // With adds an event's declaration.
 func (d Declared) With(e *schema.Event) Declared {
 	said := e.Facts.Declared
-	if said == nil || e.Source != schema.SourceHook && e.Time <= d.Latest {
+	repeated := e.Source != schema.SourceHook && e.Time <= d.Latest
+	if said == nil || repeated {
 		return d
 	}
 	d.Latest = max(d.Latest, e.Time)

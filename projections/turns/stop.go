@@ -38,7 +38,7 @@ func Mended(r projections.Reader, origin, project, fingerprint string) []string 
 }
 
 func (s *Session) stop(w *projections.Writer, e *schema.Event) {
-	s.see(e.Facts.Inspection)
+	s.noteChanges(e.Facts.Inspection)
 	s.rememberMends(w, e)
 	s.Advised = nil
 	if seen := e.Facts.Inspection; seen != nil {
@@ -51,16 +51,17 @@ func (s *Session) stop(w *projections.Writer, e *schema.Event) {
 	}
 	if decision := e.Facts.Decision; decision != nil {
 		for _, note := range decision.Notes {
-			s.heed(e, note)
+			s.applyNote(e, note)
 		}
 		if decision.Verdict == schema.Continue {
 			s.Loops, s.Status = s.Loops+1, Blocked
 		}
 	}
+	s.Unjudged = s.Status == Blocked
 	s.Declared.Latest = max(s.Declared.Latest, e.Time)
 }
 
-func (s *Session) heed(e *schema.Event, note schema.Note) {
+func (s *Session) applyNote(e *schema.Event, note schema.Note) {
 	switch note.Name {
 	case CleanNote:
 		s.Status, s.Loops, s.Blockers, s.Gaps, s.Declared.ShipAt = Clean, 0, nil, nil, 0
@@ -88,7 +89,7 @@ func (s *Session) block(e *schema.Event, note schema.Note, text string) {
 		text = fmt.Sprintf("The %s gate could give no verdict (%s), so the work is not verified.", gate.Name, gate.Reason)
 	}
 	others := without(s.Blockers, func(b Blocker) bool { return b.Rule == note.Rule })
-	s.Blockers = append(others, Blocker{Rule: note.Rule, Category: note.Value, Text: text, Source: e.Ref()})
+	s.Blockers = append(others, Blocker{Rule: note.Rule, Category: note.Value, Text: text, Source: e.Ref(), At: e.Recorded})
 	found := without(e.Text.Violations, func(f schema.Finding) bool { return f.Check != note.Rule })
 	if len(found) > 0 {
 		s.mergeGaps(note.Rule, found, e.Ref())
@@ -125,13 +126,17 @@ func (s *Session) rememberMends(w *projections.Writer, e *schema.Event) {
 		return
 	}
 	recovered.Delete(w, sessionKey)
-	if len(s.Changed) == 0 {
+	if e.Facts.Inspection == nil {
+		return
+	}
+	files := first(e.Facts.Inspection.Own(), mendFiles)
+	if len(files) == 0 {
 		return
 	}
 	known, _ := mends.Get(w, projectKey)
 	known = without(known, func(m Mend) bool { return slices.Contains(fingerprints, m.Fingerprint) })
 	for _, fingerprint := range fingerprints {
-		known = append(known, Mend{fingerprint, first(s.Changed, mendFiles)})
+		known = append(known, Mend{fingerprint, files})
 	}
 	mends.Put(w, projectKey, last(known, keptMends))
 }

@@ -47,7 +47,8 @@ func GetTally(r projections.Reader, origin, session string) Tally {
 
 func tally(w *projections.Writer, e *schema.Event) {
 	run, decision := e.Facts.Gate, e.Facts.Decision
-	if run == nil && (decision == nil || decision.TextChars == 0 && len(decision.Noted(ObservedNote)) == 0) {
+	spoke := decision != nil && (decision.TextChars > 0 || len(decision.Noted(ObservedNote)) > 0)
+	if run == nil && !spoke {
 		return
 	}
 	key := projections.Key(e.Origin, e.Session)
@@ -85,8 +86,12 @@ func Sum(parts ...Tally) Tally {
 		}
 		for _, g := range part.Gates {
 			t := sum.gate(g.Name)
-			t.Pass, t.Fail, t.Config, t.Skipped = t.Pass+g.Pass, t.Fail+g.Fail, t.Config+g.Config, t.Skipped+g.Skipped
-			t.Cached, t.DurationMs = t.Cached+g.Cached, t.DurationMs+g.DurationMs
+			t.Pass += g.Pass
+			t.Fail += g.Fail
+			t.Config += g.Config
+			t.Skipped += g.Skipped
+			t.Cached += g.Cached
+			t.DurationMs += g.DurationMs
 		}
 	}
 	return sum

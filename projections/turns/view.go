@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/harness/harness/projections"
@@ -11,7 +12,7 @@ import (
 const name = "turns"
 
 // View folds turns, gate results and proofs. Every key belongs to one origin.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 const (
 	keptWorktrees = 16
@@ -19,14 +20,32 @@ const (
 	keptChanged   = 50
 )
 
-var sessions = projections.NewTable[Session](name, "session")
+// baseline is the Facts.Baseline of the prompt from which a session's changes are counted.
+type baseline struct {
+	Worktree     string
+	Fingerprints []string
+}
+
+var (
+	sessions = projections.NewTable[Session](name, "session")
+	// baselines are kept apart from sessions, which every hook reads, because they can be large.
+	baselines = projections.NewTable[baseline](name, "baseline")
+)
+
+// Baseline fingerprints the files of an event's worktree that were uncommitted when its turn began.
+func Baseline(r projections.Reader, e *schema.Event) []string {
+	if taken, _ := baselines.Get(r, projections.Key(e.Origin, e.Session)); taken.Worktree == e.Worktree {
+		return taken.Fingerprints
+	}
+	return nil
+}
 
 func fold(w *projections.Writer, e *schema.Event) {
 	if e.Kind == schema.GateFinished && e.Facts.Gate != nil {
 		foldGate(w, e)
 		return
 	}
-	if e.Session == "" || e.Source != schema.SourceHook && e.Facts.Declared == nil {
+	if e.Session == "" || (e.Source != schema.SourceHook && e.Facts.Declared == nil) {
 		return
 	}
 	key := projections.Key(e.Origin, e.Session)
@@ -34,9 +53,9 @@ func fold(w *projections.Writer, e *schema.Event) {
 	changed := e.Facts.Declared != nil
 	s.Declared = s.Declared.With(e)
 	if e.Source == schema.SourceHook {
-		changed = s.follow(w, e) || changed
-		changed = s.place(e) || changed
-		changed = s.prove(w, e) || changed
+		changed = s.followTurn(w, e) || changed
+		changed = s.followHead(e) || changed
+		changed = s.recordProofs(w, e) || changed
 		tally(w, e)
 	}
 	if changed {
@@ -44,42 +63,70 @@ func fold(w *projections.Writer, e *schema.Event) {
 	}
 }
 
-// follow tracks the course of a turn, and reports whether the session changed.
-func (s *Session) follow(w *projections.Writer, e *schema.Event) bool {
+// followTurn tracks the course of a turn, and reports whether the session changed.
+func (s *Session) followTurn(w *projections.Writer, e *schema.Event) bool {
 	switch {
 	// A follow-up that the client submits as a prompt must not reset the cap.
-	case e.Kind == schema.PromptSubmit && history.OperatorPrompt(e):
-		s.begin()
+	case history.OperatorPrompt(e):
+		s.beginTurn(w, e)
 	case e.Kind == schema.Stop:
 		s.stop(w, e)
 	case e.Kind == schema.SubagentStop && len(e.Facts.Decision.Noted(NudgedNote)) > 0:
 		s.Nudged = append(slices.Clip(s.Nudged), e.Facts.Decision.Noted(NudgedNote)...)
 	case e.Kind == schema.TurnInterrupted:
-		s.Status = Interrupted
-		s.see(e.Facts.Inspection)
+		s.cutShort(Interrupted, e.Facts.Inspection)
 	case e.Kind == schema.TurnFailed:
-		s.Status = Failed
-		s.see(e.Facts.Inspection)
-	case !s.Acted && (e.Kind.BeforeAction() || e.Kind.AfterAction()):
-		s.Acted = true
+		s.cutShort(Failed, e.Facts.Inspection)
+	case e.Kind.BeforeAction() || e.Kind.AfterAction():
+		return s.noteCall(e)
 	default:
 		return false
 	}
 	return true
 }
 
-func (s *Session) begin() {
-	// A turn that was cut short has not been judged, so its commits still count as changes.
-	judged := s.Status != Interrupted && s.Status != Failed && s.Status != Blocked
+// beginTurn moves the point from which changes are counted, unless there are some that the rails have yet to judge:
+// those of a turn that was cut short, or that this prompt was typed into.
+func (s *Session) beginTurn(w *projections.Writer, e *schema.Event) {
 	s.Loops, s.Nudged, s.Acted, s.Advised = 0, nil, false, nil
+	if s.Unjudged {
+		return
+	}
 	s.Bases = slices.Clone(s.Bases)
 	for i := range s.Bases {
-		s.Bases[i].Stale = s.Bases[i].Stale || judged
+		s.Bases[i].Stale = true
+	}
+	if key := projections.Key(e.Origin, e.Session); len(e.Facts.Baseline) > 0 {
+		baselines.Put(w, key, baseline{e.Worktree, e.Facts.Baseline})
+	} else {
+		baselines.Delete(w, key)
 	}
 }
 
-// place notes the commit at which an event happened, and reports whether that was news.
-func (s *Session) place(e *schema.Event) bool {
+func (s *Session) cutShort(status Status, seen *schema.Inspection) {
+	s.Status = status
+	s.noteChanges(seen)
+	if seen != nil && seen.Unseen == "" {
+		s.Unjudged = len(seen.Own()) > 0
+	}
+}
+
+// noteCall reports whether the session changed.
+func (s *Session) noteCall(e *schema.Event) bool {
+	acted, unjudged := s.Acted, s.Unjudged
+	s.Acted = true
+	switch cmp.Or(e.Facts.Tool, &schema.Tool{}).Class {
+	case schema.ToolShell, schema.ToolMCP, schema.ToolOther:
+		s.Unjudged, s.LastCommand = true, e.Seq
+		return true
+	case schema.ToolWrite:
+		s.Unjudged = true
+	}
+	return !acted || s.Unjudged != unjudged
+}
+
+// followHead notes the commit at which an event happened, and reports whether that was news.
+func (s *Session) followHead(e *schema.Event) bool {
 	git := e.Facts.Git
 	if git == nil || *git == (schema.Git{}) {
 		return false
@@ -102,7 +149,7 @@ func (s *Session) place(e *schema.Event) bool {
 	return true
 }
 
-func (s *Session) see(seen *schema.Inspection) {
+func (s *Session) noteChanges(seen *schema.Inspection) {
 	if seen != nil && seen.Unseen == "" {
 		s.Changed, s.Content = first(seen.Changed, keptChanged), seen.Content
 	}

@@ -5,14 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/harness/harness/cmd/internal/run"
+	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/budgets"
 	"github.com/harness/harness/projections/runs"
 	"github.com/harness/harness/projections/stagnation"
+	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/policy"
 )
 
 type runState struct {
@@ -166,6 +170,11 @@ var endRun = Action("run.end", func(ctx context.Context, call *Call, ending run.
 	if err != nil {
 		return summary, err
 	}
+	if ending.Outcome == schema.Succeeded {
+		if ending.Verdict, err = call.judgeByGates(ctx, current, inForce); err != nil {
+			return summary, err
+		}
+	}
 	if ending.Detail != "" && inForce.Record.Content {
 		ending.Reason += ": " + ending.Detail
 	}
@@ -179,6 +188,20 @@ var endRun = Action("run.end", func(ctx context.Context, call *Call, ending run.
 	})
 	return summary, err
 })
+
+// judgeByGates gives the verdict on a run whose client reports success. A client says so even when its stop was let go at the cap.
+func (c *Call) judgeByGates(ctx context.Context, current runs.Run, inForce *policy.Policy) (run.Verdict, error) {
+	var unmet []string
+	err := c.Read(ctx, func(r *Reading) error {
+		session := turns.Get(r.Views, r.Origin, current.SessionID())
+		unmet = decide.Unmet(inForce, &session, current.Started)
+		return nil
+	})
+	if len(unmet) > 0 {
+		return run.Verdict{Outcome: schema.Failed, Cause: "gate", Reason: strings.Join(unmet, "; ")}, err
+	}
+	return run.Verdict{Outcome: schema.Succeeded}, err
+}
 
 func (s *Service) closeRun(ctx context.Context, current runs.Run, ending run.Ending) error {
 	s.mailboxes.Delete(current.ID)

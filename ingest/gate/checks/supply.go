@@ -85,13 +85,13 @@ func (t *Tree) judgeManifest(file, text string, eco ecosystem) []schema.Finding 
 	return found
 }
 
-// unchangedLockfile returns the lockfile nearest above a manifest, if the turn left it alone. A project may have none.
+// unchangedLockfile returns the lockfile nearest above a manifest, if it is as the commit has it. A project may have none.
 func (t *Tree) unchangedLockfile(manifest string, names []string) string {
 	for dir := path.Dir(manifest); ; dir = path.Dir(dir) {
 		stale := ""
 		for _, name := range names {
 			lockfile := path.Join(dir, name)
-			if slices.Contains(t.Changed, lockfile) {
+			if slices.Contains(t.Differing, lockfile) {
 				return ""
 			}
 			if _, exists := slices.BinarySearch(t.Files, lockfile); exists {

@@ -16,8 +16,8 @@ const maxFileBytes = 1 << 20
 // Tree is a worktree and how it differs from a commit. Paths are relative, with forward slashes.
 type Tree struct {
 	Root string
-	// Changed are the files that differ, in order.
-	Changed []string
+	// Differing are all the files that differ, and Changed those of them that the turn changed. Both are in order.
+	Differing, Changed []string
 	// Added reports whether a line of a changed file, counted from 1, is new.
 	Added func(path string, line int) bool
 	// Removed holds the trimmed text of every line that is gone, so that what was only moved is known.

@@ -59,13 +59,23 @@ func Run(t *testing.T, bin, dir string) {
 	t.Helper()
 	testscript.Run(t, testscript.Params{
 		Dir: dir, RequireUniqueNames: true, UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
-		Setup: func(env *testscript.Env) error { return setUp(env, bin) },
+		Condition: variableIsSet,
+		Setup:     func(env *testscript.Env) error { return setUp(env, bin) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"agent": agentCommand, "hook": hookCommand, "json": jsonCommand, "save": saveCommand, "exits": exitsCommand,
 			"advance":  advanceCommand,
 			"noreplay": func(ts *testscript.TestScript, _ bool, _ []string) { worldOf(ts).skipReplay = true },
 		},
 	})
+}
+
+// variableIsSet answers the condition [env:NAME].
+func variableIsSet(condition string) (bool, error) {
+	name, ok := strings.CutPrefix(condition, "env:")
+	if !ok {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	return os.Getenv(name) != "", nil
 }
 
 func setUp(env *testscript.Env, bin string) error {
@@ -76,6 +86,7 @@ func setUp(env *testscript.Env, bin string) error {
 	for name, value := range map[string]string{
 		"PATH": bin + string(os.PathListSeparator) + env.Getenv("PATH"), "BIN": bin, "HOME": userHome, "USER": "dev", "TZ": "UTC",
 		"HARNESS_HOOK_WAIT": patience, "HARNESS_SAMPLES": os.Getenv("HARNESS_SAMPLES"), "GIT_CONFIG_NOSYSTEM": "1",
+		"HARNESS_NEW_GIT": os.Getenv("HARNESS_NEW_GIT"),
 		"GIT_AUTHOR_NAME": "dev", "GIT_AUTHOR_EMAIL": "dev@example.test", "GIT_COMMITTER_NAME": "dev", "GIT_COMMITTER_EMAIL": "dev@example.test",
 	} {
 		env.Setenv(name, value)
