@@ -16,8 +16,8 @@ const maxArgumentBytes = 24 << 10
 const wholeProject = "make gmake just task mise rake npm yarn pnpm go cargo golangci-lint staticcheck mvn mvnw gradle gradlew dotnet " +
 	"pytest unittest tox nox jest vitest mocha rspec phpunit ctest tsc mkdocs sphinx-build"
 
-// understood says which files a linter can be given. One that is not listed gets them all.
-func understood(program string) []string {
+// extensionsFor says which files a linter can be given. It is nil for one that is not listed, which gets them all.
+func extensionsFor(program string) []string {
 	switch program {
 	case "ruff", "flake8", "pyflakes", "pylint", "black", "mypy", "pyright", "isort":
 		return []string{".py", ".pyi"}
@@ -33,14 +33,15 @@ func understood(program string) []string {
 	return nil
 }
 
-// tool looks through the launchers at the start of a command, and returns the program with its arguments.
-func tool(argv []string) (program string, args []string) {
+// unwrapLaunchers looks through the launchers at the start of a command, and returns the program with its arguments.
+func unwrapLaunchers(argv []string) (program string, args []string) {
 	for {
 		program, args = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), ".cmd"), argv[1:]
 		rest := args
 		switch second := strings.Join(args[:min(1, len(args))], ""); {
 		case program == "npx" || program == "bunx" || program == "pnpx" || program == "uvx":
-		case second == "dlx" || second == "exec" && program != "go",
+		case second == "dlx",
+			second == "exec" && program != "go",
 			second == "run" && (program == "uv" || program == "poetry" || program == "pipenv" || program == "pdm"),
 			second == "-m" && strings.HasPrefix(program, "python"):
 			rest = args[1:]
@@ -71,24 +72,29 @@ func takesFiles(program string, args []string) bool {
 // filesFor returns the files to append to a command. relevant is false when the command checks
 // only the files that it is given, and none of its kind changed.
 func (c *changes) filesFor(argv []string, mode string, changed []string) (files []string, relevant bool) {
-	program, args := tool(argv)
-	if mode == "never" || mode != "always" && !takesFiles(program, args) {
+	program, args := unwrapLaunchers(argv)
+	if mode == "never" || (mode != "always" && !takesFiles(program, args)) {
 		return nil, true
 	}
-	kinds, size := understood(program), 0
+	extensions, size := extensionsFor(program), 0
 	if mode == "always" {
-		kinds = nil
+		extensions = nil
 	}
 	for _, file := range changed {
-		if info, err := os.Stat(c.path(file)); err != nil || info.IsDir() || kinds != nil && !slices.Contains(kinds, path.Ext(file)) {
+		if extensions != nil && !slices.Contains(extensions, path.Ext(file)) {
+			continue
+		}
+		if info, err := os.Stat(c.path(file)); err != nil || info.IsDir() {
 			continue
 		}
 		if strings.HasPrefix(file, "-") || strings.HasPrefix(file, "@") {
 			file = "./" + file
 		}
-		if files, size = append(files, file), size+len(file)+1; size > maxArgumentBytes {
+		files = append(files, file)
+		size += len(file) + 1
+		if size > maxArgumentBytes {
 			return nil, true
 		}
 	}
-	return files, len(files) > 0 || kinds == nil
+	return files, len(files) > 0 || extensions == nil
 }

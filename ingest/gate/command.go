@@ -46,7 +46,8 @@ func (c *capture) Write(p []byte) (int, error) {
 	if len(c.tail) > 2*keptBytes {
 		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-keptBytes:])]
 	}
-	if c.total += int64(len(p)); c.total > floodBytes {
+	c.total += int64(len(p))
+	if c.total > floodBytes {
 		c.stop(errFlood)
 	}
 	return len(p), nil
@@ -63,7 +64,7 @@ func (c *capture) String() string {
 func isBinary(output string) bool {
 	unreadable := 0
 	for _, r := range output {
-		if r == utf8.RuneError || r < ' ' && !strings.ContainsRune("\t\n\r\b\x1b", r) {
+		if r == utf8.RuneError || (r < ' ' && !strings.ContainsRune("\t\n\r\b\x1b", r)) {
 			unreadable++
 		}
 	}
@@ -87,12 +88,14 @@ func execute(ctx context.Context, root string, argv []string, host *Host, run *s
 	if cmd.ProcessState != nil {
 		run.Exit = cmd.ProcessState.ExitCode()
 	}
-	switch cause := context.Cause(ctx); {
+	cause := context.Cause(ctx)
+	exitedZero := cmd.ProcessState != nil && run.Exit == 0
+	switch {
 	case errors.Is(cause, errFlood):
 		run.Reason = schema.ReasonFlood
-	case errors.Is(cause, context.DeadlineExceeded) && (cmd.ProcessState == nil || run.Exit != 0):
+	case errors.Is(cause, context.DeadlineExceeded) && !exitedZero:
 		run.Reason = schema.ReasonTimeout
-	case cause != nil && (cmd.ProcessState == nil || run.Exit != 0):
+	case cause != nil && !exitedZero:
 		run.Outcome, run.Reason = schema.GateSkipped, schema.ReasonInterrupted
 		return
 	case cmd.ProcessState == nil:
@@ -112,14 +115,16 @@ func execute(ctx context.Context, root string, argv []string, host *Host, run *s
 
 var (
 	missingProgram = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^g?make.*\] Error 127$|^\S*python[\d.]*: No module named \S+$|is not recognized as an internal or external command|` +
-			`npx canceled due to missing packages|could not determine executable to run|^error: Failed to spawn: |^error: '.*' is not installed for the toolchain`)
+		return regexp.MustCompile(`(?m)^g?make.*\] Error 127$|^\S*python[\d.]*: No module named \S+$|` +
+			`is not recognized as an internal or external command|npx canceled due to missing packages|` +
+			`could not determine executable to run|^error: Failed to spawn: |^error: '.*' is not installed for the toolchain`)
 	})
 	unknownTarget = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?mi)^g?make.*: \*\*\* (?:No rule to make target \S+\.  Stop|No targets specified)|Missing script:|` +
 			`Command ".*" not found|Couldn't find a script named|Script not found|does not contain recipe|Task ".*" does not exist|` +
 			`Don't know how to build task|^error: no such (?:sub)?command|^go \S+: unknown command|go\.mod file not found|` +
-			`does not contain main module|could not find .Cargo\.toml|Could not read package\.json|no tests ran in|^No tests? (?:files )?found|ESLint couldn't find`)
+			`does not contain main module|could not find .Cargo\.toml|Could not read package\.json|` +
+			`no tests ran in|^No tests? (?:files )?found|ESLint couldn't find`)
 	})
 )
 
@@ -128,14 +133,14 @@ var (
 func judgeFailure(root, text string, run *schema.GateRun, report *schema.GateReport) {
 	found := findings.Parse(text, root)
 	switch {
-	case run.Exit == 127 || run.Exit == 126 || len(found) == 0 && missingProgram().MatchString(text):
+	case run.Exit == 127 || run.Exit == 126, len(found) == 0 && missingProgram().MatchString(text):
 		run.Reason = schema.ReasonMissing
 		return
 	case len(found) == 0 && unknownTarget().MatchString(text):
 		run.Reason = schema.ReasonNoTarget
 		return
 	}
-	// Findings say what failed without the banners and passing tests that would fill a fingerprint.
+	// The fingerprint is made from the findings, since banners and passing tests would crowd them out of the whole output.
 	var gist []string
 	for _, f := range found {
 		gist = append(gist, fmt.Sprintln(f.File, f.Summary, f.Detail))
@@ -157,7 +162,8 @@ func judgeFailure(root, text string, run *schema.GateRun, report *schema.GateRep
 func scopeVars() []string {
 	var names []string
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasSuffix(name, "_PROJECT_DIR") || name == "GIT_DIR" || name == "GIT_WORK_TREE" {
+		name, _, _ := strings.Cut(pair, "=")
+		if strings.HasSuffix(name, "_PROJECT_DIR") || name == "GIT_DIR" || name == "GIT_WORK_TREE" {
 			names = append(names, name)
 		}
 	}

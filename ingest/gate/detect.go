@@ -33,7 +33,10 @@ type project string
 func (p project) has(patterns ...string) bool {
 	entries, _ := os.ReadDir(string(p))
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := filepath.Match(pattern, entry.Name()); return ok })
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matched, _ := filepath.Match(pattern, entry.Name())
+			return matched
+		})
 	})
 }
 
@@ -62,7 +65,8 @@ func detectGo(p project) (lint, test []string) {
 	if !p.has("go.mod") {
 		return nil, nil
 	}
-	if lint = []string{"go", "vet", "./..."}; p.has(".golangci.*") {
+	lint = []string{"go", "vet", "./..."}
+	if p.has(".golangci.*") {
 		lint = []string{"golangci-lint", "run"}
 	}
 	return lint, []string{"go", "test", "./..."}

@@ -33,7 +33,9 @@ func (c *changes) evidence(dir string) *schema.Evidence {
 	}
 	verdict := checks.Read(string(c.worktree), found.Path)
 	found.Written = schema.At(written)
-	found.Pass = regexp.MustCompile(`\bPASS(?:ED)?\b`).MatchString(verdict) && !regexp.MustCompile(`\bFAIL(?:ED)?\b|(?i:\bnot) PASS`).MatchString(verdict)
+	saysPass := regexp.MustCompile(`\bPASS(?:ED)?\b`).MatchString(verdict)
+	saysFail := regexp.MustCompile(`\bFAIL(?:ED)?\b|(?i:\bnot) PASS`).MatchString(verdict)
+	found.Pass = saysPass && !saysFail
 	for _, file := range c.files {
 		if !policy.Under(file, []string{dir}) && c.modified(file).After(written) {
 			found.Outdated = file

@@ -29,7 +29,7 @@ func acquire(ctx context.Context, plan *Plan) (*lock, *schema.LockHolder) {
 	ctx, cancel := context.WithTimeout(ctx, plan.LockWait)
 	defer cancel()
 	// The holder is named beside the lock, since Windows lets nobody else read a locked file.
-	named := plan.Lock + ".holder"
+	holderFile := plan.Lock + ".holder"
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		if locked, err := l.file.TryLock(); locked || err != nil {
 			break
@@ -40,7 +40,7 @@ func acquire(ctx context.Context, plan *Plan) (*lock, *schema.LockHolder) {
 		case <-ctx.Done():
 			// A holder that has not named itself is reported as nobody.
 			holder := new(schema.LockHolder)
-			data, _ := os.ReadFile(named)
+			data, _ := os.ReadFile(holderFile)
 			_ = json.Unmarshal(data, holder)
 			return nil, holder
 		}
@@ -49,7 +49,7 @@ func acquire(ctx context.Context, plan *Plan) (*lock, *schema.LockHolder) {
 	holder.PID = os.Getpid()
 	holder.Host, _ = os.Hostname()
 	if data, err := json.Marshal(holder); err == nil {
-		_ = os.WriteFile(named, data, 0o600)
+		_ = os.WriteFile(holderFile, data, 0o600)
 	}
 	return l, nil
 }

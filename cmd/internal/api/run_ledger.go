@@ -14,12 +14,12 @@ type RunLedger struct{ Client Client }
 
 // Open implements run.Ledger.
 func (l RunLedger) Open(ctx context.Context, opening run.Opening) (run.Admission, error) {
-	return insist(ctx, l.Client, openRun, opening)
+	return retry(ctx, l.Client, openRun, opening)
 }
 
 // Start implements run.Ledger.
 func (l RunLedger) Start(ctx context.Context, start run.Start) (run.Admission, error) {
-	return insist(ctx, l.Client, startRun, start)
+	return retry(ctx, l.Client, startRun, start)
 }
 
 // Recorder implements run.Ledger.
@@ -34,7 +34,7 @@ func (l RunLedger) Poll(ctx context.Context, poll run.Poll) (run.Orders, error) 
 
 // End implements run.Ledger.
 func (l RunLedger) End(ctx context.Context, ending run.Ending) (run.Summary, error) {
-	return insist(ctx, l.Client, endRun, ending)
+	return retry(ctx, l.Client, endRun, ending)
 }
 
 // Capsule implements run.Ledger.
@@ -43,8 +43,8 @@ func (l RunLedger) Capsule(ctx context.Context, session string) (string, error) 
 	return made.Fragment.Markdown, err
 }
 
-// insist rides out a daemon that is stopped or killed in the middle of a call.
-func insist[Request, Response any](ctx context.Context, client Client, route *Route[Request, None, Response], request Request) (Response, error) {
+// retry rides out a daemon that is stopped or killed in the middle of a call.
+func retry[Request, Response any](ctx context.Context, client Client, route *Route[Request, None, Response], request Request) (Response, error) {
 	const attempts = 4
 	for attempt := 1; ; attempt++ {
 		response, err := route.Call(ctx, client, request)

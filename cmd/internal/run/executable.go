@@ -27,7 +27,10 @@ func findExecutable(program string) (executable, error) {
 	if e.path, err = filepath.EvalSymlinks(e.found); err == nil {
 		e.info, err = os.Stat(e.path)
 	}
-	return e, err
+	if err != nil {
+		return e, fmt.Errorf("find the file behind %s: %w", e.found, err)
+	}
+	return e, nil
 }
 
 // unchanged reports whether the file is still the one that was probed.
@@ -45,7 +48,8 @@ func readVersion(output string) string {
 			continue
 		}
 		for _, word := range words {
-			if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && unicode.IsDigit(rune(word[0])) && len(word) <= maxBytes {
+			word = strings.TrimPrefix(word, "v")
+			if strings.Contains(word, ".") && unicode.IsDigit(rune(word[0])) && len(word) <= maxBytes {
 				return word
 			}
 		}
@@ -55,7 +59,10 @@ func readVersion(output string) string {
 
 // versionAllowed takes 2.1, 2.1.* and 2.1.x alike for every version that begins so.
 func versionAllowed(version string, allowed []string) bool {
-	return len(allowed) == 0 || version != "" && slices.ContainsFunc(allowed, func(pin string) bool {
+	if len(allowed) == 0 {
+		return true
+	}
+	return version != "" && slices.ContainsFunc(allowed, func(pin string) bool {
 		pin = strings.TrimSuffix(strings.TrimSuffix(pin, ".*"), ".x")
 		return version == pin || strings.HasPrefix(version, pin+".")
 	})

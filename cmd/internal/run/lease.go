@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/gofrs/flock"
@@ -17,11 +18,11 @@ func leaseOf(home wire.Home, id string) *flock.Flock {
 
 func takeLease(home wire.Home, id string) (release func(), err error) {
 	if err := errors.Join(home.Create(), os.MkdirAll(home.Path("runs"), 0o700)); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make the directory for a run's lock: %w", err)
 	}
 	lease := leaseOf(home, id)
 	if err := lease.Lock(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock %s: %w", lease.Path(), err)
 	}
 	return func() { _, _ = lease.Close(), os.Remove(lease.Path()) }, nil
 }

@@ -39,7 +39,7 @@ type Opening struct {
 	Hold   bool    `json:"hold,omitempty"`
 }
 
-// Admission is the log's word on whether a run may go on.
+// Admission says whether a run may go on, and under what.
 type Admission struct {
 	Refusal *Verdict   `json:"refusal,omitempty"`
 	Policy  policy.Run `json:"policy"`

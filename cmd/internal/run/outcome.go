@@ -17,7 +17,8 @@ func (s *session) mismatch(state provider.StreamState) *Verdict {
 	if got == "" {
 		return nil
 	}
-	return &Verdict{Outcome: schema.ProtocolError, Cause: "session", Reason: fmt.Sprintf("it named session %s where %s was expected", got, wanted)}
+	reason := fmt.Sprintf("it named session %s where %s was expected", got, wanted)
+	return &Verdict{Outcome: schema.ProtocolError, Cause: "session", Reason: reason}
 }
 
 // verdict judges a run whose tree has ended. A failure in the stream counts for more than the exit code.
@@ -39,7 +40,7 @@ func (s *session) verdict() Verdict {
 		return Verdict{schema.Failed, "exit", exited, s.stderr.String()}
 	case !state.Initialised || state.Session == "":
 		return Verdict{schema.ProtocolError, "no-start", exited + " without announcing a session", s.stderr.String()}
-	case state.Results <= s.owedAfter:
+	case state.Results <= s.resultsAtLastPrompt:
 		return Verdict{schema.ProtocolError, "no-result", exited + " without a final result", s.stderr.String()}
 	}
 	return Verdict{Outcome: schema.Succeeded}

@@ -34,7 +34,7 @@ func (a *activity) since(now time.Time) time.Duration {
 // maxGarbageLines is how many lines in a row may be no record of the stream.
 const maxGarbageLines = 10_000
 
-// countedStream tells the reader that a line was a record.
+// countedStream resets its reader's count of garbage at each line that is a record of the stream.
 type countedStream struct {
 	provider.Stream
 	reader *outputReader

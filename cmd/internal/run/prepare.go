@@ -60,13 +60,13 @@ func (a *attempt) prepare(ctx context.Context) *Verdict {
 }
 
 func (a *attempt) checkIdentity(context.Context) *Verdict {
-	mints := a.SessionID != nil && a.index == 0
+	namesSession := a.SessionID != nil && a.index == 0
 	switch {
 	case a.turn.Hold && a.launcher.Message == nil:
 		return Refuse(causeHold, fmt.Sprintf("%s cannot hold a session open: use --resume for the next turn", a.name))
-	case mints && a.Resume != nil, (mints || a.turn.Resume != "") && a.launcher.ChoosesSession(a.turn.Args):
+	case namesSession && a.Resume != nil, (namesSession || a.turn.Resume != "") && a.launcher.ChoosesSession(a.turn.Args):
 		return Refuse(CauseIdentity, "a run resumes one session or starts one, never both: choose it in one way only")
-	case !mints:
+	case !namesSession:
 		return nil
 	case strings.TrimSpace(*a.SessionID) == "" || strings.HasPrefix(*a.SessionID, "-"):
 		return Refuse(CauseIdentity, fmt.Sprintf("%q is not a session id", *a.SessionID))
@@ -78,7 +78,7 @@ func (a *attempt) checkIdentity(context.Context) *Verdict {
 }
 
 func (a *attempt) checkCredentials(context.Context) *Verdict {
-	if err := a.faults[a.index]; err != nil {
+	if err := a.credentialErrors[a.index]; err != nil {
 		return Refuse(causeCredentials, err.Error())
 	}
 	a.credential = a.credentials[a.index]
@@ -119,7 +119,8 @@ func (a *attempt) checkFence(ctx context.Context) *Verdict {
 
 // probe runs the client behind the same fence as the run, and without credentials.
 func (a *attempt) probe(ctx context.Context, patience time.Duration, args ...string) string {
-	return ask(ctx, a.Self, command{executable: a.executable, args: args, env: a.credential.keyless, dir: a.Dir, wrapper: a.wrapper("")}, patience)
+	client := command{executable: a.executable, args: args, env: a.credential.keyless, dir: a.Dir, wrapper: a.wrapper("")}
+	return ask(ctx, a.Self, client, patience)
 }
 
 func (a *attempt) wrapper(relayDir string) []string {
@@ -137,7 +138,8 @@ func (a *attempt) checkVersion(ctx context.Context) *Verdict {
 	if len(allowed) > 0 {
 		patience = pinnedPatience
 	}
-	if a.version = readVersion(a.probe(ctx, patience, "--version")); !versionAllowed(a.version, allowed) {
+	a.version = readVersion(a.probe(ctx, patience, "--version"))
+	if !versionAllowed(a.version, allowed) {
 		return Refuse(causeVersion, fmt.Sprintf("%s is version %s, and run.versions allows only %s",
 			a.executable.path, cmp.Or(a.version, "unknown"), strings.Join(allowed, ", ")))
 	}
@@ -151,7 +153,8 @@ func (a *attempt) checkBilling(ctx context.Context) *Verdict {
 		a.billing = a.launcher.ReadLogin(a.probe(ctx, probePatience, a.launcher.LoginArguments...))
 	}
 	if from := a.exhausted; from != nil && a.billing == schema.BillingAPIKey && from.Billing != schema.BillingAPIKey && !a.AllowPaidFallback {
-		return Refuse(causePaidFallback, fmt.Sprintf("%s would be paid for by key, and %s was not: pass --allow-paid-fallback", a.name, from.Provider))
+		reason := fmt.Sprintf("%s would be paid for by key, and %s was not: pass --allow-paid-fallback", a.name, from.Provider)
+		return Refuse(causePaidFallback, reason)
 	}
 	return nil
 }
@@ -167,7 +170,8 @@ func (a *attempt) composePrompt(ctx context.Context) *Verdict {
 		a.prompt += adapterkit.TakeOver + capsule
 	}
 	// A prompt that would be taken for an option or a command, or is too long for a command line, goes on standard input.
-	if !a.turn.Hold && len(a.prompt) <= maxArgumentBytes && !strings.HasPrefix(a.prompt, "-") && !slices.Contains(a.launcher.Commands, a.prompt) {
+	ambiguous := strings.HasPrefix(a.prompt, "-") || slices.Contains(a.launcher.Commands, a.prompt)
+	if !a.turn.Hold && !ambiguous && len(a.prompt) <= maxArgumentBytes {
 		a.turn.Prompt = a.prompt
 	}
 	return nil

@@ -86,8 +86,8 @@ type chain struct {
 	deadline time.Time
 	spent    prices.Money
 	// credentials are chosen for every entry before the first starts, and do not change.
-	credentials []credentials
-	faults      []error
+	credentials      []credentials
+	credentialErrors []error
 	// exhausted is the latest run whose quota ran out.
 	exhausted *Result
 }
@@ -105,7 +105,8 @@ func (r *Runner) Run(ctx context.Context, request Request) ([]Result, error) {
 		if err != nil {
 			return results, err
 		}
-		results, c.spent = append(results, result), c.spent+result.Cost
+		results = append(results, result)
+		c.spent += result.Cost
 		r.Watcher.Ended(result)
 		if result.Outcome == schema.Exhausted {
 			c.exhausted = &result
@@ -142,7 +143,7 @@ func (c *chain) run(ctx context.Context, index int) (Result, error) {
 	a.site = provider.Site{UserHome: c.UserHome, Project: admission.Root, Env: environment(c.Env).get}
 	a.policy, a.turn = admission.Policy, provider.Turn{Resume: admission.Session, Hold: opening.Hold, Args: entry.Args}
 	if index == 0 {
-		c.fixCredentials(a)
+		c.chooseAllCredentials(a)
 	}
 
 	ending, answer := Ending{Poll: Poll{ID: a.id}}, ""
@@ -164,10 +165,11 @@ func (c *chain) run(ctx context.Context, index int) (Result, error) {
 	return Result{Summary: summary, Answer: answer}, nil
 }
 
-func (c *chain) fixCredentials(first *attempt) {
+func (c *chain) chooseAllCredentials(first *attempt) {
 	for _, entry := range c.Chain {
 		chosen, err := chooseCredentials(entry.Provider, cmp.Or(entry.Auth, first.policy.Auth), c.Env, first.site, Keys{c.Home})
-		c.credentials, c.faults = append(c.credentials, chosen), append(c.faults, err)
+		c.credentials = append(c.credentials, chosen)
+		c.credentialErrors = append(c.credentialErrors, err)
 	}
 }
 

@@ -24,7 +24,7 @@ type session struct {
 	output   *outputReader
 	stderr   *tail
 	record   Recorder
-	// warnedUnpriced belongs to the poller.
+	// warnedUnpriced is used only by the goroutine that polls, so it needs no lock.
 	warnedUnpriced bool
 
 	mu         sync.Mutex
@@ -34,9 +34,9 @@ type session struct {
 	// unrecorded are the prompts that have been sent and not yet logged, and prompts counts those that have.
 	unrecorded []string
 	prompts    int
-	// owedAfter is how many results had come when the last prompt was sent.
-	owedAfter   int
-	inputClosed bool
+	// resultsAtLastPrompt is how many results had come when the last prompt was sent. The client owes one more.
+	resultsAtLastPrompt int
+	inputClosed         bool
 	// stopped is why harness ended the run, if it did.
 	stopped *Verdict
 }
@@ -72,7 +72,8 @@ func (s *session) deliver(message Message) {
 		s.Watcher.Warn("a message came after the session's last, and was not sent")
 	} else if message.Text != "" {
 		s.child.send(opInput, string(s.launcher.Message(message.Text)))
-		s.unrecorded, s.owedAfter = append(s.unrecorded, message.Text), s.state.Results
+		s.unrecorded = append(s.unrecorded, message.Text)
+		s.resultsAtLastPrompt = s.state.Results
 		s.activity.touch()
 	}
 	if message.Last && !s.inputClosed {
@@ -87,6 +88,7 @@ func (s *session) stop(why Verdict) {
 	defer s.mu.Unlock()
 	select {
 	case <-s.child.exited:
+		// It is too late to stop the client, but a fault in the rest of its stream still counts.
 		if why.Outcome != schema.ProtocolError {
 			return
 		}
@@ -108,7 +110,7 @@ func (s *session) snapshot() provider.StreamState {
 func (s *session) finishing() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.inputClosed && s.state.Results > s.owedAfter && time.Since(s.lastResult) < windDown
+	return s.inputClosed && s.state.Results > s.resultsAtLastPrompt && time.Since(s.lastResult) < windDown
 }
 
 // readStream records the output. Its error is a failure to record; faults of the client become the run's outcome.
@@ -116,12 +118,12 @@ func (s *session) readStream(ctx context.Context) error {
 	stream := countedStream{registry.Find(s.name).Stream(s.Dir), s.output}
 	var unrecorded error
 	err := jsonl.ReadStream(s.output, s.name, stream, func(reports []provider.Report) error {
-		reports = s.absorb(stream.State(), reports)
+		reports = s.followStream(stream.State(), reports)
 		for i := range reports {
 			text := &reports[i].Text
 			s.credential.mask(&text.Answer, &text.Command, &text.Input, &text.Output, &text.Message, &text.Raw)
 		}
-		// Waiting for the log is not the client's silence.
+		// Time spent waiting for the log must not count towards the client's idle timeout.
 		defer s.activity.pause()()
 		if unrecorded = s.record(ctx, reports); unrecorded != nil {
 			return unrecorded
@@ -138,8 +140,8 @@ func (s *session) readStream(ctx context.Context) error {
 	return unrecorded
 }
 
-// absorb takes in the stream's new state, and adds to its reports what only the run knows.
-func (s *session) absorb(state provider.StreamState, reports []provider.Report) []provider.Report {
+// followStream takes in the stream's new state, and adds to its reports what only the run knows.
+func (s *session) followStream(state provider.StreamState, reports []provider.Report) []provider.Report {
 	s.mu.Lock()
 	before := s.state
 	s.state = state
@@ -147,7 +149,7 @@ func (s *session) absorb(state provider.StreamState, reports []provider.Report) 
 		s.lastResult = time.Now()
 	}
 	if state.Session != "" {
-		reports = s.annotate(reports, before.Session == "")
+		reports = s.addOwnReports(reports, before.Session == "")
 	}
 	s.mu.Unlock()
 
@@ -164,8 +166,8 @@ func (s *session) absorb(state provider.StreamState, reports []provider.Report) 
 	return reports
 }
 
-// annotate puts the prompts after the session's start and before all else, and names the session's run. It needs the lock.
-func (s *session) annotate(reports []provider.Report, first bool) []provider.Report {
+// addOwnReports names the session's run, and puts the prompts after the session's start and before all else. The caller holds mu.
+func (s *session) addOwnReports(reports []provider.Report, first bool) []provider.Report {
 	var own []provider.Report
 	if first {
 		named := s.report(schema.RunSession, "session")
@@ -185,9 +187,10 @@ func (s *session) annotate(reports []provider.Report, first bool) []provider.Rep
 		if r.Kind == schema.SessionStart && start == 0 && first {
 			start = i + 1
 		}
-		// A resumed stream can repeat an earlier one to the letter, and is news all the same.
+		// A resumed stream can repeat an earlier one to the letter. Keys of its own keep it from being dropped as a duplicate.
 		if s.turn.Resume != "" && (r.Kind == schema.SessionStart || strings.HasPrefix(r.Key, "line/")) {
-			if r.Key = "run/" + s.id + "/" + r.Key; r.Kind == schema.SessionStart {
+			r.Key = "run/" + s.id + "/" + r.Key
+			if r.Kind == schema.SessionStart {
 				r.Facts.Lifecycle = &schema.Lifecycle{Cause: schema.StartResume}
 			}
 		}

@@ -18,7 +18,7 @@ const (
 	windDown = 5 * time.Second
 )
 
-// execute starts the client and sees it to its end. The ending is good even with an error.
+// execute starts the client and sees it to its end. The ending is valid, and must be recorded, even if there is an error.
 func (a *attempt) execute(ctx context.Context) (ending Ending, answer string, err error) {
 	recording := context.WithoutCancel(ctx)
 	unstarted := func(v *Verdict, err error) (Ending, string, error) {
@@ -38,7 +38,8 @@ func (a *attempt) execute(ctx context.Context) (ending Ending, answer string, er
 		return unstarted(Refuse(causeVersion, a.executable.path+" changed after it was checked: run this again"), nil)
 	}
 	admission, err := a.Ledger.Start(recording, Start{
-		Run: schema.Run{ID: a.id, Auth: a.credential.auth, Version: a.version, Fence: a.fence}, Executable: a.executable.path, Session: a.turn.Resume,
+		Run:        schema.Run{ID: a.id, Auth: a.credential.auth, Version: a.version, Fence: a.fence},
+		Executable: a.executable.path, Session: a.turn.Resume,
 	})
 	if err != nil || admission.Refusal != nil {
 		return unstarted(cmp.Or(admission.Refusal, Refuse("record", "its start could not be recorded")), err)
@@ -114,7 +115,7 @@ func (s *session) checkClocks(now time.Time) {
 	}
 }
 
-// pollUntil also keeps the daemon up: a call starts it if it has gone.
+// pollUntil asks the daemon for orders until ctx ends. That also keeps the daemon up, since a call starts it if it has gone.
 func (s *session) pollUntil(ctx context.Context) {
 	for {
 		select {
@@ -124,12 +125,12 @@ func (s *session) pollUntil(ctx context.Context) {
 		}
 		// A poll that fails is made again. If the log is really gone, recording the stream ends the run.
 		if orders, err := s.Ledger.Poll(ctx, s.poll()); err == nil {
-			s.obey(orders)
+			s.followOrders(orders)
 		}
 	}
 }
 
-// poll looks for the transcript until it appears. It has usage that the stream leaves out.
+// poll says what is known of the session. It looks for the transcript until that appears, since the stream leaves out some usage.
 func (s *session) poll() Poll {
 	state := s.snapshot()
 	s.mu.Lock()
@@ -144,7 +145,7 @@ func (s *session) poll() Poll {
 	return Poll{ID: s.id, Session: state.Session, Billing: cmp.Or(s.billing, state.Billing), Transcript: transcript}
 }
 
-func (s *session) obey(orders Orders) {
+func (s *session) followOrders(orders Orders) {
 	s.Watcher.Used(orders.Use)
 	if orders.Use.Unpriced > 0 && s.MaxCost > 0 && !s.warnedUnpriced {
 		s.warnedUnpriced = true

@@ -15,7 +15,8 @@ const (
 )
 
 var (
-	directive = pattern(`^(?:!|go:\w|\+build|nolint|lint:|export \w+$|line \S+:\d|(?:Unordered o|O)utput:|eslint|global |@ts-|@jsx|@flow|@vit|@jest|` +
+	directive = pattern(`^(?:!|go:\w|\+build|nolint|lint:|export \w+$|line \S+:\d|(?:Unordered o|O)utput:|` +
+		`eslint|global |@ts-|@jsx|@flow|@vit|@jest|` +
 		`prettier-|biome-|deno-|tslint:|istanbul |[cv]8 ignore|webpack[A-Z]|[#@]__PURE__|<reference|#? ?sourceMappingURL|#?(?:end)?region\b|` +
 		`noqa|nosec|type:|pylint:|pyright:|mypy:|ruff:|flake8:|isort:|fmt:|pragma|-\*-|coding[:=]|rubocop:|frozen_string_literal|shellcheck |` +
 		`NOLINT|NOSONAR|clang-format|swiftlint:|SPDX-)`)
@@ -48,7 +49,9 @@ func Comments(t *Tree, mode string) []schema.Finding {
 				continue
 			}
 			if fault := src.judge(c, whole, added, mode); fault != "" {
-				found = append(found, schema.Finding{Check: schema.CheckComments, Summary: fault, Detail: strings.Join(added, "\n"), File: path, Line: line})
+				found = append(found, schema.Finding{
+					Check: schema.CheckComments, Summary: fault, Detail: strings.Join(added, "\n"), File: path, Line: line,
+				})
 			}
 		}
 	}
@@ -58,7 +61,9 @@ func Comments(t *Tree, mode string) []schema.Finding {
 // prose returns a comment's lines that are meant for people, those of them that are new, and the number of the first.
 func (s *source) prose(c comment, isNew func(row int) bool) (whole, added []string, line int) {
 	for i, text := range c.text {
-		if licence().MatchString(text) || strings.HasSuffix(text, "utput:") && directive().MatchString(text) {
+		// What follows a licence header, or the "Output:" of a Go example, is not prose.
+		startsExampleOutput := strings.HasSuffix(text, "utput:") && directive().MatchString(text)
+		if licence().MatchString(text) || startsExampleOutput {
 			break
 		}
 		if text == "" || directive().MatchString(text) {
@@ -66,7 +71,8 @@ func (s *source) prose(c comment, isNew func(row int) bool) (whole, added []stri
 		}
 		whole = append(whole, text)
 		if isNew(c.first + i) {
-			if added = append(added, text); line == 0 {
+			added = append(added, text)
+			if line == 0 {
 				line = c.first + i + 1
 			}
 		}
@@ -147,7 +153,9 @@ func meaningfulWords(text, name string) int {
 	var meant []string
 	for _, word := range words(text) {
 		filler := strings.Contains(fillers, " "+word+" ") || strings.Contains(fillers, " "+strings.TrimSuffix(word, "s")+" ")
-		restated := slices.ContainsFunc(named, func(part string) bool { return word == part || len(part) > 2 && strings.HasPrefix(word, part) })
+		restated := slices.ContainsFunc(named, func(part string) bool {
+			return word == part || (len(part) > 2 && strings.HasPrefix(word, part))
+		})
 		if !filler && !restated && !slices.Contains(meant, word) {
 			meant = append(meant, word)
 		}
@@ -163,7 +171,8 @@ func words(text string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range text {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+		hump := unicode.IsUpper(r) && unicode.IsLower(previous)
+		if hump || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))

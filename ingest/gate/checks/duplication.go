@@ -17,8 +17,9 @@ const (
 )
 
 var (
-	importLine = pattern(`^(?:import\b|from \S+ import\b|(?:pub )?use |using |#include|require\b|package |export .* from |(?:const|let|var) .*= require\(|(?:\w+ )?"[\w./@-]+",?$)`)
-	logicLine  = pattern(`\w\(|[^=!<>]=|^(?:\} )?(?:if|else|for|while|switch|case|return|throw|raise|yield|await|try|catch|match)\b`)
+	importLine = pattern(`^(?:import\b|from \S+ import\b|(?:pub )?use |using |#include|require\b|package |export .* from |` +
+		`(?:const|let|var) .*= require\(|(?:\w+ )?"[\w./@-]+",?$)`)
+	logicLine = pattern(`\w\(|[^=!<>]=|^(?:\} )?(?:if|else|for|while|switch|case|return|throw|raise|yield|await|try|catch|match)\b`)
 )
 
 // place is where a run of lines starts. Rows count from 0.
@@ -60,7 +61,10 @@ func (t *Tree) originals(wanted map[string][]place, minRun int) []copied {
 	known := map[place]bool{}
 	files, bytes := 0, 0
 	// The changed files come first, so that a large repository cannot crowd out the likeliest places.
-	unchanged := slices.DeleteFunc(slices.Clone(t.Files), func(path string) bool { _, found := slices.BinarySearch(t.Changed, path); return found })
+	unchanged := slices.DeleteFunc(slices.Clone(t.Files), func(path string) bool {
+		_, changed := slices.BinarySearch(t.Changed, path)
+		return changed
+	})
 	for _, path := range slices.Concat(t.Changed, unchanged) {
 		src, ok := t.source(path)
 		if !ok {
@@ -75,14 +79,16 @@ func (t *Tree) originals(wanted map[string][]place, minRun int) []copied {
 			}
 			for _, at := range candidates {
 				if overlaps := at.path == path && max(at.row-row, row-at.row) < minRun; !overlaps && !known[at] {
-					known[at], copies = true, append(copies, copied{at, here})
+					known[at] = true
+					copies = append(copies, copied{at, here})
 				}
 			}
 		}
 		for _, line := range src.lines {
 			bytes += len(line) + 1
 		}
-		if files++; files >= scannedFiles || bytes >= scannedBytes {
+		files++
+		if files >= scannedFiles || bytes >= scannedBytes {
 			break
 		}
 	}

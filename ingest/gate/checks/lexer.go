@@ -121,7 +121,7 @@ func (x *lexer) mayComment() bool {
 	}
 	before := x.text[x.at-1]
 	// After a colon it is the rest of a URL, in markup.
-	return before == ' ' || before == '\t' || !x.lang.spaced && (before != ':' || x.lang.line != "//")
+	return before == ' ' || before == '\t' || (!x.lang.spaced && (before != ':' || x.lang.line != "//"))
 }
 
 // quoted takes a quote that is not closed on its line for an apostrophe or a lifetime.
@@ -153,7 +153,7 @@ func closing(text, opening, end string, escapes bool) int {
 
 func (x *lexer) keep(n int) {
 	for _, b := range []byte(x.text[x.at : x.at+n]) {
-		x.bare = b == '\n' || x.bare && (b == ' ' || b == '\t')
+		x.bare = b == '\n' || (x.bare && (b == ' ' || b == '\t'))
 		if b == '\n' {
 			x.row++
 		}

@@ -27,7 +27,8 @@ type ecosystem struct {
 func ecosystemOf(file string) (ecosystem, bool) {
 	switch name := path.Base(file); {
 	case name == "package.json":
-		return ecosystem{readPackageJSON, []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"}}, true
+		lockfiles := []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"}
+		return ecosystem{readPackageJSON, lockfiles}, true
 	case name == "pyproject.toml":
 		return ecosystem{readPyproject, []string{"uv.lock", "poetry.lock", "pdm.lock"}}, true
 	case strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt"):
@@ -60,7 +61,8 @@ func SupplyChain(t *Tree) []schema.Finding {
 func (t *Tree) judgeManifest(file, text string, eco ecosystem) []schema.Finding {
 	now, err := eco.read(text)
 	if err != nil {
-		return []schema.Finding{{Check: schema.CheckSupplyChain, File: file, Summary: "The manifest cannot be read, so its dependencies are unchecked.", Detail: err.Error()}}
+		const summary = "The manifest cannot be read, so its dependencies are unchecked."
+		return []schema.Finding{{Check: schema.CheckSupplyChain, File: file, Summary: summary, Detail: err.Error()}}
 	}
 	// If the earlier version cannot be read, every dependency is new.
 	before, _ := eco.read(decode(t.Before(file)))
@@ -75,7 +77,7 @@ func (t *Tree) judgeManifest(file, text string, eco ecosystem) []schema.Finding 
 			continue
 		case !dep.pinned && (!existed || old.pinned):
 			f.Summary = fmt.Sprintf("%s is not pinned (%q).", name, dep.spec)
-		case !existed && stale != "" && !t.summed(stale, name, dep.spec):
+		case !existed && stale != "" && !t.inGoSum(stale, name, dep.spec):
 			f.Summary = fmt.Sprintf("%s was added, but %s has not changed.", name, stale)
 		default:
 			continue
@@ -104,14 +106,15 @@ func (t *Tree) unchangedLockfile(manifest string, names []string) string {
 	}
 }
 
-// summed allows for go.sum, which may already hold a module that go.mod did not name.
-func (t *Tree) summed(lockfile, name, version string) bool {
+// inGoSum allows for go.sum, which may already hold a module that go.mod did not name.
+func (t *Tree) inGoSum(lockfile, name, version string) bool {
 	return path.Base(lockfile) == "go.sum" && strings.Contains(Read(t.Root, lockfile), name+" "+version+" ")
 }
 
 func lineOf(text, name string) int {
 	for i, line := range strings.Split(text, "\n") {
-		if slices.Contains(strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune(" \t\"'=<>~!,:;[]{}", r) }), strings.ToLower(name)) {
+		words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune(" \t\"'=<>~!,:;[]{}", r) })
+		if slices.Contains(words, strings.ToLower(name)) {
 			return i + 1
 		}
 	}

@@ -47,8 +47,11 @@ func Parse(output, root string) []schema.Finding {
 	return tidy(append(diagnosed, found...))
 }
 
-var troubled = pattern(`(?i)\b(error|fail(ed|ure|s|ing)?|panic|fatal|exception|assert\w*|expected)\b|\w(Error|Exception)\b`)
-var tally = pattern(`(?i)^(FAIL$|make(\[\d+\])?: \*\*\*|npm (error|ERR!)|exit status)|\b\d+ (\w+ )?(failed|failing|failures?|errors?|problems?)\b`)
+var speaksOfFailure = pattern(`(?i)\b(error|fail(ed|ure|s|ing)?|panic|fatal|exception|assert\w*|expected)\b|\w(Error|Exception)\b`)
+
+// tally matches the closing lines of an output, which speak of failure without being one more.
+var tally = pattern(`(?i)^(FAIL$|make(\[\d+\])?: \*\*\*|npm (error|ERR!)|exit status)|` +
+	`\b\d+ (\w+ )?(failed|failing|failures?|errors?|problems?)\b`)
 
 // Plain guesses at the findings in any output: the lines that speak of a failure, or else the last one.
 func Plain(output, root string) []schema.Finding {
@@ -62,7 +65,7 @@ func Plain(output, root string) []schema.Finding {
 			continue
 		}
 		lastLine.Summary = line
-		if len(found) < plainFindings && troubled().MatchString(line) {
+		if len(found) < plainFindings && speaksOfFailure().MatchString(line) {
 			found = append(found, schema.Finding{Summary: line})
 		}
 	}
@@ -78,7 +81,7 @@ func Clean(output string) string {
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
 		lines[i] = strings.Map(func(r rune) rune {
-			if r == '\ufeff' || unicode.IsControl(r) && r != '\t' {
+			if r == '\ufeff' || (unicode.IsControl(r) && r != '\t') {
 				return -1
 			}
 			return r
@@ -121,8 +124,10 @@ func tidy(found []schema.Finding) []schema.Finding {
 	var kept []schema.Finding
 	for _, f := range found {
 		f.File = strings.TrimPrefix(f.File, "./")
-		if f = Clip(f); !seen[f] {
-			seen[f], kept = true, append(kept, f)
+		f = Clip(f)
+		if !seen[f] {
+			seen[f] = true
+			kept = append(kept, f)
 		}
 	}
 	return kept
