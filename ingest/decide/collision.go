@@ -41,19 +41,12 @@ func collision(c *Case) Opinion {
 	}
 }
 
-// tookOverFrom reports whether the session has inherited the holder's work, and the holder has not gone on with it.
+// tookOverFrom reports whether the holder's write is part of the work that this session has inherited.
 func (c *Case) tookOverFrom(holder presence.Holder) bool {
-	other, _ := presence.Get(c.Views, holder.Origin, holder.Session, c.Event.Recorded)
-	if !other.State.BetweenTurns() {
-		return false
-	}
 	slice, _ := handoff.Get(c.Views, c.Event.Origin, c.Event.Session)
-	for _, ancestor := range slice.Lineage {
-		if ancestor.Session == holder.Session {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slice.Lineage, func(from handoff.Link) bool {
+		return from.Origin == holder.Origin && from.Session == holder.Session && from.Seq >= holder.Seq
+	})
 }
 
 // mayRetry reports whether a session that was held back for a claim may now write.

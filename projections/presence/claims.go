@@ -24,6 +24,7 @@ type Claim struct {
 	At       schema.Time `json:"at"`
 	Project  string      `json:"-"`
 	Worktree string      `json:"worktree"`
+	Seq      uint64      `json:"-"`
 }
 
 // Holder is a session that claims a file.
@@ -34,8 +35,9 @@ type Holder struct {
 	Name     string
 	Provider schema.Provider
 	Worktree string
-	// At is the time of its last write to the file.
-	At schema.Time
+	// At is the time of its last write to the file, and Seq that write's event.
+	At  schema.Time
+	Seq uint64
 }
 
 // Mark identifies the holder's claim of path in a note.
@@ -50,7 +52,7 @@ func (rec *record) followClaims(w *projections.Writer, e *schema.Event) {
 		return
 	}
 	for _, file := range e.Facts.Tool.Files {
-		claim := Claim{Path: file.Path, At: happened(e), Project: e.Project, Worktree: e.Worktree}
+		claim := Claim{Path: file.Path, At: happened(e), Project: e.Project, Worktree: e.Worktree, Seq: e.Seq}
 		if e.Kind == schema.EditAfter {
 			rec.claim(w, claim)
 		} else if slices.Contains(e.Facts.Committed, file.Path) {
@@ -102,7 +104,7 @@ func (rec *record) setHolder(w *projections.Writer, claim Claim, holds bool) {
 		return h.Origin == rec.Origin && (replaced || expired)
 	})
 	if holds {
-		list = append(list, Holder{rec.Origin, rec.ID, rec.Name, rec.Provider, claim.Worktree, claim.At})
+		list = append(list, Holder{rec.Origin, rec.ID, rec.Name, rec.Provider, claim.Worktree, claim.At, claim.Seq})
 		slices.SortFunc(list, func(a, b Holder) int {
 			return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Session, b.Session), cmp.Compare(a.Worktree, b.Worktree))
 		})
