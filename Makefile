@@ -17,8 +17,10 @@ install: build
 demo: build
 	@CGO_ENABLED=0 go run ./cmd/internal/dev/demo
 
+# Many tests spend their time waiting for processes, so more of them run at once than there are cores.
+# The race detector would otherwise sleep for a second as each package's tests end.
 test:
-	$(RACE) -timeout 30m ./...
+	GORACE=atexit_sleep_ms=0 $(RACE) -parallel 8 -timeout 30m ./...
 
 lint:
 	tools=$$(.ci/tool golangci-lint) && "$$tools/golangci-lint" run ./...
@@ -27,7 +29,7 @@ lint:
 
 # Pass test flags in ARGS, as in: make e2e ARGS='-v -run Spend'
 e2e:
-	CGO_ENABLED=0 go test -tags e2e -count=1 -p 1 -timeout 60m ./cmd/internal/dev/rig ./cmd/internal/dev/e2e $(ARGS)
+	CGO_ENABLED=0 go test -tags e2e -count=1 -p 1 -timeout 60m ./cmd/internal/dev/rig ./cmd/internal/dev/dist ./cmd/internal/dev/e2e $(ARGS)
 
 # Pass a scale and the names of measures in ARGS, as in: make bench ARGS='-scale 0.01 hook'
 bench: build

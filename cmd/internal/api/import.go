@@ -16,12 +16,8 @@ type historyState struct {
 	importing chan struct{}
 }
 
-// followTranscripts logs what live transcripts gain, until ctx ends.
-func followTranscripts(ctx context.Context, s *Service) {
-	s.follower = history.NewFollower(s.Pipeline)
-	s.importing = make(chan struct{}, 1)
-	s.Go(func() { s.follower.Run(ctx) })
-}
+// FollowTranscripts logs what live transcripts gain, until ctx ends.
+func (s *Service) FollowTranscripts(ctx context.Context) { s.follower.Run(ctx) }
 
 // Import reads transcripts into the log.
 var Import = Stream("import", func(

@@ -156,22 +156,14 @@ func (s *Service) pruneContent() (before schema.Time, err error) {
 	return before, s.Pipeline.Content().Prune(before.Std())
 }
 
-// pruneDaily also prunes at the start, since a daemon may never live a whole day.
-func pruneDaily(ctx context.Context, s *Service) {
-	s.Go(func() {
-		for ctx.Err() == nil {
-			// A policy file that cannot be read gives the default retention, which may be shorter than the operator's.
-			if len(s.machinePolicy().Problems) > 0 {
-				slog.Warn("stored results are not pruned while the machine's policy has faults")
-			} else if _, err := s.pruneContent(); err != nil {
-				slog.Error("stored results could not be pruned", "cause", err)
-			}
-			select {
-			case <-time.After(24 * time.Hour):
-			case <-ctx.Done():
-			}
-		}
-	})
+// PruneResults erases the stored results that are past their retention.
+func (s *Service) PruneResults(context.Context) {
+	// A policy file that cannot be read gives the default retention, which may be shorter than the operator's.
+	if len(s.machinePolicy().Problems) > 0 {
+		slog.Warn("stored results are not pruned while the machine's policy has faults")
+	} else if _, err := s.pruneContent(); err != nil {
+		slog.Error("stored results could not be pruned", "cause", err)
+	}
 }
 
 // machinePolicy is what the machine's own files say now.

@@ -5,7 +5,7 @@ var routes = []handler{
 	// The record.
 	Status, Events, Search, Replay, WhatIf, ExportBundle, Attest,
 	// History and spend.
-	Import, recordStream, Spend, OwnSpend, Statusline, Budgets, RaiseBudget,
+	Import, RecordStream, Spend, OwnSpend, Statusline, Budgets, RaiseBudget,
 	// Decisions and policy.
 	Check, Why, Explain, Allow, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
 	// Gates and lessons.
@@ -15,7 +15,7 @@ var routes = []handler{
 	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
 	Memories, Remember, MemoryImport, MemoryEdit,
 	// Headless runs.
-	openRun, startRun, pollRun, endRun, Runs, ShowRun, StopRun, SendToRun,
+	OpenRun, StartRun, PollRun, EndRun, Runs, ShowRun, StopRun, SendToRun,
 	// Sync and subscribers.
 	Join, Leave, SyncNow, SyncStatus, Share, AddSubscriber, Subscribers, RemoveSubscriber, Emit,
 	// The dashboard.

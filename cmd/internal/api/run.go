@@ -34,8 +34,9 @@ func runEvent(kind schema.Kind, name schema.Provider, facts schema.Run) *schema.
 	return e
 }
 
-var openRun = Action("run.open", func(ctx context.Context, call *Call, opening run.Opening) (admission run.Admission, err error) {
-	call.closeAbandonedRuns(ctx)
+// OpenRun logs that a run was asked for, and says whether it may go on.
+var OpenRun = Action("run.open", func(ctx context.Context, call *Call, opening run.Opening) (admission run.Admission, err error) {
+	call.CloseAbandonedRuns(ctx)
 	e := runEvent(schema.RunOpened, opening.Provider, schema.Run{ID: opening.ID, After: opening.After, Held: opening.Hold})
 	e.Source = schema.SourceOperator
 	ws := call.Workspace(ctx)
@@ -86,8 +87,8 @@ func budgetRefusal(standings []budgets.Standing) *run.Verdict {
 // errNotAdmitted keeps a start that is refused out of the log.
 var errNotAdmitted = errors.New("the run was refused")
 
-// startRun checks on the writer, so that no stop or spend can come between the check and the record.
-var startRun = Action("run.start", func(ctx context.Context, call *Call, start run.Start) (admission run.Admission, err error) {
+// StartRun checks on the writer, so that no stop or spend can come between the check and the record.
+var StartRun = Action("run.start", func(ctx context.Context, call *Call, start run.Start) (admission run.Admission, err error) {
 	opened, inForce, err := call.runAndPolicy(ctx, start.Run.ID)
 	if err != nil {
 		return admission, err
@@ -126,7 +127,8 @@ func lateRefusal(views projections.Reader, who budgets.Spender, id string) *run.
 	return nil
 }
 
-var pollRun = Action("run.poll", func(ctx context.Context, call *Call, poll run.Poll) (orders run.Orders, err error) {
+// PollRun tells a run what it has used, whether it must stop, and any message that waits for it.
+var PollRun = Action("run.poll", func(ctx context.Context, call *Call, poll run.Poll) (orders run.Orders, err error) {
 	call.followRun(poll)
 	err = call.Read(ctx, func(r *Reading) error {
 		current, found := runs.Get(r.Views, r.Origin, poll.ID)
@@ -164,7 +166,8 @@ func (c *Call) followRun(poll run.Poll) {
 	}
 }
 
-var endRun = Action("run.end", func(ctx context.Context, call *Call, ending run.Ending) (summary run.Summary, err error) {
+// EndRun logs the outcome of a run, and sums it up.
+var EndRun = Action("run.end", func(ctx context.Context, call *Call, ending run.Ending) (summary run.Summary, err error) {
 	call.followRun(ending.Poll)
 	current, inForce, err := call.runAndPolicy(ctx, ending.ID)
 	if err != nil {

@@ -39,7 +39,7 @@ type RunList struct {
 
 // Runs lists headless runs.
 var Runs = Action("runs", func(ctx context.Context, call *Call, request RunsRequest) (list RunList, err error) {
-	call.closeAbandonedRuns(ctx)
+	call.CloseAbandonedRuns(ctx)
 	err = call.Read(ctx, func(r *Reading) error {
 		list = RunList{Runs: []run.Summary{}}
 		ids, err := r.narrowTo(ctx, request.Project)
@@ -111,7 +111,7 @@ var SendToRun = Action("runs.send", func(ctx context.Context, call *Call, reques
 })
 
 func (c *Call) findRun(ctx context.Context, prefix string) (summary run.Summary, err error) {
-	c.closeAbandonedRuns(ctx)
+	c.CloseAbandonedRuns(ctx)
 	err = c.Read(ctx, func(r *Reading) error {
 		found, err := runs.Find(r.Views, r.Origin, prefix)
 		summary = r.summarise(found)
@@ -155,22 +155,8 @@ func sessionUse(views projections.Reader, who budgets.Spender) *schema.Use {
 	return &schema.Use{Tokens: sum.Tokens(), Unpriced: sum.Unpriced, NanoUSD: int64(sum.Cost)}
 }
 
-func watchRuns(ctx context.Context, s *Service) {
-	const every = 10 * time.Second
-	s.Go(func() {
-		for {
-			s.closeAbandonedRuns(ctx)
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(every):
-			}
-		}
-	})
-}
-
-// closeAbandonedRuns ends the runs whose `harness run` was killed. Their keepers have ended their processes.
-func (s *Service) closeAbandonedRuns(ctx context.Context) {
+// CloseAbandonedRuns ends the runs whose `harness run` was killed. Their keepers have ended their processes.
+func (s *Service) CloseAbandonedRuns(ctx context.Context) {
 	var open []runs.Run
 	if s.Pipeline.Peek(func(views projections.Reader) { open = runs.Open(views, s.Pipeline.Log().Origin()) }) != nil {
 		return

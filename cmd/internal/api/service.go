@@ -8,12 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/harness/harness/cmd/internal/approvals"
 	"github.com/harness/harness/ingest"
+	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -26,8 +26,7 @@ type Service struct {
 	runState
 	approvals approvals.Watcher
 
-	routes     map[string]handler
-	background sync.WaitGroup
+	routes map[string]handler
 	// drainFailed is when the spool last failed to drain, or 0 if it has drained since.
 	drainFailed atomic.Int64
 }
@@ -35,8 +34,8 @@ type Service struct {
 // drainRetry spares each hook a futile pass over the spool while the log is full.
 const drainRetry = 2 * time.Second
 
-// Start makes the service and starts its background work, which ends with ctx.
-func Start(ctx context.Context, pipeline *ingest.Pipeline) *Service {
+// NewService makes the service, and opens the link to the hub and the port for subscribers. CloseSync closes those.
+func NewService(ctx context.Context, pipeline *ingest.Pipeline) *Service {
 	s := &Service{Pipeline: pipeline, routes: map[string]handler{}}
 	for _, route := range routes {
 		name, _ := route.describe()
@@ -45,20 +44,11 @@ func Start(ctx context.Context, pipeline *ingest.Pipeline) *Service {
 		}
 		s.routes[name] = route
 	}
-	followTranscripts(ctx, s)
-	pruneDaily(ctx, s)
-	watchRuns(ctx, s)
-	watchSilentSessions(ctx, s)
-	startSync(ctx, s)
-	s.drain(ctx)
+	s.follower = history.NewFollower(pipeline)
+	s.importing = make(chan struct{}, 1)
+	s.openSync(ctx)
 	return s
 }
-
-// Go runs background work that Wait waits for.
-func (s *Service) Go(work func()) { s.background.Go(work) }
-
-// Wait returns once the background work has ended.
-func (s *Service) Wait() { s.background.Wait() }
 
 // Hook answers one hook. Whatever was spooled is logged first, so that a session's events keep their order.
 func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.HookAnswer {
@@ -70,8 +60,8 @@ func (s *Service) Hook(ctx context.Context, request *wire.HookRequest) ingest.Ho
 	return answer
 }
 
-// Hooked does what need not delay a hook's reply.
-func (s *Service) Hooked(answer ingest.HookAnswer) {
+// AfterHook does what need not delay a hook's reply.
+func (s *Service) AfterHook(answer ingest.HookAnswer) {
 	if answer.Transcript.Path != "" {
 		s.follower.Follow(answer.Transcript.Provider, answer.Transcript.Path)
 	}
@@ -80,18 +70,18 @@ func (s *Service) Hooked(answer ingest.HookAnswer) {
 // DrainIfWaiting logs what is spooled, at the cost of one stat if nothing is.
 func (s *Service) DrainIfWaiting(ctx context.Context) {
 	if s.Pipeline.Home().Spool().Waiting() && time.Since(time.Unix(0, s.drainFailed.Load())) > drainRetry {
-		s.drain(ctx)
+		s.Drain(ctx)
 	}
 }
 
 // Refresh logs what is spooled, what live transcripts have gained, and the prompts that have closed.
 func (s *Service) Refresh(ctx context.Context) {
-	s.drain(ctx)
-	s.follower.CatchUp(ctx)
-	s.logClosedPrompts(ctx)
+	s.Drain(ctx)
+	s.CatchUpSilentSessions(ctx)
 }
 
-func (s *Service) drain(ctx context.Context) {
+// Drain logs what is spooled. A failure is written to the daemon's messages, once.
+func (s *Service) Drain(ctx context.Context) {
 	if s.Pipeline.Halted() != nil {
 		return
 	}

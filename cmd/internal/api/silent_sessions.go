@@ -3,28 +3,17 @@ package api
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/schema"
 )
 
-// watchSilentSessions logs the changes of state that come with no hook: a quota error in a transcript, a prompt that was approved.
+// CatchUpSilentSessions logs the changes of state that come with no hook: a quota error in a transcript, a prompt that was approved.
 // A query looks for them at once, but the next session's start and subscribers would otherwise not learn of them.
-func watchSilentSessions(ctx context.Context, s *Service) {
-	const every = 5 * time.Second
-	s.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(every):
-				s.follower.CatchUp(ctx)
-				s.logClosedPrompts(ctx)
-			}
-		}
-	})
+func (s *Service) CatchUpSilentSessions(ctx context.Context) {
+	s.follower.CatchUp(ctx)
+	s.logClosedPrompts(ctx)
 }
 
 // logClosedPrompts logs the permission prompts that have closed without a hook. It costs nothing while none is open.

@@ -2,24 +2,20 @@ package api
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
-	"github.com/harness/harness/ingest/history"
-	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/schema"
 )
 
-// streamBatch is part of a stream. Its reports are msgpack, since their JSON leaves facts out.
-type streamBatch struct {
+// StreamBatch is part of a stream. Its reports are msgpack, since their JSON leaves facts out.
+type StreamBatch struct {
 	Reports     []byte          `json:"reports"`
 	Provider    schema.Provider `json:"provider"`
 	Transcripts []string        `json:"transcripts,omitempty"`
 }
 
-var recordStream = Action("record-stream", func(ctx context.Context, call *Call, batch streamBatch) (None, error) {
+// RecordStream logs part of a headless client's stream, and follows the transcripts that it names.
+var RecordStream = Action("record-stream", func(ctx context.Context, call *Call, batch StreamBatch) (None, error) {
 	var reports []provider.Report
 	if err := schema.Unmarshal(batch.Reports, &reports); err != nil {
 		return None{}, Usagef("the reports are unreadable: %v", err)
@@ -31,43 +27,3 @@ var recordStream = Action("record-stream", func(ctx context.Context, call *Call,
 	}
 	return None{}, err
 })
-
-// StreamRecorder hands a headless stream's reports to the daemon, or to the spool while that cannot take them.
-type StreamRecorder struct {
-	Client   Client
-	Provider schema.Provider
-	Locator  *history.Locator
-	// retryAt is when the daemon is next worth waiting for.
-	retryAt time.Time
-}
-
-// streamTimeout is how long a stream waits for the daemon, and how long it then does without.
-const streamTimeout = 15 * time.Second
-
-// Record returns once the reports are on disk. It is for one goroutine.
-func (s *StreamRecorder) Record(ctx context.Context, reports []provider.Report) error {
-	if len(reports) == 0 {
-		return nil
-	}
-	batch := streamBatch{Provider: s.Provider, Transcripts: s.Locator.Transcripts(reports)}
-	var err error
-	if time.Now().After(s.retryAt) {
-		if batch.Reports, err = schema.Marshal(&reports); err != nil {
-			return fmt.Errorf("encode the stream's reports: %w", err)
-		}
-		limited, cancel := context.WithTimeout(ctx, streamTimeout)
-		defer cancel()
-		if _, err = recordStream.Call(limited, s.Client, batch); err == nil {
-			return nil
-		}
-		s.retryAt = time.Now().Add(streamTimeout)
-	}
-	var transcript intake.Transcript
-	if len(batch.Transcripts) > 0 {
-		transcript = intake.Transcript{Provider: s.Provider, Path: batch.Transcripts[0]}
-	}
-	if spoolErr := intake.SpoolStream(ctx, s.Client.Home, reports, transcript); spoolErr != nil {
-		return fmt.Errorf("part of the stream was not recorded: %w", errors.Join(err, spoolErr))
-	}
-	return nil
-}

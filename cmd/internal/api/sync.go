@@ -53,7 +53,7 @@ func (l *link) current() (*hub.Replicator, error) {
 	return l.replicator, l.absent
 }
 
-func startSync(ctx context.Context, s *Service) {
+func (s *Service) openSync(ctx context.Context) {
 	p := s.Pipeline
 	s.link.start = func(member hub.Membership) *hub.Replicator {
 		return hub.Start(ctx, p.Log(), member, func(change func() error) error { return p.Invalidate(ctx, change) })
@@ -62,13 +62,14 @@ func startSync(ctx context.Context, s *Service) {
 	if s.gateway, s.gatewayErr = gateway.Open(p.Log()); s.gatewayErr != nil {
 		slog.Error("subscribers are not served", "cause", s.gatewayErr)
 	}
-	s.Go(func() {
-		<-ctx.Done()
-		s.link.replace(hub.Membership{}, ctx.Err())
-		if s.gateway != nil {
-			s.gateway.Close()
-		}
-	})
+}
+
+// CloseSync ends the link to the hub, and closes the port for subscribers.
+func (s *Service) CloseSync() {
+	s.link.replace(hub.Membership{}, context.Canceled)
+	if s.gateway != nil {
+		s.gateway.Close()
+	}
 }
 
 // SyncReport is how sync stands.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/ledger"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/history"
 	"github.com/harness/harness/ingest/provider"
@@ -65,7 +66,7 @@ func (a *app) ingest(ctx context.Context, adapter *provider.Adapter) (failure er
 
 	// Without a home there are no transcripts to find.
 	userHome, _ := a.userHome()
-	recorder := api.StreamRecorder{Client: a.client, Provider: adapter.Name, Locator: history.NewLocator(adapter, userHome, a.getenv)}
+	recorder := ledger.Stream{Client: a.client, Provider: adapter.Name, Locator: history.NewLocator(adapter, userHome, a.getenv)}
 	abandoned := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { close(abandoned) }) })()
 	for seen := false; ; {

@@ -15,6 +15,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/ledger"
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/ingest/provider"
@@ -179,7 +180,7 @@ func (a *app) runChain(ctx context.Context, f *runFlags) error {
 	progress := newRunProgress(a.process, f.request.Hold && !a.json)
 	runner := run.Runner{
 		Home: a.home, Self: wire.FindProgram().Path, Dir: a.client.Dir, UserHome: userHome, Env: a.environ,
-		Ledger: api.RunLedger{Client: a.client}, Watcher: progress,
+		Ledger: ledger.Run{Client: a.client}, Watcher: progress,
 	}
 	if f.verbose {
 		runner.Stderr = progress

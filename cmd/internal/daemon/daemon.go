@@ -1,5 +1,5 @@
 // Package daemon is the long-running process behind a home: it holds the
-// pipeline, and serves hooks on one socket and commands on the other.
+// pipeline, serves hooks on one socket and commands on the other, and schedules the background work.
 package daemon
 
 import (
@@ -35,6 +35,7 @@ type daemon struct {
 	failure error
 
 	connections sync.WaitGroup
+	background  sync.WaitGroup
 	idleWorkers atomic.Int32
 }
 
@@ -81,7 +82,7 @@ func Run(ctx context.Context, home wire.Home, now func() time.Time) error {
 		}
 		return d.failure
 	}
-	d.service.Wait()
+	d.background.Wait()
 	return pipeline.Close()
 }
 
@@ -95,7 +96,9 @@ func (d *daemon) open(ctx context.Context, now func() time.Time) (pipeline *inge
 		pipeline, d.failure = ingest.Open(ctx, d.home, now)
 	}
 	if d.failure == nil {
-		d.service = api.Start(ctx, pipeline)
+		d.service = api.NewService(ctx, pipeline)
+		d.startBackgroundWork(ctx)
+		d.service.Drain(ctx)
 	}
 	return pipeline
 }

@@ -63,7 +63,7 @@ func (d *daemon) serveHook(ctx context.Context, conn net.Conn, request wire.Hook
 	answer := d.service.Hook(context.WithoutCancel(ctx), &request)
 	// A hook that has given up spools the event, and the spool corrects the log.
 	_ = wire.Frame{[]byte(answer.Op), answer.Body}.Write(conn)
-	d.service.Hooked(answer)
+	d.service.AfterHook(answer)
 }
 
 // readyForHooks waits out an ordinary start. During a long one, such as a

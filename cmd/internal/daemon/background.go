@@ -1,0 +1,31 @@
+package daemon
+
+import (
+	"context"
+	"time"
+)
+
+// startBackgroundWork starts all that the daemon does unasked. It ends with ctx, and d.background waits for it.
+func (d *daemon) startBackgroundWork(ctx context.Context) {
+	d.background.Go(func() { d.service.FollowTranscripts(ctx) })
+	d.repeat(ctx, 5*time.Second, d.service.CatchUpSilentSessions)
+	d.repeat(ctx, 10*time.Second, d.service.CloseAbandonedRuns)
+	d.repeat(ctx, 24*time.Hour, d.service.PruneResults)
+	d.background.Go(func() {
+		<-ctx.Done()
+		d.service.CloseSync()
+	})
+}
+
+// repeat runs work at once, since a daemon may not live long, and again after each pause.
+func (d *daemon) repeat(ctx context.Context, pause time.Duration, work func(context.Context)) {
+	d.background.Go(func() {
+		for ctx.Err() == nil {
+			work(ctx)
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+		}
+	})
+}
