@@ -118,7 +118,8 @@ func TestRunRefusals(t *testing.T) {
 	}
 	g.expect(g.left("claude.args")+g.left("codex.args")+g.left("gemini.args"), "")
 
-	for _, args := range [][]string{{"cursor", "Work"}, {"claude", " "}, {"claude", "two", "words"}, {"claude", "Work", "--fallback", "vim"}, {"claude", "Work", "--max-usd", "0"}} {
+	for _, args := range [][]string{{"cursor", "Work"}, {"claude", " "}, {"claude", "two", "words"},
+		{"claude", "Work", "--fallback", "vim"}, {"claude", "Work", "--max-usd", "0"}} {
 		_, exit := g.start("", append([]string{"run"}, args...)...).finish()
 		g.expect(exit, "2")
 	}
@@ -127,7 +128,8 @@ func TestRunRefusals(t *testing.T) {
 func TestRunIsRefusedAfterAWait(t *testing.T) {
 	g := newGateway(t, `{"run":{"versions":["1"]}}`)
 	slowProbe := func(after string) {
-		g.put("fakes/claude", "#!/bin/sh\n[ $1 = --version ] || echo ran > $0.args\necho > $0.ready; until [ -e $0.go ]; do sleep 0.05; done; "+after+"echo 1.0\n")
+		g.put("fakes/claude", "#!/bin/sh\n[ $1 = --version ] || echo ran > $0.args\n"+
+			"echo > $0.ready; until [ -e $0.go ]; do sleep 0.05; done; "+after+"echo 1.0\n")
 	}
 	slowProbe("")
 	p := g.start("", "run", "claude", "Work")
@@ -290,7 +292,8 @@ func TestRunFallsBackOnlyWhenAQuotaIsSpent(t *testing.T) {
 	g.run("refused/paid-fallback", "claude", "Fix the cart", "--auth", "subscription", "--fallback", "codex:api-key")
 	g.expect(g.left("codex.args"), "")
 
-	result := g.run("succeeded", "claude", "Fix the cart", "--fallback", "gemini,codex", "--allow-paid-fallback", "--fallback-args", "codex=-m 'a b'", "--", "--for-claude")
+	result := g.run("succeeded", "claude", "Fix the cart", "--fallback", "gemini,codex",
+		"--allow-paid-fallback", "--fallback-args", "codex=-m 'a b'", "--", "--for-claude")
 	g.expect(result.Get("[answer,earlier.#.outcome]"), `["from codex",["exhausted","refused"]]`)
 	g.expect(result.Get("after"), result.Get("earlier.0.id").Str)
 	g.contains(g.left("codex.args"), "exec\n--json\n-m\na b\nFix the cart\n", true)

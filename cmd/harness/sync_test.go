@@ -26,7 +26,8 @@ import (
 // underLoad has every machine send hooks while trouble runs, then requires all to hold each of them once.
 func (team *team) underLoad(pause time.Duration, trouble func()) {
 	team.t.Helper()
-	stop, sent := make(chan struct{}), make([]int, len(team.machines))
+	stop := make(chan struct{})
+	sent := make([]int, len(team.machines))
 	var load sync.WaitGroup
 	for i, m := range team.machines {
 		load.Go(func() {
@@ -51,7 +52,8 @@ func (team *team) underLoad(pause time.Duration, trouble func()) {
 		total += count
 	}
 	for i, m := range team.machines {
-		all, distinct := m.Events("--kind", "shell"), map[string]bool{}
+		all := m.Events("--kind", "shell")
+		distinct := map[string]bool{}
 		for _, e := range all {
 			distinct[e.Origin+e.Body.Text.Command] = true
 		}
@@ -148,7 +150,9 @@ func textOf(m *scenario.Machine, kind string) (prompts []string) {
 func TestOnlySharedTextTravelsAndForgettingFollowsIt(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
-	open, quiet, closed := team.join("dev", "share"), team.join("dev", "share", "--facts-only"), team.join("dev")
+	open := team.join("dev", "share")
+	quiet := team.join("dev", "share", "--facts-only")
+	closed := team.join("dev")
 	prompt(open, "gone", "Marzipan")
 	prompt(open, "kept", "Nougat")
 	prompt(quiet, "quiet", "Praline")
@@ -174,7 +178,8 @@ func TestOnlySharedTextTravelsAndForgettingFollowsIt(t *testing.T) {
 func TestWorkFollowsAPersonAndReplays(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
-	desk, laptop := team.join("dev", "share"), team.join("dev", "share")
+	desk := team.join("dev", "share")
+	laptop := team.join("dev", "share")
 	prompt(desk, "first", "Round the totals of the cart")
 	edit(desk, "first", "PostToolUse", "cart.go")
 	team.settle()
@@ -240,7 +245,9 @@ func use(t *testing.T, m *scenario.Machine, session string, request, outputToken
 func TestMemoryAndBudgetsAreOnePersons(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
-	desk, laptop, colleague := team.join("dev", "share", "--all"), team.join("dev"), team.join("other")
+	desk := team.join("dev", "share", "--all")
+	laptop := team.join("dev")
+	colleague := team.join("other")
 	desk.MustRun("memory", "add", "Totals are kept in cents")
 	use(t, desk, "costly", 1, 1_000_000)
 	team.settle()
@@ -255,7 +262,8 @@ func TestMemoryAndBudgetsAreOnePersons(t *testing.T) {
 			t.Errorf("the same operator is %v, and a prompt gets %s", same, reply)
 		}
 		status := gjson.Parse(m.MustRun("status", "--json"))
-		own, others := status.Get("today.output_tokens").Int(), status.Get("team_today.output_tokens").Int()
+		own := status.Get("today.output_tokens").Int()
+		others := status.Get("team_today.output_tokens").Int()
 		if own+others != 1_000_000 || (own > 0) != same || status.Get(`needs_you.#(kind=="budget")`).Exists() != same {
 			t.Errorf("the same operator is %v, and the status is %s", same, status)
 		}
@@ -265,7 +273,8 @@ func TestMemoryAndBudgetsAreOnePersons(t *testing.T) {
 // work has a machine do a little of everything, in sessions and files that other machines use too.
 func work(t *testing.T, m *scenario.Machine, random *rand.Rand) {
 	t.Helper()
-	session, file := fmt.Sprint("s", random.IntN(4)), fmt.Sprint("f", random.IntN(3), ".go")
+	session := fmt.Sprint("s", random.IntN(4))
+	file := fmt.Sprint("f", random.IntN(3), ".go")
 	claude(m, session, "SessionStart", `"source":"startup"`)
 	prompt(m, session, fmt.Sprint("Mend ", file))
 	edit(m, session, "PostToolUse", file)
@@ -275,7 +284,9 @@ func work(t *testing.T, m *scenario.Machine, random *rand.Rand) {
 	m.Shell(session, fmt.Sprint(random.Int()), "cat .env")
 	claude(m, session, "Stop", `"last_assistant_message":"Done"`)
 	use(t, m, session, random.IntN(4), random.IntN(900))
-	others := [][]string{{"handoff", "set", "--next", "Test " + file}, {"emit", "note"}, {"mode", "solo"}, {"memory", "add", "Look at " + file}}
+	others := [][]string{
+		{"handoff", "set", "--next", "Test " + file}, {"emit", "note"}, {"mode", "solo"}, {"memory", "add", "Look at " + file},
+	}
 	m.MustRun(others[random.IntN(len(others))]...)
 	if random.IntN(2) == 0 {
 		claude(m, session, "SessionEnd", `"reason":"other"`)
@@ -284,7 +295,8 @@ func work(t *testing.T, m *scenario.Machine, random *rand.Rand) {
 
 func TestViewsDoNotDependOnArrivalOrder(t *testing.T) {
 	t.Parallel()
-	team, random := newTeam(t), rand.New(rand.NewPCG(2, 0))
+	team := newTeam(t)
+	random := rand.New(rand.NewPCG(2, 0))
 	for _, operator := range []string{"dev", "dev", "other"} {
 		team.join(operator, "share", "--all")
 	}
@@ -337,7 +349,8 @@ func foldShuffled(t *testing.T, logs [][]*schema.Event, seed uint64) *projection
 	if err != nil {
 		t.Fatal(err)
 	}
-	random, left := rand.New(rand.NewPCG(seed, 0)), slices.Clone(logs)
+	random := rand.New(rand.NewPCG(seed, 0))
+	left := slices.Clone(logs)
 	for longest := 1 + random.IntN(100); len(left) > 0; left = slices.DeleteFunc(left, func(l []*schema.Event) bool { return len(l) == 0 }) {
 		i := random.IntN(len(left))
 		count := min(1+random.IntN(longest), len(left[i]))

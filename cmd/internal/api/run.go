@@ -98,7 +98,8 @@ var StartRun = Action("run.start", func(ctx context.Context, call *Call, start r
 	e.Text.File, e.Facts.SessionName = start.Executable, start.Session
 	_, err = call.Pipeline.Append(ctx, call.Workspace(ctx), e, func(views projections.Reader, e *schema.Event) error {
 		standings := budgets.InForce(views, inForce.Budget, who)
-		if admission.Refusal = cmp.Or(lateRefusal(views, who, opened.ID), budgetRefusal(standings)); admission.Refusal != nil {
+		admission.Refusal = cmp.Or(lateRefusal(views, who, opened.ID), budgetRefusal(standings))
+		if admission.Refusal != nil {
 			return errNotAdmitted
 		}
 		for _, standing := range standings {
@@ -208,8 +209,12 @@ func (c *Call) judgeByGates(ctx context.Context, current runs.Run, inForce *poli
 
 func (s *Service) closeRun(ctx context.Context, current runs.Run, ending run.Ending) error {
 	s.mailboxes.Delete(current.ID)
-	e := runEvent(schema.RunEnded, current.Provider, schema.Run{ID: current.ID, Outcome: ending.Outcome, Cause: ending.Cause, Exit: ending.Exit})
-	e.Project, e.Session, e.Facts.SessionName = current.Project, current.SessionID(), current.Session
+	e := runEvent(schema.RunEnded, current.Provider, schema.Run{
+		ID: current.ID, Outcome: ending.Outcome, Cause: ending.Cause, Exit: ending.Exit,
+	})
+	e.Project = current.Project
+	e.Session = current.SessionID()
+	e.Facts.SessionName = current.Session
 	e.Text.Message = ending.Reason
 	if current.Billing == "" {
 		e.Facts.Billing = ending.Billing

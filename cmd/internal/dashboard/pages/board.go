@@ -80,7 +80,9 @@ func (b Board) card(s *sessions.Session, findings []stagnation.Finding) Card {
 	card.State, card.Since = live.State, live.Since
 	contended := presence.Collisions(b.Views, []presence.Session{live}, b.At)
 	for _, claim := range slices.Backward(live.Claims) {
-		card.Claims = append(card.Claims, Claim{claim.Path, slices.ContainsFunc(contended, func(c presence.Collision) bool { return c.Path == claim.Path })})
+		card.Claims = append(card.Claims, Claim{
+			claim.Path, slices.ContainsFunc(contended, func(c presence.Collision) bool { return c.Path == claim.Path }),
+		})
 	}
 	for _, finding := range findings {
 		if finding.Origin != s.Origin || finding.ID != s.ID {
@@ -107,7 +109,8 @@ type Now struct {
 // Now lists the live sessions, those that need a person first, and the last few that have ended.
 func (b Board) Now() Now {
 	const recent = 6
-	live, findings := presence.Live(b.Views, b.At), stagnation.Open(b.Views, 0)
+	live := presence.Live(b.Views, b.At)
+	findings := stagnation.Open(b.Views, 0)
 	from, to := spend.Day(b.At, b.Zone)
 	own, _ := projects.SplitOrigins(b.Views, b.Origin)
 	today := spend.Between(b.Views, b.Prices, from, to, spend.Filter{Origins: own})
@@ -122,7 +125,8 @@ func (b Board) Now() Now {
 	}
 	// Within a state the order is by start, so that cards do not jump about with every hook.
 	slices.SortFunc(now.Live, func(x, y Card) int {
-		return cmp.Or(slices.Index(byUrgency, x.State)-slices.Index(byUrgency, y.State), cmp.Compare(y.Started, x.Started), cmp.Compare(x.ID, y.ID))
+		return cmp.Or(slices.Index(byUrgency, x.State)-slices.Index(byUrgency, y.State),
+			cmp.Compare(y.Started, x.Started), cmp.Compare(x.ID, y.ID))
 	})
 	for _, s := range sessions.List(b.Views, sessions.Filter{Limit: len(live) + recent}) {
 		if len(now.Recent) < recent && !slices.ContainsFunc(live, func(l presence.Session) bool { return l.ID == s.ID }) {
@@ -141,7 +145,8 @@ type Sessions struct {
 
 // Sessions lists the limit sessions that were last active.
 func (b Board) Sessions(limit int) Sessions {
-	list, findings := sessions.List(b.Views, sessions.Filter{Limit: limit + 1}), stagnation.Open(b.Views, 0)
+	list := sessions.List(b.Views, sessions.Filter{Limit: limit + 1})
+	findings := stagnation.Open(b.Views, 0)
 	page := Sessions{At: b.At, More: len(list) > limit}
 	for i := range min(len(list), limit) {
 		page.Sessions = append(page.Sessions, b.card(&list[i], findings))

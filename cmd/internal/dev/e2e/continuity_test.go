@@ -47,7 +47,8 @@ func TestCodexTakesOverWhenClaudeRunsOutOfQuota(t *testing.T) {
 	heir := w.Run(rig.Codex, "Carry on", rig.Say("Understood."))
 	request := heir.Requests()[0].Text
 	continuityTold(t, request)
-	first, last := strings.Index(request, "harness: posture"), strings.LastIndex(request, "`harness memory add TEXT`")
+	first := strings.Index(request, "harness: posture")
+	last := strings.LastIndex(request, "`harness memory add TEXT`")
 	if first < 0 || last < first || !strings.Contains(request[first:last], "ran out of quota") {
 		t.Fatalf("the request holds no whole briefing:\n%s", request)
 	}
@@ -168,7 +169,8 @@ func TestClientsCallTheMCPTools(t *testing.T) {
 		if !strings.Contains(own, continuityGoal) || !strings.Contains(own, "Look up the tax rate") {
 			t.Errorf("the note is not in the caller's slice:\n%s", own)
 		}
-		if resumed := w.Harness("capsule", "resume", "latest"); !strings.Contains(resumed, "Tax comes last") || !strings.Contains(resumed, "rates.csv") {
+		if resumed := w.Harness("capsule", "resume", "latest"); !strings.Contains(resumed, "Tax comes last") ||
+			!strings.Contains(resumed, "rates.csv") {
 			t.Errorf("the capsule lacks the decision or the memory:\n%s", resumed)
 		}
 		w.CheckReplay()

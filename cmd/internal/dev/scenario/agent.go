@@ -31,7 +31,8 @@ func agentCommand(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return payload{"hook_event_name": name}
 	}
-	before, after := event("PreToolUse", "BeforeTool"), event("PostToolUse", "AfterTool")
+	before := event("PreToolUse", "BeforeTool")
+	after := event("PostToolUse", "AfterTool")
 
 	var p payload
 	switch action {

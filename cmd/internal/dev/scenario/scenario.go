@@ -79,7 +79,8 @@ func variableIsSet(condition string) (bool, error) {
 }
 
 func setUp(env *testscript.Env, bin string) error {
-	userHome, project := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, "shop")
+	userHome := filepath.Join(env.WorkDir, "home")
+	project := filepath.Join(env.WorkDir, "shop")
 	w := &world{home: wire.Home(filepath.Join(userHome, ".harness"))}
 	env.Values[worldKey{}] = w
 	env.Cd = project
