@@ -7,6 +7,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -57,6 +58,10 @@ type Header struct {
 
 // Ref names this event.
 func (h *Header) Ref() Ref { return Ref{Origin: h.Origin, Seq: h.Seq} }
+
+// WorktreeProject is the project whose files and policy the event is about. It differs from
+// Project only while a session works in another repository than the one it began in.
+func (e *Event) WorktreeProject() string { return cmp.Or(e.Facts.Visited, e.Project) }
 
 // Imported reports whether the event was read from a provider's own files.
 // Such an event is never a heartbeat, a claim, a finding or a lesson.

@@ -16,6 +16,8 @@ type Facts struct {
 	Lifecycle *Lifecycle `msgpack:"lifecycle,omitempty" json:"lifecycle,omitempty"`
 	Tool      *Tool      `msgpack:"tool,omitempty" json:"tool,omitempty"`
 	Git       *Git       `msgpack:"git,omitempty" json:"git,omitempty"`
+	// Visited is the project of the header's worktree, when the session has moved there from a project of its own.
+	Visited string `msgpack:"visited,omitempty" json:"visited,omitempty"`
 	// Content lists the texts that were too long to keep whole in the event.
 	Content []ContentRef `msgpack:"content,omitempty" json:"content,omitempty"`
 	// TextDropped says that text which rules read was not kept, so the decision cannot be checked.

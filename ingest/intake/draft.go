@@ -36,10 +36,12 @@ type Place struct {
 	Root       string
 	Repository bool
 	Checkout   schema.Checkout
+	// AsWritten and Main are those of the observe.Workspace.
+	AsWritten, Main string
 }
 
 func placeOf(ws *observe.Workspace) Place {
-	return Place{Root: ws.Root, Repository: ws.IsRepository(), Checkout: ws.Checkout}
+	return Place{Root: ws.Root, Repository: ws.IsRepository(), Checkout: ws.Checkout, AsWritten: ws.AsWritten, Main: ws.Main}
 }
 
 // Draft redacts an observed event and sets its long texts aside.

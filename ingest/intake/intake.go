@@ -48,7 +48,7 @@ type Peek func(read func(projections.Reader)) error
 
 // Observe observes a report that is happening now, under the policy that will decide it.
 func (in *Intake) Observe(ctx context.Context, r *provider.Report, env func(string) string, peek Peek) *observe.Observation {
-	o := in.observation(schema.SourceHook, r, in.Workspaces.Find(ctx, r.Dir, r.Remote), env)
+	o := in.observation(schema.SourceHook, r, in.Workspaces.FindFrom(ctx, in.startOf(r, peek), r.Dir, r.Remote), env)
 	in.SetPolicy(o, peek)
 	observe.Run(ctx, o)
 	return o
@@ -131,12 +131,12 @@ func (in *Intake) DraftReports(ctx context.Context, source schema.Source, report
 	for i := range reports {
 		r := &reports[i]
 		var o *observe.Observation
-		if previous != nil && r.Dir == previous.Dir && r.Remote == reports[i-1].Remote {
+		if previous != nil && r.Dir == previous.Dir && r.Start == reports[i-1].Start && r.Remote == reports[i-1].Remote {
 			// Neighbouring lines nearly always share a directory, which is looked at once.
 			o = in.observation(source, r, previous.Workspace, noEnv)
 			o.Policy = previous.Policy
 		} else {
-			o = in.observation(source, r, in.Workspaces.Find(ctx, r.Dir, r.Remote), noEnv)
+			o = in.observation(source, r, in.Workspaces.FindFrom(ctx, r.Start, r.Dir, r.Remote), noEnv)
 			o.Policy, _ = in.Policy(nil, o.Workspace, "")
 		}
 		observe.Run(ctx, o)

@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"os"
 	"os/exec"
 	"path"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/harness/harness/ingest/git"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,13 +25,27 @@ const (
 type identity struct {
 	schema.Checkout
 	value string
+	// written is the remote as it is written, if that is not how the project is known.
+	written string
 }
 
-func identifyDirectory(dir, remote string) identity {
-	if remote = normalizeRemote(remote); remote != "" {
-		return identity{schema.Checkout{Name: path.Base(remote), Basis: schema.BasisRemote, Remote: remote}, remote}
+// identifyDirectory knows a directory by its remote, or else by its path. expanded is the remote after git's insteadOf.
+func identifyDirectory(dir, written, expanded string) identity {
+	// An insteadOf may lead to a mirror on the local disk, and then the written address is the one that others know.
+	remote := cmp.Or(parseRemote(expanded), parseRemote(written)).canonical().String()
+	if remote == "" {
+		id := identity{Checkout: schema.Checkout{Name: filepath.Base(dir), Basis: schema.BasisPath}, value: dir}
+		if foreign(dir) {
+			// Windows itself would give the project this id.
+			id.value = strings.ReplaceAll(dir, "/", `\`)
+		}
+		return id
 	}
-	return identity{schema.Checkout{Name: filepath.Base(dir), Basis: schema.BasisPath}, dir}
+	id := identity{Checkout: schema.Checkout{Name: path.Base(remote), Basis: schema.BasisRemote, Remote: remote}, value: remote}
+	if written = parseRemote(written).String(); written != remote {
+		id.written = written
+	}
+	return id
 }
 
 func (r *repository) identify(ctx context.Context) identity {
@@ -40,7 +54,8 @@ func (r *repository) identify(ctx context.Context) identity {
 	if filepath.Base(r.commonDir) == ".git" {
 		mainRoot = filepath.Dir(r.commonDir)
 	}
-	id := identifyDirectory(mainRoot, r.remote())
+	name, written := r.remote()
+	id := identifyDirectory(mainRoot, written, r.expandedRemote(ctx, name))
 	if id.Basis == schema.BasisRemote {
 		id.RootCommit = r.rootCommit(ctx, rootCommitBriefTimeout)
 	} else if id.RootCommit = r.rootCommit(ctx, rootCommitTimeout); id.RootCommit != "" {
@@ -49,29 +64,42 @@ func (r *repository) identify(ctx context.Context) identity {
 	return id
 }
 
-// remote is the address of "origin", or else of the first remote.
-func (r *repository) remote() string {
+// remote is "origin", or else the first remote, with its address as it is written.
+func (r *repository) remote() (name, url string) {
 	config, err := os.ReadFile(r.configFile())
 	if err != nil {
-		return ""
+		return "", ""
 	}
-	var section, origin, first string
+	var section string
 	for line := range strings.Lines(string(config)) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") {
 			section = line
 		}
 		key, value, _ := strings.Cut(line, "=")
-		if !strings.HasPrefix(section, `[remote "`) || !strings.EqualFold(strings.TrimSpace(key), "url") {
+		quoted, isRemote := strings.CutPrefix(section, `[remote "`)
+		if !isRemote || !strings.EqualFold(strings.TrimSpace(key), "url") {
 			continue
 		}
-		value = strings.Trim(strings.TrimSpace(value), `"`)
-		first = cmp.Or(first, value)
-		if section == `[remote "origin"]` {
-			origin = cmp.Or(origin, value)
+		if found, _, _ := strings.Cut(quoted, `"`); name == "" || found == "origin" && name != "origin" {
+			name, url = found, strings.Trim(strings.TrimSpace(value), `"`)
 		}
 	}
-	return cmp.Or(origin, first)
+	return name, url
+}
+
+// expandedRemote asks git for a remote's address, since an insteadOf may stand in any of git's configuration files.
+// It is empty if git does not answer.
+func (r *repository) expandedRemote(ctx context.Context, name string) string {
+	if name == "" {
+		return ""
+	}
+	const timeout = 5 * time.Second
+	// A hook that gives up must not leave the project known by an abbreviation.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	out, _ := git.Run(ctx, r.root, "--git-dir", r.gitDir, "remote", "get-url", "--", name)
+	return strings.TrimSpace(string(out))
 }
 
 func (r *repository) rootCommit(ctx context.Context, timeout time.Duration) string {
@@ -86,29 +114,4 @@ func (r *repository) rootCommit(ctx context.Context, timeout time.Duration) stri
 		return slices.Min(roots)
 	}
 	return ""
-}
-
-// normalizeRemote gives HOST/PATH for every way of writing one address. A
-// remote on the local disk gives nothing: it means nothing on another machine.
-func normalizeRemote(remote string) string {
-	var host, rest string
-	if strings.Contains(remote, "://") {
-		parsed, err := url.Parse(remote)
-		if err != nil || parsed.Scheme == "file" {
-			return ""
-		}
-		host, rest = parsed.Hostname(), parsed.Path
-	} else {
-		var scpLike bool
-		host, rest, scpLike = strings.Cut(remote, ":")
-		if !scpLike || len(host) < 2 || strings.Contains(host, "/") {
-			return ""
-		}
-		host = host[strings.LastIndex(host, "@")+1:]
-	}
-	rest = strings.TrimSuffix(strings.Trim(rest, "/"), ".git")
-	if host == "" || rest == "" {
-		return ""
-	}
-	return strings.ToLower(host + "/" + rest)
 }

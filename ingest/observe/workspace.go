@@ -17,6 +17,11 @@ type Workspace struct {
 	Project  string
 	Worktree string
 	Checkout schema.Checkout
+	// AsWritten is the id that the project's remote gives as it is written, if that differs from Project.
+	// A machine without this one's insteadOf or SSH aliases knows the project by it.
+	AsWritten string
+	// Main is the checkout that Root, which is in no repository now, seems to have been a worktree of.
+	Main string
 
 	repository *repository
 }
@@ -76,10 +81,13 @@ func (ws *Workspaces) Find(ctx context.Context, dir, remote string) *Workspace {
 	if dir == "" {
 		return &Workspace{}
 	}
+	if foreign(dir) {
+		return ws.outsideGit(ctx, fromWindows(dir), remote)
+	}
 	dir = RealPath(dir)
 	root, gitDir := findWorktree(dir)
 	if root == "" {
-		return ws.describe(dir, nil, identifyDirectory(dir, remote))
+		return ws.outsideGit(ctx, dir, remote)
 	}
 
 	ws.mu.Lock()
@@ -101,14 +109,54 @@ func (ws *Workspaces) Find(ctx context.Context, dir, remote string) *Workspace {
 	return found
 }
 
-func (ws *Workspaces) describe(root string, repo *repository, id identity) *Workspace {
+// FindFrom returns the workspace of a session that began in start, which may be unknown, and is now in dir.
+// The session stays in its own through every plain folder and submodule. It leaves only for another worktree.
+func (ws *Workspaces) FindFrom(ctx context.Context, start, dir, remote string) *Workspace {
+	here := ws.Find(ctx, dir, remote)
+	if start == dir || start == here.Root || !filepath.IsAbs(start) && !foreign(start) {
+		return here
+	}
+	began := ws.Find(ctx, start, remote)
+	if !here.IsRepository() || here.isSubmoduleOf(began) {
+		return began
+	}
+	return here
+}
+
+// isSubmoduleOf reports whether a repository is a submodule of another, at any depth. Git keeps its files in the other's.
+func (w *Workspace) isSubmoduleOf(super *Workspace) bool {
+	if _, inside := super.Relative(w.Root); !inside || !super.IsRepository() {
+		return false
+	}
+	return strings.HasPrefix(w.repository.gitDir, filepath.Join(super.repository.gitDir, "modules")+string(filepath.Separator))
+}
+
+// outsideGit describes a plain directory, or one whose repository is gone.
+func (ws *Workspaces) outsideGit(ctx context.Context, dir, remote string) *Workspace {
+	id := identifyDirectory(dir, remote, "")
+	main := mainCheckout(dir)
+	if id.Basis != schema.BasisPath || main == "" {
+		return ws.describe(dir, nil, id)
+	}
+	checkout := ws.Find(ctx, main, "")
 	return &Workspace{
+		Root: dir, Worktree: schema.WorktreeID(ws.origin, dir), Main: checkout.Root,
+		Project: checkout.Project, Checkout: checkout.Checkout,
+	}
+}
+
+func (ws *Workspaces) describe(root string, repo *repository, id identity) *Workspace {
+	found := &Workspace{
 		Root:       root,
 		Project:    schema.ProjectID(id.Basis + ":" + id.value),
 		Worktree:   schema.WorktreeID(ws.origin, root),
 		Checkout:   id.Checkout,
 		repository: repo,
 	}
+	if id.written != "" {
+		found.AsWritten = schema.ProjectID(schema.BasisRemote + ":" + id.written)
+	}
+	return found
 }
 
 // RealPath resolves the symlinks in as much of an absolute path as exists.
@@ -129,6 +177,12 @@ func RealPath(path string) string {
 
 // Absolute resolves a path that a client wrote against its working directory and the user's home.
 func Absolute(path, dir, userHome string) string {
+	if foreign(dir) {
+		if !foreign(path) {
+			path = dir + "/" + path
+		}
+		return fromWindows(path)
+	}
 	if rest, ok := strings.CutPrefix(path, "~/"); ok && userHome != "" {
 		return filepath.Join(userHome, rest)
 	}

@@ -58,7 +58,7 @@ func History(r projections.Reader, origin, session string) (under []*policy.Poli
 // switches gives the project's acceptance, and its flags over the machine's.
 func switches(r projections.Reader, e *schema.Event) project {
 	machine, _ := projects.Get(r, projections.Key(e.Origin, ""))
-	state, _ := projects.Get(r, projections.Key(e.Origin, e.Project))
+	state, _ := projects.Get(r, projections.Key(e.Origin, e.WorktreeProject()))
 	state.Mode = cmp.Or(state.Mode, machine.Mode)
 	state.Grind = cmp.Or(state.Grind, machine.Grind)
 	state.Pause = cmp.Or(state.Pause, machine.Pause)

@@ -4,7 +4,6 @@ package projects
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -13,7 +12,7 @@ import (
 const name = "projects"
 
 // View folds origins, projects and aliases.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // Origin is one harness home.
 type Origin struct {
@@ -61,10 +60,12 @@ func fold(w *projections.Writer, e *schema.Event) {
 		origin.ID, origin.Keys = e.Origin, append(origin.Keys, identity.Key)
 		origins.Put(w, e.Origin, origin)
 	case e.Kind == schema.ProjectSeen && checkout != nil:
-		// Clones may have different names; the least one wins in any order.
-		if known, ok := projects.Get(w, e.Project); !ok || checkout.Name < known.Name {
+		// Clones may have different names. A remote's wins, and else the least, in any order.
+		known, ok := projects.Get(w, e.Project)
+		if !ok || cmp.Or(cmp.Compare(known.Remote, checkout.Remote), cmp.Compare(checkout.Name, known.Name)) < 0 {
 			projects.Put(w, e.Project, Project{e.Project, checkout.Name, checkout.Remote})
 		}
+		noteName(w, e.Project, checkout.Name, e.Text.File)
 		worktrees.Put(w, e.Worktree, Worktree{e.Worktree, e.Origin, e.Project, checkout.RootCommit, e.Text.File})
 	case e.Kind == schema.ProjectAlias && checkout != nil && checkout.Was != e.Project:
 		if known, ok := successors.Get(w, checkout.Was); !ok || e.Project < known {
@@ -133,10 +134,10 @@ func IDs(r projections.Reader, id string) []string {
 	return ids
 }
 
-// Name is a project's name for people, or its id if it has none.
-func Name(r projections.Reader, id string) string {
-	project, _ := projects.Get(r, Canonical(r, id))
-	return cmp.Or(project.Name, id)
+// Known reports whether a project has been seen under this very id.
+func Known(r projections.Reader, id string) bool {
+	_, known := projects.Get(r, id)
+	return known
 }
 
 // All lists the projects, without their earlier ids.
@@ -148,13 +149,4 @@ func All(r projections.Reader) []Project {
 		}
 	}
 	return all
-}
-
-// Match lists the projects that text names: by name, by remote, or by the start of an id.
-func Match(r projections.Reader, text string) []Project {
-	const shortestID = 4
-	return slices.DeleteFunc(All(r), func(p Project) bool {
-		byID := len(text) >= shortestID && strings.HasPrefix(p.ID, text)
-		return !byID && !strings.EqualFold(p.Name, text) && !strings.EqualFold(p.Remote, text)
-	})
 }

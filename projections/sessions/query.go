@@ -72,6 +72,12 @@ func Get(r projections.Reader, origin, id string) (Session, bool) {
 	return rec.reconcile(r), true
 }
 
+// Began returns the project and the worktree that a session began in. They are empty if it is unknown.
+func Began(r projections.Reader, origin, id string) (project, worktree string) {
+	rec, _ := records.Get(r, keyOf(origin, id))
+	return rec.Project, rec.Worktree
+}
+
 // Runs says where in its origin's events a session's are, in order. Read each
 // run, and keep the events whose Header.Session is id.
 func Runs(r projections.Reader, origin, id string) []Run {

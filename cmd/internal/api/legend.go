@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/schema"
 )
@@ -38,14 +40,27 @@ func (r *Reading) narrowTo(ctx context.Context, text string) ([]string, error) {
 	case ".":
 		return projects.IDs(r.Views, r.Workspace(ctx).Project), nil
 	}
-	var ids []string
-	for _, project := range projects.Match(r.Views, text) {
-		ids = append(ids, projects.IDs(r.Views, project.ID)...)
-	}
-	if ids == nil {
+	matches := projects.Match(r.Views, text)
+	switch len(matches) {
+	case 0:
 		return nil, fmt.Errorf("no project is called %q: give its name, its remote or its id, or . for this one", text)
+	case 1:
+		return projects.IDs(r.Views, matches[0].ID), nil
 	}
-	return ids, nil
+	var names []string
+	for _, project := range matches {
+		names = append(names, projects.Name(r.Views, project.ID))
+	}
+	slices.Sort(names)
+	return nil, Usagef("several projects are called %q: give one of %s", text, strings.Join(names, ", "))
+}
+
+// nameOf is what people call a workspace's project, even before the log knows it.
+func (r *Reading) nameOf(ws *observe.Workspace) string {
+	if !projects.Known(r.Views, ws.Project) {
+		return ws.Checkout.Name
+	}
+	return projects.Name(r.Views, ws.Project)
 }
 
 func outside(ids []string, project string) bool { return ids != nil && !slices.Contains(ids, project) }

@@ -52,6 +52,8 @@ type Reading struct {
 // far, or on those of the past moment that the caller asks for.
 func (c *Call) Read(ctx context.Context, read func(*Reading) error) error {
 	c.Refresh(ctx)
+	// A store that takes no event can still be read, and doctor says what is wrong with it.
+	_ = c.Pipeline.NoticeProject(ctx, c.Dir)
 	with := func(views *projections.Snapshot, now schema.Time) error {
 		return read(&Reading{Call: c, Views: views, Now: now, Origin: c.Pipeline.Log().Origin()})
 	}
