@@ -70,6 +70,9 @@ func (c *HookCall) parse(name schema.Provider) (limit string, err error) {
 		return "", fmt.Errorf("harness has no hooks for %s", sender.Title)
 	}
 	c.reports, c.reply, err = sender.Parse(c.payload, c.request.Getenv)
+	for i := range c.reports {
+		c.reports[i].Start = cmp.Or(c.reports[i].Start, c.request.Getenv(sender.Env.ProjectDir))
+	}
 	if err == nil && len(c.reports) == 0 {
 		err = errors.New("the payload names no event")
 	}

@@ -60,7 +60,7 @@ func parseHook(payload []byte, env provider.Getenv) ([]provider.Report, provider
 		return nil, nil, err
 	}
 	r := adapterkit.NewHookReport(schema.Claude, p, event)
-	r.Start, r.Facts.Turn = env("CLAUDE_PROJECT_DIR"), p.Word("prompt_id")
+	r.Facts.Turn = p.Word("prompt_id")
 	r.Facts.Hook.Effort = adapterkit.Word(p.Take("effort").Get("level"))
 	r.Facts.Hook.ContextPercent = int(p.Take("context_window").Get("used_percentage").Int())
 	adapterkit.ReadSubagent(p, &r)
