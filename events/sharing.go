@@ -59,7 +59,12 @@ func (s *Sharing) levelOf(e *schema.Event) schema.Disclosure {
 		// The machine's own affairs, such as its policy and its imports, may speak of any project.
 		return schema.DiscloseFacts
 	}
-	return cmp.Or(s.Projects[e.Project], s.All)
+	// What a session does in another repository leaves only as far as both projects allow.
+	own, visited := cmp.Or(s.Projects[e.Project], s.All), cmp.Or(s.Projects[e.WorktreeProject()], s.All)
+	if own == schema.DiscloseText || visited == schema.DiscloseHeader {
+		return visited
+	}
+	return own
 }
 
 // sharingHistory is each setting that has been in force, oldest first.

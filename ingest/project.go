@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/ingest/intake"
+	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/sessions"
@@ -67,6 +68,11 @@ func describePlace(views projections.Reader, origin, project string, place intak
 		describe(schema.ProjectAlias, place.AsWritten)
 	}
 	return project, events
+}
+
+// WorkspaceFrom finds the worktree and project of a session that began in start and is now in dir.
+func (p *Pipeline) WorkspaceFrom(ctx context.Context, start, dir string) *observe.Workspace {
+	return p.intake.Workspaces.FindFrom(ctx, start, dir, "")
 }
 
 // NoticeProject logs the new identity of a directory's project, so that its history is found before any hook has come from there.

@@ -58,7 +58,7 @@ var Handoff = Query("handoff", func(ctx context.Context, r *Reading, request Han
 	who := r.requester(ctx, request.Asked)
 	rules, git := r.policyOver(&who), cmp.Or(who.workspace.Git(), &schema.Git{})
 	list := HandoffList{
-		ProjectName: cmp.Or(rules.ProjectName, who.workspace.Checkout.Name), Mode: rules.Mode, Branch: git.Branch, Head: git.Head,
+		ProjectName: cmp.Or(rules.ProjectName, r.nameOf(who.workspace)), Mode: rules.Mode, Branch: git.Branch, Head: git.Head,
 		Slices: []HandoffRow{}, Legend: r.legend(),
 	}
 	place := r.place(ctx, &who)

@@ -38,9 +38,13 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 	here := func(s presence.Session) bool { return s.Origin == r.Origin && s.Worktree == who.workspace.Worktree }
 	if asking := presence.Requesting(r.Views, r.Origin, asked.Request, r.Now); len(asking) > 0 {
 		who.agent, who.announced, who.session = true, true, asking[max(0, slices.IndexFunc(asking, here))]
-		if worktree, ok := projects.GetWorktree(r.Views, who.session.Worktree); ok && r.Agent && worktree.Root != "" {
-			// An MCP server stays where it was started, while its session moves on.
-			who.workspace = r.Pipeline.Workspace(ctx, worktree.Root)
+		if worktree, ok := projects.GetWorktree(r.Views, who.session.Worktree); ok && worktree.Root != "" {
+			// An MCP server stays where it was started, while its session moves on. A command may be given in a submodule.
+			dir := r.Dir
+			if r.Agent {
+				dir = worktree.Root
+			}
+			who.workspace = r.Pipeline.WorkspaceFrom(ctx, worktree.Root, dir)
 		}
 		return who
 	}

@@ -221,10 +221,6 @@ var Share = Action("sync.share", func(ctx context.Context, call *Call, request S
 	place := call.Workspace(ctx)
 	err := call.Read(ctx, func(r *Reading) (err error) {
 		ids, err = r.narrowTo(ctx, request.Project)
-		isAnother := func(id string) bool { return projects.Canonical(r.Views, id) != projects.Canonical(r.Views, ids[0]) }
-		if err == nil && slices.ContainsFunc(ids, isAnother) {
-			return Usagef("several projects are called %q: give the remote or the id", request.Project)
-		}
 		return err
 	})
 	if err != nil {
