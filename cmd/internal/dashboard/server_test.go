@@ -44,6 +44,7 @@ func TestOnlyReadsWithTheTokenFromThisMachineAreAnswered(t *testing.T) {
 		{"GET", host, "http://127.0.0.1:1", script, http.StatusForbidden},
 		{"GET", host, "null", script, http.StatusForbidden},
 		{"POST", host, "", "/" + s.token + "/api/now", http.StatusMethodNotAllowed},
+		{"GET", host, "", "/" + s.token + "/api/providers", http.StatusOK},
 		{"GET", host, "", "/" + s.token + "/api/forget", http.StatusNotFound},
 		{"GET", host, "", "/" + s.token + "/api/now?at=soon", http.StatusBadRequest},
 		{"GET", host, "", "/" + s.token + "/api/sessions?limit=-1", http.StatusBadRequest},

@@ -290,8 +290,11 @@ func (p *Plan) apply(c *Change) error {
 		}
 		return err
 	}
-	if err := writeFile(c.Path, c.after, c.before.mode); err != nil || c.Action != Restore {
+	if err := writeFile(c.Path, c.after, c.before.mode); err != nil {
 		return err
 	}
-	return atomicfile.Remove(backup)
+	if c.Action == Restore {
+		return atomicfile.Remove(backup)
+	}
+	return nil
 }

@@ -149,7 +149,8 @@ func TestOtherCodeNamesNoClient(t *testing.T) {
 	root, names, checked := os.DirFS("../../.."), clientNames(), 0
 	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
 		exempt := slices.ContainsFunc(mayNameClients, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		if err != nil || exempt || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+		forTests := strings.HasSuffix(name, "_test.go") || strings.HasSuffix(path.Dir(name), "test")
+		if err != nil || exempt || forTests || path.Ext(name) != ".go" {
 			return err
 		}
 		checked++

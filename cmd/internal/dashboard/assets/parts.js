@@ -82,7 +82,7 @@ export const sessionTable = (cards, now, at) =>
 /** @type {Record<string, string>} */
 const verdictNames = {
   deny: "Refused", ask: "Asked you", continue: "Sent back", context: "Told the agent",
-  rewriteOutput: "Changed the result", rewriteInput: "Changed the call",
+  rewriteOutput: "Changed the result",
 };
 
 /** @param {Why} why */
