@@ -59,7 +59,7 @@ func (c *Case) mayRetry(holder presence.Holder, path string) bool {
 	if e.Facts.Hook == nil || !e.Facts.Hook.Can.Has(schema.CanAsk) {
 		return true
 	}
-	holders := presence.Holders(c.Views, e.Project, path, e.Recorded)
+	holders := presence.Holders(c.Views, e.WorktreeProject(), path, e.Recorded)
 	return slices.ContainsFunc(holders, func(h presence.Holder) bool { return h.Session == e.Session })
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/floor"
-	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/projections/guards"
 	"github.com/harness/harness/schema"
@@ -104,11 +103,6 @@ func siteOf(o *Observation) *schema.Site {
 	}
 	if site.Home == "" {
 		site.Home = homeAbove(site.Dir)
-	}
-	// Outside a repository the workspace is the working directory, which follows the agent's `cd`.
-	if started := slashed(registry.ProjectDir(o.Env)); started != "" &&
-		!o.Workspace.IsRepository() && strings.HasPrefix(site.Dir, started+"/") {
-		site.Project = started
 	}
 	for _, name := range floor.WiringVariables() {
 		if dir := slashed(o.Env(name)); dir != "" {

@@ -52,7 +52,7 @@ func (rec *record) followClaims(w *projections.Writer, e *schema.Event) {
 		return
 	}
 	for _, file := range e.Facts.Tool.Files {
-		claim := Claim{Path: file.Path, At: happened(e), Project: e.Project, Worktree: e.Worktree, Seq: e.Seq}
+		claim := Claim{Path: file.Path, At: happened(e), Project: e.WorktreeProject(), Worktree: e.Worktree, Seq: e.Seq}
 		if e.Kind == schema.EditAfter {
 			rec.claim(w, claim)
 		} else if slices.Contains(e.Facts.Committed, file.Path) {
@@ -134,7 +134,7 @@ func Holders(r projections.Reader, project, path string, now schema.Time) []Hold
 
 // Neighbours lists the other sessions that claim path at now in the event's own worktree.
 func Neighbours(r projections.Reader, e *schema.Event, path string, now schema.Time) []Holder {
-	return slices.DeleteFunc(Holders(r, e.Project, path, now), func(h Holder) bool {
+	return slices.DeleteFunc(Holders(r, e.WorktreeProject(), path, now), func(h Holder) bool {
 		return h.Worktree != e.Worktree || h.Session == e.Session
 	})
 }

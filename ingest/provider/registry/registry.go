@@ -92,16 +92,6 @@ func List[Name ~string](names []Name, conjunction string) string {
 	return list.String()
 }
 
-// ProjectDir returns the directory in which a session started, if a client has put it in the environment.
-func ProjectDir(env provider.Getenv) string {
-	for _, adapter := range Adapters {
-		if name := adapter.Env.ProjectDir; name != "" && env(name) != "" {
-			return env(name)
-		}
-	}
-	return ""
-}
-
 // AgentMarker returns the variable which shows that an agent is running this process, or "" if there is none.
 func AgentMarker(env provider.Getenv) string {
 	for _, adapter := range Adapters {
