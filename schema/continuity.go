@@ -49,6 +49,8 @@ type Effect struct {
 	Failure string `msgpack:"failure,omitempty" json:"failure,omitempty"`
 	// Check is set for a command that tests, lints or builds.
 	Check bool `msgpack:"check,omitempty" json:"check,omitempty"`
+	// Checks says how each of its checks came out. Read it through Event.Checks, which also answers for older events.
+	Checks []Check `msgpack:"checks,omitempty" json:"checks,omitempty"`
 	// Wrote is set for a command that changes files of the worktree, and Files lists those that it names.
 	Wrote bool     `msgpack:"wrote,omitempty" json:"wrote,omitempty"`
 	Files []string `msgpack:"files,omitempty" json:"files,omitempty"`

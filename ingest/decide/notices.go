@@ -37,7 +37,7 @@ func wayOut(kind stagnation.Kind) string {
 	case stagnation.NoProgress:
 		return "Make a change, or tell the operator what blocks you."
 	}
-	return "Nothing that you did between the runs reaches the cause. Read the error again, and try another approach."
+	return "Read the whole error before you run it again, and try another approach."
 }
 
 // tellRemoteEdit only informs: another machine has its own copy of the file, and git will show the conflict.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/floor"
+	"github.com/harness/harness/ingest/observe/check"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 	"github.com/harness/harness/schema/shell"
@@ -82,7 +83,7 @@ func ownRequests(e *schema.Event) (requests []string) {
 func (o *Observation) noteWrites(script *shell.Script, c *shell.Command) {
 	var targets []shell.Word
 	for _, redirect := range c.Redirects {
-		if redirect.Op != shell.Read && !isCheck(*c) {
+		if redirect.Op != shell.Read && !check.Is(*c) {
 			targets = append(targets, redirect.Target)
 		}
 	}

@@ -2,10 +2,9 @@ package observe
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
+	"github.com/harness/harness/ingest/observe/check"
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
@@ -14,20 +13,49 @@ import (
 
 const maxSearchedBytes = 1 << 20
 
-// noteOutcome records how a finished command came out: whether it was a check, and how it failed.
+// noteOutcome records how a finished command came out: the result of each check in it, and how it failed.
 func (o *Observation) noteOutcome(script *shell.Script) {
+	e, tool := o.Event, o.Event.Facts.Tool
+	checkFailed := slices.ContainsFunc(script.Commands, check.Is) && o.noteChecks()
+	if output := e.Text.Output; checkFailed && len(output) > schema.InlineBytes && len(output) <= maxSearchedBytes {
+		// Masking comes first: half a secret would no longer be recognised.
+		e.Text.Telling = handoff.TellingLines(o.Secrets.Stored(output))
+	}
+	if !e.Imported() && (checkFailed || (e.Kind == schema.ToolFailure && wentWrong(script, tool.Exit))) {
+		exit := cmp.Or(tool.Exit, new(-1))
+		o.effect().Failure = fingerprint.Of(tool.CommandID, *exit, nil, o.Secrets.Stored(bothEnds(e.Text.Output)))
+	}
+}
+
+// noteChecks records the command's checks, and reports whether one of them failed.
+func (o *Observation) noteChecks() (failed bool) {
 	e := o.Event
-	if slices.ContainsFunc(script.Commands, isCheck) {
-		o.effect().Check = true
-		if output := e.Text.Output; e.Kind == schema.ToolFailure && len(output) > schema.InlineBytes && len(output) <= maxSearchedBytes {
-			// Masking comes first: half a secret would no longer be recognised.
-			e.Text.Telling = handoff.TellingLines(o.Secrets.Stored(output))
-		}
+	// The facts name paths from the command, and fingerprint its other words, so they are made from the masked text.
+	call := check.Call{
+		Command: o.Secrets.Stored(e.Text.Command), Dir: slashed(o.Dir), Root: slashed(o.Workspace.Root),
+		Exit: e.Facts.Tool.Exit, Output: e.Text.Output,
 	}
-	if e.Kind == schema.ToolFailure && !e.Imported() {
-		exit := cmp.Or(e.Facts.Tool.Exit, new(-1))
-		o.effect().Failure = fingerprint.Of(e.Facts.Tool.CommandID, *exit, nil, o.Secrets.Stored(bothEnds(e.Text.Output)))
+	if o.Live() && call.Dir != "" {
+		call.Dir = slashed(RealPath(o.Dir))
 	}
+	checks := check.Read(call)
+	if len(checks) > 0 {
+		o.effect().Check, o.effect().Checks = true, checks
+	}
+	return slices.ContainsFunc(checks, func(c schema.Check) bool { return c.Result == schema.CheckFail && !c.Stashed })
+}
+
+// wentWrong tells a failure from the other reasons for a code other than 0: the person
+// stopped the command, it answers a question with "no", or it waits for something.
+func wentWrong(script *shell.Script, exit *int) bool {
+	const interruptedByKey = 130
+	if exit == nil || len(script.Commands) == 0 {
+		return true
+	}
+	last := script.Commands[len(script.Commands)-1]
+	saidNo := *exit == 1 && shell.Listed("grep egrep rg pgrep diff cmp test [ which lsof", last.Program)
+	polls := script.Runs("sleep") || script.Runs("gh pr checks")
+	return *exit != interruptedByKey && !saidNo && !polls
 }
 
 // bothEnds puts the last lines of a long output ahead of its first, since a
@@ -40,45 +68,4 @@ func bothEnds(output string) string {
 	// Normalising comes first, or the cut would move with the length of a duration.
 	end := fingerprint.Normalize(output[max(0, len(output)-windowBytes):])
 	return end[max(0, len(end)-endBytes):] + "\n" + output[:min(len(output), windowBytes)]
-}
-
-const (
-	checkers = "pytest jest vitest mocha ava tap rspec phpunit pest tox nox ctest bats tsc eslint biome ruff flake8 pylint mypy pyright " +
-		"golangci-lint staticcheck shellcheck rubocop make gmake ninja"
-	// runners take the name of what to run as an operand.
-	runners = "go cargo npm pnpm yarn bun deno npx bunx uv uvx poetry pipenv hatch pdm python python2 python3 node tsx ruby php perl sh bash zsh " +
-		"just task mise rake bundle mvn mvnw gradle gradlew dotnet swift mix zig sbt bazel cmake meson composer flutter dart cabal stack dune lein"
-	checkWords = "test tests unittest nextest spec specs check checks typecheck lint clippy vet analyze verify build compile ci e2e"
-	setupWords = "install i add remove uninstall get init new create clean"
-)
-
-// isCheck reports whether a command tests, lints or builds.
-func isCheck(c shell.Command) bool {
-	switch {
-	case c.Program == "test" || c.Program == "":
-		return false
-	case namesCheck(c.Program) && !shell.Listed("make gmake", c.Program):
-		return true
-	case !shell.Listed(runners, c.Program) && !shell.Listed(checkers, c.Program):
-		return false
-	}
-	_, first, _ := c.Subcommand()
-	if shell.Listed(setupWords, first) && !shell.Listed("mvn mvnw gradle gradlew", c.Program) || first == "ci" && c.Program == "npm" {
-		return false
-	}
-	return shell.Listed(checkers, c.Program) || slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
-		return !strings.ContainsAny(arg.Text, " \n") && namesCheck(path.Base(arg.Text))
-	})
-}
-
-func namesCheck(name string) bool {
-	if shell.Listed(checkers, name) {
-		return true
-	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-_.:", r) }) {
-		if shell.Listed(checkWords, word) {
-			return true
-		}
-	}
-	return false
 }

@@ -9,10 +9,13 @@ import (
 
 // Check is the last result of a command that tests, lints or builds.
 type Check struct {
-	ID      string       `json:"-"`
-	Program string       `json:"program"`
-	Command schema.Quote `json:"command,omitzero"`
-	Result  Result       `json:"result"`
+	// What says which check it is.
+	What schema.Check `json:"-"`
+	// CommandID is that of the whole command line.
+	CommandID string       `json:"-"`
+	Program   string       `json:"program"`
+	Command   schema.Quote `json:"command,omitzero"`
+	Result    Result       `json:"result"`
 	// Detail is the telling part of a failure's output.
 	Detail schema.Quote `json:"detail,omitzero"`
 	// Outdated says that files have changed since.
@@ -22,34 +25,43 @@ type Check struct {
 }
 
 // Result is how a check ended.
-type Result string
+type Result = schema.CheckResult
 
 // The results of a check.
 const (
-	Pass Result = "pass"
-	Fail Result = "fail"
-	// Unknown is a check whose client gave no exit code, as for one sent to the background.
-	Unknown Result = "unknown"
+	Pass    = schema.CheckPass
+	Fail    = schema.CheckFail
+	Unknown = schema.CheckUnknown
 )
 
-func resultOf(e *schema.Event) Result {
-	switch {
-	case e.Kind == schema.ToolFailure:
-		return Fail
-	case e.Facts.Tool.Exit == nil:
-		return Unknown
-	}
-	return Pass
-}
-
-// putCheck makes room by forgetting a check that passed before one that fails.
+// putCheck adds a result in place of those that it makes obsolete.
+// It makes room by forgetting a check that passed before one that fails.
 func putCheck(checks []Check, check Check) []Check {
-	checks = put(checks, check, maxChecks+1, sameCheck)
+	stillFails := func(old Check) bool { return old.Result == Fail && !old.Outdated && old.What.ID == check.What.ID }
+	if check.Result == Unknown && slices.ContainsFunc(checks, stillFails) {
+		return checks // Another look at the same failure, through a filter that hid it.
+	}
+	checks = append(slices.DeleteFunc(slices.Clone(checks), check.replaces), check)
 	if len(checks) > maxChecks {
 		oldest := max(0, slices.IndexFunc(checks[:maxChecks], func(c Check) bool { return c.Result != Fail }))
 		checks = slices.Delete(checks, oldest, oldest+1)
 	}
 	return checks
+}
+
+func (c Check) replaces(old Check) bool {
+	// An event without recorded results knows its check only by the command line.
+	if old.What.ID == c.What.ID || (old.What.ID == c.CommandID && c.Result != Unknown) {
+		return true
+	}
+	switch c.Result {
+	case Pass:
+		return c.What.Covers(old.What)
+	case Fail:
+		// Once a part fails, the whole can no longer be said to pass.
+		return c.What.Covers(old.What) || (old.Result == Pass && old.What.Covers(c.What))
+	}
+	return false
 }
 
 // ChecksThat describes the checks with a given result, the latest first.
@@ -75,17 +87,18 @@ func (c Check) String() string {
 	return text
 }
 
-func sameCheck(a, b Check) bool { return a.ID == b.ID }
-
 // addChecks records how the checks in a finished command came out.
 func (rec *record) addChecks(e *schema.Event) {
-	tool, effect := e.Facts.Tool, e.Facts.Effect
-	if effect.Check {
-		check := Check{
-			ID: tool.CommandID, Program: tool.Program, Command: e.Quote(e.Text.Command, commandChars),
-			Result: resultOf(e), At: e.Time, From: e.Ref(),
+	tool := e.Facts.Tool
+	for _, ran := range e.Checks() {
+		if ran.Stashed {
+			continue
 		}
-		if check.Result != Pass {
+		check := Check{
+			What: ran, CommandID: tool.CommandID, Program: cmp.Or(ran.Tool, tool.Program),
+			Command: e.Quote(e.CommandOf(ran), commandChars), Result: ran.Result, At: e.Time, From: e.Ref(),
+		}
+		if check.Result == Fail {
 			check.Detail = e.Quote(cmp.Or(e.Text.Telling, TellingLines(e.Text.Output)), detailChars)
 		}
 		rec.Checks = putCheck(rec.Checks, check)

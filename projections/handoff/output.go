@@ -2,8 +2,10 @@ package handoff
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/fingerprint"
@@ -12,11 +14,16 @@ import (
 // What test runners and compilers print, in lower case.
 var (
 	// verdicts begin the line that names a failing test.
-	verdicts = []string{"fail", "not ok", "✗", "✕", "✖", "×", "●", "panic"}
+	verdicts = []string{"fail", "(fail)", "not ok", "✗", "✕", "✖", "×", "●", "panic"}
 	alarms   = []string{"fail", "error", "assert", "expect", "want", "undefined", "exception"}
 	// calm begin the lines about what went well, whatever words the names in them hold.
-	calm = []string{"ok ", "pass", "run ", "✓", "✔", "exit code", "error: exit code"}
+	calm = []string{"ok ", "pass", "run ", "✓", "✔", "exit code", "error: exit code", "(pass)", "0 fail", "$ ", "> "}
 )
+
+// diagnostic matches a compiler's or a linter's "file.go:12:3: message", also after a task runner's label.
+var diagnostic = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\[\S+\] )?\S+\.\w+(?::\d+:\d+|\(\d+,\d+\)):? \S`)
+})
 
 // weight is 3 for a line that names a failure, 2 for one that may explain it, 1 for any other, and 0 for one to skip.
 func weight(line string) int {
@@ -25,7 +32,7 @@ func weight(line string) int {
 	switch {
 	case line == "" || lower == "failures" || slices.ContainsFunc(calm, begins) || strings.HasSuffix(lower, " ok") || strings.Contains(line, " PASSED"):
 		return 0
-	case strings.Contains(line, " ") && slices.ContainsFunc(verdicts, begins), strings.HasSuffix(line, " FAILED"):
+	case strings.Contains(line, " ") && slices.ContainsFunc(verdicts, begins), strings.HasSuffix(line, " FAILED"), diagnostic().MatchString(line):
 		return 3
 	case slices.ContainsFunc(alarms, func(word string) bool { return strings.Contains(lower, word) }):
 		return 2
@@ -43,7 +50,7 @@ func TellingLines(output string) string {
 	var lines []candidate
 	seen := map[string]bool{}
 	for line := range strings.Lines(fingerprint.StripEscapes(output)) {
-		line = strings.Trim(line, "=_- \t\r\n")
+		line = strings.Trim(line, "=_-━⎯ \t\r\n")
 		if w := weight(line); w > 0 && !seen[line] {
 			lines, seen[line] = append(lines, candidate{line, len(lines), w}), true
 		}

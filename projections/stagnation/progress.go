@@ -3,6 +3,7 @@ package stagnation
 import (
 	"slices"
 
+	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/schema"
 )
 
@@ -12,6 +13,9 @@ const (
 	churnReturns    = 2
 	noProgressCalls = 40
 )
+
+// movedOnCalls is how many calls a session makes without repeating itself before it is no longer stuck.
+const movedOnCalls = 20
 
 // What a session's record remembers.
 const (
@@ -32,6 +36,8 @@ type progress struct {
 	// Stalled is the check that failed in this turn, with the calls made since a file last changed.
 	Stalled  failing
 	Findings []Finding
+	// Calls counts the session's finished tool calls.
+	Calls int
 }
 
 // failing is a command whose last run failed.
@@ -39,6 +45,41 @@ type failing struct {
 	ID, Program, Fingerprint string
 	Command                  schema.Quote
 	Count                    int
+	// Checks are those in it that failed, and have not been seen to pass since.
+	Checks []schema.Check
+}
+
+// success is what a finished command showed to work.
+type success struct {
+	// commandID is empty unless the whole command line is known to have succeeded.
+	commandID string
+	checks    []schema.Check
+}
+
+func successOf(e *schema.Event) (s success) {
+	whole := e.Kind == schema.ShellAfter && e.Facts.Tool != nil
+	for _, ran := range e.Checks() {
+		if ran.Result == schema.CheckPass && !ran.Stashed {
+			s.checks = append(s.checks, ran)
+		} else {
+			whole = false
+		}
+	}
+	if whole {
+		s.commandID = e.Facts.Tool.CommandID
+	}
+	return s
+}
+
+func (s success) isNews() bool { return s.commandID != "" || len(s.checks) > 0 }
+
+// after returns what is left of a failure, and reports whether nothing is.
+func (f failing) after(s success) (left failing, mended bool) {
+	had := len(f.Checks)
+	f.Checks, _ = without(f.Checks, func(failed schema.Check) bool {
+		return slices.ContainsFunc(s.checks, func(passed schema.Check) bool { return passed.Covers(failed) })
+	})
+	return f, (f.ID != "" && f.ID == s.commandID) || (had > 0 && len(f.Checks) == 0)
 }
 
 // history is the contents that a file has had, the present one last.
@@ -78,12 +119,16 @@ func (p *progress) step(e *schema.Event) {
 	case e.Kind == schema.PromptSubmit && e.Facts.Agent == nil:
 		p.Stalled = failing{}
 		p.clear(NoProgress, "")
+		if sessions.OperatorPrompt(e) {
+			p.lapse(0)
+		}
 	case tool == nil:
 	case e.Kind.BeforeAction():
 		for i, was := range effect.Was[:min(len(effect.Was), len(tool.Files))] {
 			p.found(tool.Files[i].Path, was)
 		}
 	case e.Kind == schema.EditAfter:
+		p.count()
 		p.moved()
 		for _, file := range tool.Files {
 			p.edited(e, file)
@@ -100,27 +145,35 @@ func (p *progress) moved() {
 }
 
 func (p *progress) called(e *schema.Event, effect *schema.Effect) {
-	tool := e.Facts.Tool
+	p.count()
 	if p.Stalled.ID != "" && e.Facts.Agent == nil {
 		p.Stalled.Count++
 	}
 	if effect.Wrote {
 		p.moved()
 	}
-	switch {
-	case tool.CommandID == "":
-	case effect.Failure != "":
+	if s := successOf(e); s.isNews() {
+		p.passed(s)
+	}
+	if effect.Failure != "" && e.Facts.Tool.CommandID != "" {
 		p.failed(e, effect)
-	case succeeded(e):
-		p.passed(tool.CommandID)
 	}
 	if p.Stalled.Count >= noProgressCalls {
 		p.open(e, Finding{Kind: NoProgress, Subject: p.Stalled.Program, Command: p.Stalled.Command, Count: p.Stalled.Count})
 	}
 }
 
-func succeeded(e *schema.Event) bool {
-	return e.Kind == schema.ShellAfter && e.Facts.Tool != nil && e.Facts.Tool.CommandID != ""
+func (p *progress) count() {
+	p.Calls++
+	p.lapse(movedOnCalls)
+}
+
+// lapse marks the findings that have not recurred for so many calls.
+func (p *progress) lapse(calls int) {
+	p.Findings = slices.Clone(p.Findings)
+	for i, finding := range p.Findings {
+		p.Findings[i].Lapsed = finding.Lapsed || p.Calls-finding.Call >= calls
+	}
 }
 
 func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
@@ -128,7 +181,14 @@ func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
 	rest, command := without(p.Commands, func(f failing) bool { return f.ID == tool.CommandID })
 	if command.Fingerprint != effect.Failure {
 		p.clear(RepeatFailure, tool.CommandID)
-		command = failing{tool.CommandID, tool.Program, effect.Failure, e.Quote(e.Text.Command, commandChars), 0}
+		command = failing{ID: tool.CommandID, Program: tool.Program, Fingerprint: effect.Failure}
+		command.Command = e.Quote(e.Text.Command, commandChars)
+	}
+	command.Checks = nil
+	for _, ran := range e.Checks() {
+		if ran.Result == schema.CheckFail && !ran.Stashed {
+			command.Checks = append(command.Checks, ran)
+		}
 	}
 	command.Count++
 	p.Commands = latest(append(rest, command), maxCommands)
@@ -138,23 +198,29 @@ func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
 			Fingerprint: command.Fingerprint, Count: command.Count,
 		})
 	}
-	if effect.Check && p.Stalled.ID == "" {
+	if len(command.Checks) > 0 && p.Stalled.ID == "" {
 		p.Stalled, p.Stalled.Count = command, 0
 	}
 }
 
-func (p *progress) passed(id string) {
-	p.clear(RepeatFailure, id)
-	if p.Stalled.ID == id {
+func (p *progress) passed(s success) {
+	var mended bool
+	if p.Stalled, mended = p.Stalled.after(s); mended {
 		p.Stalled = failing{}
 		p.clear(NoProgress, "")
 	}
-	rest, command := without(p.Commands, func(f failing) bool { return f.ID == id })
-	if command.ID != "" {
+	var rest []failing
+	for _, command := range p.Commands {
+		if command, mended = command.after(s); !mended {
+			rest = append(rest, command)
+			continue
+		}
+		p.clear(RepeatFailure, command.ID)
 		// What failed now works, so going back and forth has led somewhere.
-		p.Commands, p.Files = rest, nil
+		p.Files = nil
 		p.Findings, _ = without(p.Findings, func(f Finding) bool { return f.Kind == EditChurn })
 	}
+	p.Commands = rest
 }
 
 // found remembers what a file held before the session first wrote it.
@@ -191,6 +257,7 @@ func (p *progress) open(e *schema.Event, finding Finding) {
 		known.Since = e.Time
 	}
 	finding.Since, finding.Told, finding.Last, finding.Event = known.Since, known.Told, e.Time, e.Ref()
+	finding.Call = p.Calls
 	finding.Origin, finding.ID, finding.Name, finding.Provider = e.Origin, e.Session, e.Facts.SessionName, e.Provider
 	finding.Project, finding.Worktree = e.Project, e.Worktree
 	p.Findings = latest(append(rest, finding), maxCommands+maxFiles)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/turns"
 	"github.com/harness/harness/schema"
@@ -18,7 +19,7 @@ import (
 const name = "stagnation"
 
 // View folds tool results into findings.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // Kind is a way of being stuck.
 type Kind string
@@ -61,6 +62,10 @@ type Finding struct {
 	Last  schema.Time `json:"last"`
 	Event schema.Ref  `json:"event"`
 	Told  bool        `json:"told"`
+	// Lapsed says that the session has gone on to other things, though it has not overcome this.
+	Lapsed bool `json:"lapsed,omitempty"`
+	// Call is how many calls the session had made at the latest occurrence.
+	Call int `json:"-"`
 }
 
 // Mark identifies the finding within its session.
@@ -70,9 +75,12 @@ var (
 	// records is keyed by origin and session; stuck holds the same keys while they have findings.
 	records = projections.NewTable[progress](name, "session")
 	stuck   = projections.NewTable[bool](name, "stuck")
-	// stuckOn maps a worktree and a command to the sessions that it keeps failing for.
-	stuckOn = projections.NewTable[[]string](name, "command")
+	// repeating lists for each worktree the sessions for which a command keeps failing.
+	repeating = projections.NewTable[[]string](name, "repeating")
 )
+
+// maxRepeating bounds the sessions that each success in a worktree is tried against.
+const maxRepeating = 8
 
 // reads reports whether the event is news of the session, happening now.
 func (p *progress) reads(e *schema.Event) bool {
@@ -95,30 +103,39 @@ func fold(w *projections.Writer, e *schema.Event) {
 		finding := &p.Findings[i]
 		finding.Told = finding.Told || len(told) > 0 && slices.Contains(told, finding.Mark())
 		if finding.Kind == RepeatFailure && finding.Event == e.Ref() && finding.Count == repeatFailures {
-			command := projections.Key(e.Origin, e.Worktree, finding.Key)
-			others, _ := stuckOn.Get(w, command)
-			stuckOn.Put(w, command, append(others, key))
+			worktree := projections.Key(e.Origin, e.Worktree)
+			keys, _ := repeating.Get(w, worktree)
+			keys, _ = without(keys, func(other string) bool { return other == key })
+			repeating.Put(w, worktree, latest(append(keys, key), maxRepeating))
 		}
 	}
 	p.save(w, key, had)
-	if succeeded(e) {
-		passedForAll(w, e)
+	if s := successOf(e); s.isNews() {
+		passedForAll(w, projections.Key(e.Origin, e.Worktree), s)
 	}
 }
 
-// passedForAll clears a command's findings in the whole worktree, since a successor may be the one to mend it.
-func passedForAll(w *projections.Writer, e *schema.Event) {
-	command := projections.Key(e.Origin, e.Worktree, e.Facts.Tool.CommandID)
-	keys, ok := stuckOn.Get(w, command)
+// passedForAll clears the findings that a success answers in the whole worktree, since a successor may be the one to mend them.
+func passedForAll(w *projections.Writer, worktree string, s success) {
+	keys, ok := repeating.Get(w, worktree)
 	if !ok {
 		return
 	}
-	stuckOn.Delete(w, command)
+	var still []string
 	for _, key := range keys {
 		p, _ := records.Get(w, key)
 		had := len(p.Findings)
-		p.passed(e.Facts.Tool.CommandID)
-		p.save(w, key, had)
+		if p.passed(s); len(p.Findings) < had || len(s.checks) > 0 {
+			p.save(w, key, had)
+		}
+		if slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Kind == RepeatFailure }) {
+			still = append(still, key)
+		}
+	}
+	if len(still) == 0 {
+		repeating.Delete(w, worktree)
+	} else if len(still) < len(keys) {
+		repeating.Put(w, worktree, still)
 	}
 }
 
@@ -144,7 +161,16 @@ func Untold(r projections.Reader, e *schema.Event) []Finding {
 	return untold
 }
 
-// Open lists the open findings of all sessions that last occurred at or after since, the latest first.
+// Stuck lists the findings that hold at now, the latest first: their session is live, and has not gone on to other things.
+func Stuck(r projections.Reader, now schema.Time) []Finding {
+	return slices.DeleteFunc(Open(r, 0), func(f Finding) bool {
+		_, live := presence.Get(r, f.Origin, f.ID, now)
+		return f.Lapsed || !live
+	})
+}
+
+// Open lists the findings that were never overcome and last occurred at or after since, the latest first.
+// It includes those of sessions that have ended or moved on.
 func Open(r projections.Reader, since schema.Time) []Finding {
 	all := []Finding{}
 	for key := range stuck.Scan(r, "") {
@@ -173,7 +199,7 @@ func (f Finding) String() string {
 	case NoProgress:
 		return fmt.Sprintf("%s failed, and %d calls since have changed no file", subject, f.Count)
 	case GateRepeat:
-		subject = "the gate " + subject
+		return fmt.Sprintf("the gate %s has failed %d times in exactly the same way", subject, f.Count)
 	}
-	return fmt.Sprintf("%s has failed %d times in exactly the same way", subject, f.Count)
+	return fmt.Sprintf("%s has failed %d times with the same output", subject, f.Count)
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/sessions"
@@ -102,7 +101,7 @@ var Presence = Query("presence", func(ctx context.Context, r *Reading, request P
 // StagnationRequest narrows the findings.
 type StagnationRequest struct {
 	Project string `json:"project,omitempty"`
-	// Old includes the findings that have not recurred for a day.
+	// Old includes the findings that were never overcome, though their sessions have ended or moved on.
 	Old bool `json:"old,omitempty"`
 }
 
@@ -115,11 +114,11 @@ type StagnationList struct {
 // Stagnation lists the sessions that are stuck.
 var Stagnation = Query("stagnation", func(ctx context.Context, r *Reading, request StagnationRequest) (StagnationList, error) {
 	ids, err := r.narrowTo(ctx, request.Project)
-	var since schema.Time
-	if !request.Old {
-		since = r.Now.Add(-24 * time.Hour)
+	open := stagnation.Stuck(r.Views, r.Now)
+	if request.Old {
+		open = stagnation.Open(r.Views, 0)
 	}
-	open := slices.DeleteFunc(stagnation.Open(r.Views, since), func(f stagnation.Finding) bool { return outside(ids, f.Project) })
+	open = slices.DeleteFunc(open, func(f stagnation.Finding) bool { return outside(ids, f.Project) })
 	list := StagnationList{open, r.legend()}
 	for _, finding := range open {
 		list.add(r, finding.Origin, finding.Project)

@@ -2,8 +2,6 @@ package api
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/projections/presence"
@@ -54,10 +52,7 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 		Project: here.Checkout.Name, Mode: string(rules.Mode), Paused: rules.Flags.Paused,
 		Sessions: presence.Live(r.Views, r.Now), Windows: spend.Windows(r.Views, r.Now), Legend: r.legend(),
 	}
-	summary.Findings = slices.DeleteFunc(stagnation.Open(r.Views, r.Now.Add(-24*time.Hour)), func(f stagnation.Finding) bool {
-		_, live := presence.Get(r.Views, f.Origin, f.ID, r.Now)
-		return !live
-	})
+	summary.Findings = stagnation.Stuck(r.Views, r.Now)
 	if git := here.Git(); git != nil && r.At.IsNow() {
 		summary.Branch = git.Branch
 	}

@@ -74,7 +74,7 @@ func (r *Reading) glance(session string, zone *time.Location) StatuslineFacts {
 			}
 		}
 	}
-	for _, finding := range stagnation.Open(r.Views, r.Now.Add(-24*time.Hour)) {
+	for _, finding := range stagnation.Stuck(r.Views, r.Now) {
 		if finding.ID == session && !slices.Contains(facts.Stuck, finding.Kind) {
 			facts.Stuck = append(facts.Stuck, finding.Kind)
 		}

@@ -19,7 +19,7 @@ func (a *app) stagnationCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
-	cmd.Flags().BoolVar(&request.Old, "old", false, "include findings that have not recurred for a day")
+	cmd.Flags().BoolVar(&request.Old, "old", false, "include findings of sessions that have ended or moved on")
 	return a.withAt(cmd)
 }
 

@@ -145,6 +145,14 @@ func (entry *Entry) finish(e *schema.Event) {
 	} else if e.Kind == schema.ToolFailure {
 		entry.Failed, entry.Outcome = true, cmp.Or(entry.Outcome, "failed")
 	}
+	// An exit code of 0 may be that of a pipe.
+	for _, check := range e.Checks() {
+		if check.Result == schema.CheckFail && !entry.Failed {
+			entry.Failed, entry.Outcome = true, "check failed"
+		} else if check.Result == schema.CheckUnknown {
+			entry.Outcome = cmp.Or(entry.Outcome, "result unknown")
+		}
+	}
 }
 
 func gateEntry(e *schema.Event) Entry {

@@ -125,3 +125,16 @@ func TestBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestACallShowsTheResultOfItsChecks(t *testing.T) {
+	t.Parallel()
+	for result, want := range map[schema.CheckResult]string{
+		schema.CheckPass: "", schema.CheckFail: "check failed", schema.CheckUnknown: "result unknown",
+	} {
+		e := shell(hook, 1, schema.ShellAfter, "call", "npm test | tail")
+		e.Facts.Tool.Exit, e.Facts.Effect = new(0), &schema.Effect{Checks: []schema.Check{{Result: result}}}
+		if got := Build([]*schema.Event{e})[0]; got.Outcome != want || got.Failed != (result == schema.CheckFail) {
+			t.Errorf("a check's %s is shown as %q, failed: %v", result, got.Outcome, got.Failed)
+		}
+	}
+}

@@ -83,6 +83,10 @@ func resultText(class schema.ToolClass, result gjson.Result) string {
 	switch class {
 	case schema.ToolShell:
 		if stdout := result.Get("stdout"); stdout.Exists() {
+			if result.Get("persistedOutputPath").Exists() {
+				// The client keeps only the start of a long output here, and does not mark the cut.
+				stdout.Str += "\n[output truncated]"
+			}
 			return adapterkit.JoinLines(stdout.Str, result.Get("stderr").Str)
 		}
 	case schema.ToolRead:

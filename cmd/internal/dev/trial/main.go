@@ -84,7 +84,7 @@ func run(o options, out io.Writer) (err error) {
 		}
 	}()
 
-	r := &report{skipped: skipped, toldAt: map[string]string{}}
+	r := &report{skipped: skipped, toldAt: map[string]string{}, checks: newCheckTally()}
 	for i, file := range found {
 		fmt.Fprintf(os.Stderr, "\rsession %d of %d", i+1, len(found))
 		s, err := file.read(sandbox.Home)

@@ -44,6 +44,7 @@ func replay(sandbox *rig.Sandbox, s *session, dirty bool, r *report) error {
 			return err
 		}
 		r.replied(step.hook, toldIn(reply))
+		r.checks.readBlind(&step)
 	}
 	if dirty {
 		return nil

@@ -168,7 +168,7 @@ func (r *report) verdict() error {
 		missed = append(missed, fmt.Errorf("harness could not read %d of the hooks", r.rejected))
 	}
 	if average, _ := r.openingChars(); average >= maxOpeningChars {
-		missed = append(missed, fmt.Errorf("a session is told %d characters before its first call; the target is under %d", average, maxOpeningChars))
+		missed = append(missed, fmt.Errorf("a session is told %d characters at first; the target is under %d", average, maxOpeningChars))
 	}
 	return errors.Join(append(missed, r.checks.verdict())...)
 }
