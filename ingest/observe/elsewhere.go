@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
+
+	"github.com/harness/harness/ingest/provider/registry"
 )
 
 // foreign reports whether a path is an absolute one of Windows on another system, as in a transcript copied from there.
@@ -18,12 +21,20 @@ func fromWindows(name string) string {
 }
 
 // worktreeFolder matches the folders, in or beside a checkout, where tools and people commonly keep its worktrees.
-var worktreeFolder = regexp.MustCompile(`(/\.claude/|/\.|\b[.-]|__)worktrees/`)
+var worktreeFolder = sync.OnceValue(func() *regexp.Regexp {
+	pattern := `(/\.|\b[.-]|__)worktrees/`
+	for _, adapter := range registry.Adapters {
+		if adapter.WorktreeDir != "" {
+			pattern += "|" + regexp.QuoteMeta("/"+adapter.WorktreeDir+"/")
+		}
+	}
+	return regexp.MustCompile(pattern)
+})
 
 // mainCheckout guesses, from the path alone, the checkout that dir was a worktree of. It is empty if dir looks like no worktree.
 func mainCheckout(dir string) string {
 	slashed := filepath.ToSlash(dir)
-	at := worktreeFolder.FindStringIndex(slashed)
+	at := worktreeFolder().FindStringIndex(slashed)
 	// A folder of worktrees in the user's home serves any number of repositories.
 	if at == nil || slashed[:at[0]] == homeAbove(slashed) {
 		return ""

@@ -31,6 +31,8 @@ type Adapter struct {
 	ParseStatus func(payload []byte) (Report, error)
 	// LessonFile is where lessons can be written for the client to read.
 	LessonFile RulesFile
+	// WorktreeDir is where in a checkout the client makes worktrees of its own. It has forward slashes.
+	WorktreeDir string
 }
 
 // Getenv looks up an environment variable. One that is not set is empty.

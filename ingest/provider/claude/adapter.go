@@ -32,6 +32,7 @@ func Adapter() *provider.Adapter {
 		Launcher:    launcher(),
 		ParseStatus: parseStatus,
 		// A project rule is loaded with the project's memory.
-		LessonFile: provider.RulesFile{Path: ".claude/rules/harness-lessons.md"},
+		LessonFile:  provider.RulesFile{Path: ".claude/rules/harness-lessons.md"},
+		WorktreeDir: ".claude/worktrees",
 	}
 }
