@@ -65,10 +65,16 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 // place is where the requester works, with what git reports of it now.
 func (r *Reading) place(ctx context.Context, who *requester) *handoff.Place {
 	here := who.workspace
-	return &handoff.Place{
-		Origin: r.Origin, Project: here.Project, Worktree: here.Worktree, Session: who.session.ID,
-		Now: r.Now, Git: here.Git(), Uncommitted: here.Uncommitted(ctx),
+	place := &handoff.Place{
+		Origin: r.Origin, Project: here.Project, Worktree: here.Worktree, Session: who.session.ID, Now: r.Now, Git: here.Git(),
 	}
+	if r.At.IsNow() {
+		place.Uncommitted = here.Uncommitted(ctx)
+	} else if latest, ok := handoff.Latest(r.Views, r.Origin, here.Worktree, r.Now); ok && place.Git != nil {
+		// Today's commit says nothing of a past moment.
+		place.Git = &schema.Git{Branch: latest.Branch, Head: latest.Head}
+	}
+	return place
 }
 
 // sign says in an event who made it.
