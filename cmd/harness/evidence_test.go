@@ -14,12 +14,12 @@ func TestACapsuleFindsItsEvidenceInAnotherMachinesEvents(t *testing.T) {
 	desk := team.join("dev")
 	laptop := team.join("dev", "share")
 	desk.MustRun("memory", "add", "Written before sharing")
-	team.settle()
+	team.syncAndCompare()
 	desk.MustRun("sync", "share")
 	for i := range 3 {
 		desk.MustRun("memory", "add", fmt.Sprint("Written afterwards, number ", i))
 	}
-	team.settle()
+	team.syncAndCompare()
 
 	capsule := filepath.Join(t.TempDir(), "capsule.json")
 	laptop.MustRun("capsule", "create", "--profile", "handoff", "--out", capsule)

@@ -46,7 +46,7 @@ func (team *team) underLoad(pause time.Duration, trouble func()) {
 		defer close(stop)
 		trouble()
 	}()
-	team.settle()
+	team.syncAndCompare()
 	total := 0
 	for _, count := range sent {
 		total += count
@@ -157,7 +157,7 @@ func TestOnlySharedTextTravelsAndForgettingFollowsIt(t *testing.T) {
 	prompt(open, "kept", "Nougat")
 	prompt(quiet, "quiet", "Praline")
 	prompt(closed, "closed", "Toffee")
-	team.settle()
+	team.syncAndCompare()
 	if got := textOf(open, "prompt"); !slices.Equal(got, []string{"Marzipan", "Nougat", "text-withheld"}) {
 		t.Errorf("the sharing machine has %q", got)
 	}
@@ -165,7 +165,7 @@ func TestOnlySharedTextTravelsAndForgettingFollowsIt(t *testing.T) {
 		t.Error("another machine's session is not in the views")
 	}
 	open.MustRun("forget", "--session", "gone")
-	team.settle()
+	team.syncAndCompare()
 	if got := textOf(closed, "prompt"); !slices.Equal(got, []string{"Nougat", "Toffee", "text-erased", "text-withheld"}) {
 		t.Errorf("after forgetting, another machine has %q", got)
 	}
@@ -182,12 +182,12 @@ func TestWorkFollowsAPersonAndReplays(t *testing.T) {
 	laptop := team.join("dev", "share")
 	prompt(desk, "first", "Round the totals of the cart")
 	edit(desk, "first", "PostToolUse", "cart.go")
-	team.settle()
+	team.syncAndCompare()
 	if reply := edit(laptop, "second", "PreToolUse", "cart.go"); !strings.Contains(reply, "another machine") {
 		t.Errorf("no heads-up: %s", reply)
 	}
 	claude(desk, "first", "SessionEnd", `"reason":"other"`)
-	team.settle()
+	team.syncAndCompare()
 	if reply := claude(laptop, "third", "SessionStart", `"source":"startup"`); !strings.Contains(reply, "Round the totals") {
 		t.Errorf("no handoff: %s", reply)
 	}
@@ -203,7 +203,7 @@ func TestRepairFromTheHubAndANewOriginAfterAFork(t *testing.T) {
 	original := team.join("dev", "share")
 	prompt(original, "s", "before")
 	original.Shell("s", "the-victim", "ls")
-	team.settle()
+	team.syncAndCompare()
 	original.MustRun("daemon", "stop")
 	flip(t, filepath.Join(original.HarnessHome, "log"), "the-victim")
 	if out := original.MustRun("repair"); !strings.Contains(out, "Restored 1 event") {
@@ -216,14 +216,14 @@ func TestRepairFromTheHubAndANewOriginAfterAFork(t *testing.T) {
 		t.Fatal(err)
 	}
 	prompt(original, "s", "original")
-	team.settle()
+	team.syncAndCompare()
 	prompt(twin, "t", "twin")
 	if _, err := twin.Run("sync", "now"); err == nil || !strings.Contains(err.Error(), "--new-origin") {
 		t.Fatalf("the fork was not found: %v", err)
 	}
 	twin.MustRun("sync", "join", "--new-origin", team.invite())
 	team.machines = append(team.machines, twin)
-	team.settle()
+	team.syncAndCompare()
 	for _, m := range team.machines {
 		if got := textOf(m, "prompt"); !slices.Equal(got, []string{"before", "original", "twin"}) {
 			t.Errorf("a machine has %q", got)
@@ -250,7 +250,7 @@ func TestMemoryAndBudgetsAreOnePersons(t *testing.T) {
 	colleague := team.join("other")
 	desk.MustRun("memory", "add", "Totals are kept in cents")
 	use(t, desk, "costly", 1, 1_000_000)
-	team.settle()
+	team.syncAndCompare()
 	for m, same := range map[*scenario.Machine]bool{laptop: true, colleague: false} {
 		if reply := claude(m, "next", "SessionStart", `"source":"startup"`); strings.Contains(reply, "kept in cents") != same {
 			t.Errorf("the same operator is %v, and the session is told %s", same, reply)
@@ -303,7 +303,7 @@ func TestViewsDoNotDependOnArrivalOrder(t *testing.T) {
 	for round := range 12 {
 		work(t, team.machines[round%3], random)
 	}
-	team.settle()
+	team.syncAndCompare()
 	var logs [][]*schema.Event
 	for _, m := range team.machines {
 		log, err := events.OpenReader(m.HarnessHome)

@@ -177,8 +177,8 @@ func (team *team) join(operator string, share ...string) *scenario.Machine {
 	return m
 }
 
-// settle syncs every machine, and requires their replays to pass and to agree.
-func (team *team) settle() {
+// syncAndCompare syncs every machine, and requires their replays to pass and to agree.
+func (team *team) syncAndCompare() {
 	team.t.Helper()
 	for range 2 {
 		for _, m := range team.machines {

@@ -117,7 +117,7 @@ func (r *Reading) sliceToPack(ctx context.Context, who *requester, name string) 
 }
 
 func (c *Call) logCapsule(ctx context.Context, who *requester, kind schema.Kind, use *schema.CapsuleUse) error {
-	e := who.sign(&schema.Event{Header: schema.Header{Kind: kind}})
+	e := who.attribute(&schema.Event{Header: schema.Header{Kind: kind}})
 	if e.Facts.Capsule = use; use.Code == string(capsule.TooLarge) {
 		e.Facts.Rejection = &schema.Rejection{Limit: "capsule-size"}
 	}

@@ -155,7 +155,7 @@ var HandoffSet = Action("handoff.set", func(ctx context.Context, call *Call, req
 	}); err != nil {
 		return slice, err
 	}
-	e := who.sign(&schema.Event{Header: schema.Header{Kind: schema.HandoffSet}})
+	e := who.attribute(&schema.Event{Header: schema.Header{Kind: schema.HandoffSet}})
 	e.Session, e.Provider, e.Facts.SessionName, e.Text.Handoff = slice.ID, slice.Provider, slice.Name, &request.HandoffChange
 	workspace := who.workspace
 	if slice.Worktree != "" && slice.Worktree != workspace.Worktree {

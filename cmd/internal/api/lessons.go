@@ -89,7 +89,7 @@ var AddLesson = Action("lessons/add", func(ctx context.Context, call *Call, requ
 		if ok && who.agent && known.Author == memory.ByOperator {
 			return nil, fmt.Errorf("nothing was written: the operator has already ruled on this lesson (%s, %s)", known.ID, known.State)
 		}
-		return who.sign(e), nil
+		return who.attribute(e), nil
 	})
 })
 

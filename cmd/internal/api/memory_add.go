@@ -80,7 +80,7 @@ var Remember = Action("memory.add", func(ctx context.Context, call *Call, reques
 		}
 		done.Entry, done.Known = r.alreadyKnown(&who, &request)
 		if !done.Known {
-			e = who.sign(writer.Event(&request.Note, who.workspace.Project, request.Supersedes, request.Evidence))
+			e = who.attribute(writer.Event(&request.Note, who.workspace.Project, request.Supersedes, request.Evidence))
 		}
 		return nil
 	}); err != nil {
@@ -203,7 +203,7 @@ var MemoryImport = Action("memory.import", func(ctx context.Context, call *Call,
 			default:
 				counts.Added++
 				known[string(note.Plane)+note.Text] = true
-				e := who.sign(writer.Event(&note, who.workspace.Project, "", nil))
+				e := who.attribute(writer.Event(&note, who.workspace.Project, "", nil))
 				drafts = append(drafts, r.Pipeline.Prepare(who.workspaceOf(note.Plane), e))
 			}
 		}

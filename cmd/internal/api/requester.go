@@ -14,7 +14,7 @@ import (
 )
 
 // Asked is part of every request that an agent may make. Neither MCP nor a
-// shell tells which session is calling, but its hook has announced the call.
+// shell tells which session is calling, but its hook has reported the call.
 type Asked struct {
 	// Request is that call's entry in schema.Effect.Requests.
 	Request string `json:"request,omitempty"`
@@ -26,8 +26,8 @@ type Asked struct {
 type requester struct {
 	// agent is false for the operator.
 	agent bool
-	// announced says that the session is known for certain, by its hook.
-	announced bool
+	// identified says that the session is known for certain, by its hook.
+	identified bool
 	// session has an empty ID for the operator, and for an agent that cannot be told from its neighbours.
 	session   presence.Session
 	workspace *observe.Workspace
@@ -37,7 +37,9 @@ func (r *Reading) requester(ctx context.Context, asked Asked) requester {
 	who := requester{agent: r.Agent || asked.InSession, workspace: r.Workspace(ctx)}
 	here := func(s presence.Session) bool { return s.Origin == r.Origin && s.Worktree == who.workspace.Worktree }
 	if asking := presence.Requesting(r.Views, r.Origin, asked.Request, r.Now); len(asking) > 0 {
-		who.agent, who.announced, who.session = true, true, asking[max(0, slices.IndexFunc(asking, here))]
+		who.agent = true
+		who.identified = true
+		who.session = asking[max(0, slices.IndexFunc(asking, here))]
 		if worktree, ok := projects.GetWorktree(r.Views, who.session.Worktree); ok && worktree.Root != "" {
 			// An MCP server stays where it was started, while its session moves on. A command may be given in a submodule.
 			dir := r.Dir
@@ -77,10 +79,14 @@ func (r *Reading) place(ctx context.Context, who *requester) *handoff.Place {
 	return place
 }
 
-// sign says in an event who made it.
-func (who *requester) sign(e *schema.Event) *schema.Event {
-	if e.Source = schema.SourceOperator; who.agent {
-		e.Source, e.Provider, e.Session, e.Facts.SessionName = schema.SourceAgent, who.session.Provider, who.session.ID, who.session.Name
+// attribute says in an event who made it.
+func (who *requester) attribute(e *schema.Event) *schema.Event {
+	e.Source = schema.SourceOperator
+	if who.agent {
+		e.Source = schema.SourceAgent
+		e.Provider = who.session.Provider
+		e.Session = who.session.ID
+		e.Facts.SessionName = who.session.Name
 	}
 	return e
 }

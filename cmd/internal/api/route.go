@@ -117,7 +117,9 @@ func (r *Route[Request, Item, Response]) Call(ctx context.Context, client Client
 }
 
 // Follow asks the daemon, and hands each item to receive as it comes.
-func (r *Route[Request, Item, Response]) Follow(ctx context.Context, client Client, request Request, receive func(Item) error) (response Response, err error) {
+func (r *Route[Request, Item, Response]) Follow(
+	ctx context.Context, client Client, request Request, receive func(Item) error,
+) (response Response, err error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return response, err

@@ -90,7 +90,7 @@ var Presence = Query("presence", func(ctx context.Context, r *Reading, request P
 	list := PresenceList{live, presence.Collisions(r.Views, live, r.Now), r.legend()}
 	if request.Others {
 		own := r.requester(ctx, request.Asked)
-		list.Sessions = slices.DeleteFunc(slices.Clone(live), func(s presence.Session) bool { return own.announced && s.ID == own.session.ID })
+		list.Sessions = slices.DeleteFunc(slices.Clone(live), func(s presence.Session) bool { return own.identified && s.ID == own.session.ID })
 	}
 	for _, session := range live {
 		list.add(r, session.Origin, session.Project)

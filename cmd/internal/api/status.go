@@ -46,7 +46,8 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 	if err != nil {
 		return Summary{}, Usagef("%v", err)
 	}
-	here, rules := r.Workspace(ctx), r.policyHere(ctx)
+	here := r.Workspace(ctx)
+	rules := r.policyHere(ctx)
 	summary := Summary{
 		Origin: r.Origin, Halted: describeError(r.Pipeline.Halted()),
 		Project: here.Checkout.Name, Mode: string(rules.Mode), Paused: rules.Flags.Paused,

@@ -65,7 +65,9 @@ func (r *Reading) glance(session string, zone *time.Location) StatuslineFacts {
 	var own spend.Filter
 	own.Origins, _ = projects.SplitOrigins(r.Views, r.Origin)
 	from, to := spend.Day(r.Now, zone)
-	facts := StatuslineFacts{Session: spend.Session(r.Views, table, session), Today: spend.Between(r.Views, table, from, to, own), Stuck: []stagnation.Kind{}}
+	facts := StatuslineFacts{
+		Session: spend.Session(r.Views, table, session), Today: spend.Between(r.Views, table, from, to, own), Stuck: []stagnation.Kind{},
+	}
 	for _, other := range presence.Live(r.Views, r.Now) {
 		if other.ID != session {
 			facts.Others++

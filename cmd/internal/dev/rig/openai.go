@@ -52,7 +52,7 @@ func (openAI) item(q question, s Step) object {
 	case stepDelegate:
 		return function("collaboration", "spawn_agent", Args{"task_name": "part" + q.id, "message": s.text, "fork_turns": "none"})
 	case stepAwaitDelegate:
-		return function("collaboration", "wait_agent", Args{"timeout_ms": patience.Milliseconds()})
+		return function("collaboration", "wait_agent", Args{"timeout_ms": waitLimit.Milliseconds()})
 	default:
 		return function("", s.name, s.arguments())
 	}

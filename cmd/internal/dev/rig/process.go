@@ -75,8 +75,8 @@ func (p *Process) Wait() *Process {
 	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(patience):
-		p.t.Fatalf("still running after %s: %s", patience, p)
+	case <-time.After(waitLimit):
+		p.t.Fatalf("still running after %s: %s", waitLimit, p)
 	}
 	return p
 }
@@ -99,7 +99,7 @@ func (p *Process) Must() string {
 // AwaitOutput returns once the process has printed text, and fails the test if it exits without doing so.
 func (p *Process) AwaitOutput(text string) {
 	p.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(waitLimit)
 	for exited := false; !strings.Contains(p.Stdout(), text); {
 		if exited {
 			p.t.Fatalf("exited without printing %q: %s", text, p)
@@ -108,7 +108,7 @@ func (p *Process) AwaitOutput(text string) {
 		case <-p.done:
 			exited = true
 		case <-deadline:
-			p.t.Fatalf("has not printed %q after %s: %s", text, patience, p)
+			p.t.Fatalf("has not printed %q after %s: %s", text, waitLimit, p)
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
@@ -121,8 +121,8 @@ func (p *Process) AwaitHang(script *Script) {
 	case <-script.Hanging():
 	case <-p.done:
 		p.t.Fatalf("exited before it reached a Hang step: %s", p)
-	case <-time.After(patience):
-		p.t.Fatalf("has not reached a Hang step after %s: %s", patience, p)
+	case <-time.After(waitLimit):
+		p.t.Fatalf("has not reached a Hang step after %s: %s", waitLimit, p)
 	}
 }
 

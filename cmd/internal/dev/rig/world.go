@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait. It is long because no test may depend on the machine's speed.
-const patience = 5 * time.Minute
+// waitLimit bounds every wait. It is long because no test may depend on the machine's speed.
+const waitLimit = 5 * time.Minute
 
 // clientPrograms is where Main installed the clients.
 var clientPrograms string
@@ -140,7 +140,7 @@ func (w *World) File(path string) string {
 func (w *World) Eventually(check func() error) {
 	w.t.Helper()
 	err := check()
-	for deadline := time.Now().Add(patience / 5); err != nil && time.Now().Before(deadline); err = check() {
+	for deadline := time.Now().Add(waitLimit / 5); err != nil && time.Now().Before(deadline); err = check() {
 		time.Sleep(200 * time.Millisecond)
 	}
 	w.check(err)

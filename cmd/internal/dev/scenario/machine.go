@@ -26,7 +26,7 @@ func NewMachine(t testing.TB, bin string) *Machine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sandbox.Bin, sandbox.Env = bin, append(sandbox.Env, "USER=dev", "HARNESS_HOOK_WAIT="+patience)
+	sandbox.Bin, sandbox.Env = bin, append(sandbox.Env, "USER=dev", "HARNESS_HOOK_WAIT="+hookWait)
 	t.Cleanup(func() {
 		if err := sandbox.Close(); err != nil {
 			t.Error(err)

@@ -38,8 +38,8 @@ import (
 	"github.com/harness/harness/ingest/wire"
 )
 
-// patience keeps a busy test machine from sending hooks to the spool.
-const patience = "60s"
+// hookWait keeps a busy test machine from sending hooks to the spool.
+const hookWait = "60s"
 
 // world is the state of one script.
 type world struct {
@@ -86,7 +86,7 @@ func setUp(env *testscript.Env, bin string) error {
 	env.Cd = project
 	for name, value := range map[string]string{
 		"PATH": bin + string(os.PathListSeparator) + env.Getenv("PATH"), "BIN": bin, "HOME": userHome, "USER": "dev", "TZ": "UTC",
-		"HARNESS_HOOK_WAIT": patience, "HARNESS_SAMPLES": os.Getenv("HARNESS_SAMPLES"), "GIT_CONFIG_NOSYSTEM": "1",
+		"HARNESS_HOOK_WAIT": hookWait, "HARNESS_SAMPLES": os.Getenv("HARNESS_SAMPLES"), "GIT_CONFIG_NOSYSTEM": "1",
 		"HARNESS_NEW_GIT": os.Getenv("HARNESS_NEW_GIT"),
 		"GIT_AUTHOR_NAME": "dev", "GIT_AUTHOR_EMAIL": "dev@example.test", "GIT_COMMITTER_NAME": "dev", "GIT_COMMITTER_EMAIL": "dev@example.test",
 	} {
