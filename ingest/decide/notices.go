@@ -49,7 +49,7 @@ func tellRemoteEdit(c *Case) Opinion {
 	var edits []string
 	var notes []schema.Note
 	for _, file := range e.Facts.Tool.Files {
-		for _, holder := range presence.Holders(c.Views, e.Project, file.Path, e.Recorded) {
+		for _, holder := range presence.Holders(c.Views, e.WorktreeProject(), file.Path, e.Recorded) {
 			if holder.Origin == e.Origin || presence.Warned(c.Views, e, holder.Mark(file.Path)) {
 				continue
 			}

@@ -50,7 +50,7 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 	rules := r.policyHere(ctx)
 	summary := Summary{
 		Origin: r.Origin, Halted: describeError(r.Pipeline.Halted()),
-		Project: here.Checkout.Name, Mode: string(rules.Mode), Paused: rules.Flags.Paused,
+		Project: r.nameOf(here), Mode: string(rules.Mode), Paused: rules.Flags.Paused,
 		Sessions: presence.Live(r.Views, r.Now), Windows: spend.Windows(r.Views, r.Now), Legend: r.legend(),
 	}
 	summary.Findings = stagnation.Stuck(r.Views, r.Now)
