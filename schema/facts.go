@@ -41,6 +41,7 @@ type Facts struct {
 	ContinuityFacts
 	RunFacts
 	SyncFacts
+	SnapshotFacts
 }
 
 // Agent identifies a subagent.
