@@ -35,11 +35,11 @@ type Lifecycle struct {
 	Cause string `msgpack:"cause,omitempty" json:"cause,omitempty"`
 	// Parent is the provider's id of the session that this one was forked from.
 	Parent string `msgpack:"parent,omitempty" json:"parent,omitempty"`
-	// Continued marks a stop that follows a refused stop.
+	// Continued is set for a stop that follows a refused stop.
 	Continued bool `msgpack:"continued,omitempty" json:"continued,omitempty"`
-	// Background marks a stop while background tasks still run.
+	// Background is set for a stop while background tasks still run.
 	Background bool `msgpack:"background,omitempty" json:"background,omitempty"`
-	// Machine marks a prompt that the client wrote, not the operator.
+	// Machine is set for a prompt that the client wrote, not the operator.
 	Machine bool `msgpack:"machine,omitempty" json:"machine,omitempty"`
 	// CallsEnded says that none of the agent's tool calls is still open: each has finished or was refused.
 	CallsEnded bool `msgpack:"calls_ended,omitempty" json:"calls_ended,omitempty"`
@@ -120,7 +120,7 @@ type Spawn struct {
 	Effort string `msgpack:"effort,omitempty" json:"effort,omitempty"`
 }
 
-// Before is the kind of event that announces a call of this class.
+// Before is the kind of event that comes before a call of this class.
 func (c ToolClass) Before() Kind {
 	switch c {
 	case ToolShell:

@@ -176,7 +176,7 @@ type Evidence struct {
 	Outdated string `msgpack:"outdated,omitempty" json:"outdated,omitempty"`
 }
 
-// Declaration is what an agent announced in lines of its answer.
+// Declaration is what an agent declared in lines of its answer.
 type Declaration struct {
 	// Plan holds the paths and globs of a new plan.
 	Plan []string `msgpack:"plan,omitempty" json:"plan,omitempty"`

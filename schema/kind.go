@@ -107,7 +107,7 @@ const (
 	TextForgotten Kind = "text.forgotten"
 )
 
-// BeforeAction reports whether the kind announces a tool call that can still be refused.
+// BeforeAction reports whether the kind reports a tool call that can still be refused.
 func (k Kind) BeforeAction() bool {
 	return k == ToolBefore || k == ShellBefore || k == MCPBefore || k == ReadBefore
 }
