@@ -103,6 +103,10 @@ linters:
           files: ["!${base-path}/schema/plaintext/**", "!$test"]
           deny:
             - { pkg: golang.org/x/text/encoding, desc: only schema/plaintext decodes text }
+        observe:
+          files: ["${base-path}/ingest/observe/**", "!$test"]
+          deny:
+            - { pkg: github.com/harness/harness/ingest/decide, desc: "observe first, then decide" }
         intake:
           files: ["${base-path}/ingest/intake/**", "!$test"]
           deny:

@@ -53,7 +53,8 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	}
 	// Nothing is written into the user's repository until the event that caused it is in the log.
 	lessons.write()
-	answer := HookAnswer{Op: wire.OpReply, Body: call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning), Transcript: call.Transcript()}
+	reply := call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning)
+	answer := HookAnswer{Op: wire.OpReply, Body: reply, Transcript: call.Transcript()}
 	if e.Kind == schema.PermissionWait {
 		answer.Prompt, answer.Command = e, command
 	}

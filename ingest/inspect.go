@@ -56,7 +56,8 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 			return
 		}
 		needs := decide.NeedsOf(o.Policy, views, e)
-		if listing = p.planFor(views, o, &needs); needs.Any() {
+		listing = p.planFor(views, o, &needs)
+		if needs.Any() {
 			// It shares the views' slices, so it is encoded while they hold still.
 			plan, _ = schema.Marshal(listing)
 		}

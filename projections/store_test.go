@@ -94,7 +94,8 @@ func TestScansMergeUnflushedChangesLikeAMap(t *testing.T) {
 				for key, value := range notes.ScanBack(store, prefix) {
 					backward = slices.Insert(backward, 0, key+"="+value)
 				}
-				if got, _ := notes.Get(store, prefix); got != model[prefix] || !slices.Equal(forward, want) || !slices.Equal(backward, want) {
+				got, _ := notes.Get(store, prefix)
+				if got != model[prefix] || !slices.Equal(forward, want) || !slices.Equal(backward, want) {
 					rt.Fatalf("get %q, forward %q, backward %q; want %q and %q", got, forward, backward, model[prefix], want)
 				}
 			},

@@ -58,8 +58,9 @@ func judgeCostAlert(c *Case) Opinion {
 	if sum.Cost < amount {
 		return Opinion{}
 	}
-	return budgetWarning("budget-alert", warningID, fmt.Sprintf("harness: this session has cost %s so far%s. This is a notice, not a limit.",
-		sum.Cost, budgets.Standing{Unpriced: sum.Unpriced}.Caveat()))
+	text := fmt.Sprintf("harness: this session has cost %s so far%s. This is a notice, not a limit.",
+		sum.Cost, budgets.Standing{Unpriced: sum.Unpriced}.Caveat())
+	return budgetWarning("budget-alert", warningID, text)
 }
 
 // canWarn saves a warning for an event that can carry it, and gives it once.

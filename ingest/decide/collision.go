@@ -28,7 +28,8 @@ func collision(c *Case) Opinion {
 			}
 			ago := strconv.Itoa(int(c.Event.Recorded.Sub(holder.At) / time.Minute))
 			held = append(held, floor.Quote(file.Path)+" ("+sessionLabel(holder.Provider, holder.Name)+", "+ago+" min ago)")
-			notes = append(notes, schema.Note{Rule: editCollision, Name: guards.CollidedNote, Value: guards.Collision(holder.Session, file.Path)})
+			collided := guards.Collision(holder.Session, file.Path)
+			notes = append(notes, schema.Note{Rule: editCollision, Name: guards.CollidedNote, Value: collided})
 		}
 	}
 	if held == nil {
@@ -73,8 +74,9 @@ func overwritten(c *Case) Opinion {
 	}
 	return Opinion{
 		Verdict: schema.Context,
-		Text:    "harness: another session has written to what you were editing: " + strings.Join(writes, ", ") + ". Read it again before you go on.",
-		Notes:   []schema.Note{{Rule: editCollision, Name: guards.OverwritesToldNote}},
+		Text: "harness: another session has written to what you were editing: " + strings.Join(writes, ", ") +
+			". Read it again before you go on.",
+		Notes: []schema.Note{{Rule: editCollision, Name: guards.OverwritesToldNote}},
 	}
 }
 

@@ -75,7 +75,9 @@ func (f *fleet) hook(session string, kind schema.Kind, detail string) string {
 
 func (f *fleet) report(source schema.Source, session string, kind schema.Kind, detail string) string {
 	origin, name, _ := strings.Cut(session, "/")
-	e := &schema.Event{Header: schema.Header{Kind: kind, Source: source, Provider: schema.Claude, Project: "shop", Worktree: origin + "-shop", Session: name}}
+	e := &schema.Event{Header: schema.Header{
+		Kind: kind, Source: source, Provider: schema.Claude, Project: "shop", Worktree: origin + "-shop", Session: name,
+	}}
 	e.Facts.SessionName, e.Facts.Git = name, &schema.Git{Branch: "main", Head: "c0ffee"}
 	switch kind {
 	case schema.PromptSubmit:
@@ -230,7 +232,8 @@ func TestContinuityViewsConvergeInAnyOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		sum, err := snapshot.Digest()
-		if faults := projections.Faults(snapshot, []projections.View{sessions.View, presence.View, stagnation.View, handoff.View}); len(faults) > 0 {
+		faults := projections.Faults(snapshot, []projections.View{sessions.View, presence.View, stagnation.View, handoff.View})
+		if len(faults) > 0 {
 			t.Fatal(faults)
 		}
 		if err = cmp.Or(err, snapshot.Close()); err != nil {

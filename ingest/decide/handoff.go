@@ -49,9 +49,6 @@ func tellBranch(c *Case) Opinion {
 }
 
 func tellHandoff(c *Case) Opinion {
-	if !c.Policy.Handoff.Enabled {
-		return Opinion{}
-	}
 	telling := handoff.Tell(c.Views, c.Event)
 	opinion := Opinion{Notes: telling.Notes, Sources: handoff.SortedRefs(telling.Read)}
 	for i := range opinion.Notes {

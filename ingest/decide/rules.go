@@ -155,6 +155,7 @@ var table = slices.Concat(
 		},
 		{
 			ID: handoffRule, Switch: "handoff.enabled", On: promptOrResult, Judge: tellHandoff,
+			Enabled: func(p *policy.Policy) bool { return p.Handoff.Enabled },
 			Summary: "Tells a session of unfinished work, of work that its prompt asks for, and of its own after compaction or a resume.",
 		},
 		{

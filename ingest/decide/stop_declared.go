@@ -52,7 +52,8 @@ func judgePlan(c *Case) objection {
 	if o.count = len(o.findings); o.count == 0 {
 		// Earlier files are listed only when all of the turn's own are.
 		if seen.More > 0 && len(seen.Earlier) == 0 {
-			o.unverified = fmt.Sprintf("harness held only the first %d changed files to the plan; %d more changed.", len(seen.Changed), seen.More)
+			o.unverified = fmt.Sprintf("harness held only the first %d changed files to the plan; %d more changed.",
+				len(seen.Changed), seen.More)
 		}
 		return o
 	}
@@ -102,8 +103,9 @@ func judgeShip(c *Case) objection {
 	}
 	verdict := path.Join(settings.EvidenceDir, "<run>", "90-verdict.txt")
 	o := objection{
-		category: categoryEvidence, blocked: "runtime files changed (" + someOf(runtime) + "), and " + fault + ".", tried: "looked for " + verdict,
-		need: "Check the change as it now stands, keep the evidence, and if it works write PASS into " + verdict + ".",
+		category: categoryEvidence, blocked: "runtime files changed (" + someOf(runtime) + "), and " + fault + ".",
+		tried: "looked for " + verdict,
+		need:  "Check the change as it now stands, keep the evidence, and if it works write PASS into " + verdict + ".",
 	}
 	if c.Event.Kind == schema.Stop {
 		o.need += " " + withdrawClaim
@@ -113,9 +115,11 @@ func judgeShip(c *Case) objection {
 
 func isRuntime(settings *policy.ShipGate, file string) bool {
 	name := path.Base(file)
-	isImage := name == "Dockerfile" || name == "Containerfile" || strings.HasPrefix(name, "Dockerfile.") || strings.HasSuffix(name, ".Dockerfile")
+	isImage := name == "Dockerfile" || name == "Containerfile" ||
+		strings.HasPrefix(name, "Dockerfile.") || strings.HasSuffix(name, ".Dockerfile")
+	isExcludedDir := func(dir string) bool { return slices.Contains(settings.RuntimePathExcludes, dir) }
 	excluded := policy.Under(file, settings.RuntimePathExcludes) ||
-		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(settings.RuntimePathExcludes, dir) })
+		slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isExcludedDir)
 	return !excluded && (isImage || policy.Under(file, settings.RuntimePathPrefixes))
 }
 

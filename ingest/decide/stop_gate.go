@@ -56,7 +56,8 @@ func (c *Case) judgeGate(name string) objection {
 		if advisory {
 			return objection{}
 		}
-		return objection{category: categoryVerification, unverified: "harness: the " + name + " gate still fails, though this turn changed no code."}
+		note := "harness: the " + name + " gate still fails, though this turn changed no code."
+		return objection{category: categoryVerification, unverified: note}
 	}
 	o := c.failedGate(&run, &report, last)
 	o.warns = advisory
@@ -136,11 +137,14 @@ func holderName(h *schema.LockHolder) string {
 // misconfigured sends the agent back only the first time, since it may have caused the fault but cannot change the policy.
 func misconfigured(run *schema.GateRun, report *schema.GateReport, first bool) objection {
 	o := objection{category: categoryConfig}
-	o.unverified = fmt.Sprintf("harness could not verify this turn: the %s gate (%s) gave no verdict, as %s.", run.Name, commandLine(report.Argv), WhyNoVerdict(run))
+	o.unverified = fmt.Sprintf("harness could not verify this turn: the %s gate (%s) gave no verdict, as %s.",
+		run.Name, commandLine(report.Argv), WhyNoVerdict(run))
 	if first {
-		o.blocked = fmt.Sprintf("the %s gate gave no verdict, as %s. This is a fault of configuration, and says nothing about the code.", run.Name, WhyNoVerdict(run))
+		o.blocked = fmt.Sprintf("the %s gate gave no verdict, as %s. This is a fault of configuration, and says nothing about the code.",
+			run.Name, WhyNoVerdict(run))
 		o.tried, o.output = commandLine(report.Argv), report.Output
-		o.need = "If your own change caused this (a loop that never ends, a removed script, a dependency not installed), undo or complete it. " +
+		o.need = "If your own change caused this (a loop that never ends, a removed script, a dependency not installed), " +
+			"undo or complete it. " +
 			"Otherwise edit nothing: tell the operator that the work is not verified, and stop again."
 	}
 	return o
@@ -168,7 +172,8 @@ func (c *Case) failedGate(run *schema.GateRun, report *schema.GateReport, last t
 		need = append(need, c.steps(&o)...)
 	}
 	if mended := turns.Mended(c.Views, c.Event.Origin, c.Event.Project, run.Fingerprint); len(mended) > 0 {
-		need = append(need, "History, not an order: when this failure last went away, these files had changed: "+strings.Join(mended, ", ")+".")
+		need = append(need, "History, not an order: when this failure last went away, these files had changed: "+
+			strings.Join(mended, ", ")+".")
 	}
 	if last.Failures >= 2 && len(run.ScopeVars) > 0 {
 		need = append(need, "The gate inherits "+strings.Join(run.ScopeVars, ", ")+
@@ -208,7 +213,8 @@ func (c *Case) steps(o *objection) []string {
 func commandLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {
-		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil && !strings.HasPrefix(word, "-") || err == nil && strings.ContainsAny(word, " '\"$") {
+		isPlainOption := strings.HasPrefix(word, "-") && !strings.ContainsAny(word, " '\"$")
+		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil && !isPlainOption {
 			words[i] = quoted
 		}
 	}

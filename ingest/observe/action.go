@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/projections/guards"
@@ -171,9 +170,15 @@ func result(_ context.Context, o *Observation) {
 		}
 		o.Rewrites = append(o.Rewrites, func(text string) string { return o.Secrets.Output(text, entropy) })
 	}
-	if o.Policy.UntrustedContent.Mode == "enforce" && decide.FromOutside(o.Policy, e) {
+	if untrusted := &o.Policy.UntrustedContent; untrusted.Enabled && untrusted.Mode == "enforce" && o.fromOutside() {
 		// Masking comes first: half a secret would no longer be recognised.
 		masked := o.Secrets.Stored(e.Text.Output)
 		e.Text.Untrusted = strings.ToValidUTF8(masked[max(0, len(masked)-guards.UntrustedBytes):], "")
 	}
+}
+
+// fromOutside reports whether the tool's result is content that somebody else wrote.
+func (o *Observation) fromOutside() bool {
+	settings := &o.Policy.UntrustedContent
+	return floor.FromOutside(o.Event, settings.ExtraTools, settings.ExtraCommandPatterns)
 }

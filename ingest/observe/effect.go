@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/ingest/observe/check"
 	"github.com/harness/harness/schema"
-	"github.com/harness/harness/schema/policy"
 	"github.com/harness/harness/schema/shell"
 )
 
@@ -44,9 +42,7 @@ func toolEffect(_ context.Context, o *Observation) {
 		return
 	}
 	// Memory is quarantined whether or not the agent is warned of such content.
-	watching := policy.Policy{Config: policy.Config{UntrustedContent: o.Policy.UntrustedContent}}
-	watching.UntrustedContent.Enabled = true
-	if own := script == nil && len(requests) > 0; !e.Imported() && !own && decide.FromOutside(&watching, e) {
+	if own := script == nil && len(requests) > 0; !e.Imported() && !own && o.fromOutside() {
 		o.effect().Outside = true
 	}
 	if script == nil {
