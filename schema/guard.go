@@ -57,10 +57,28 @@ type Site struct {
 	Links []Link `msgpack:"links,omitempty" json:"links,omitempty"`
 	// Folders are those of its paths that are named like a secret, but are directories.
 	Folders []string `msgpack:"folders,omitempty" json:"folders,omitempty"`
+	// Worktrees are the project's other worktrees. They are looked up when an action destroys something outside this one.
+	Worktrees []string `msgpack:"worktrees,omitempty" json:"worktrees,omitempty"`
+	// Branch is the one checked out, and DefaultBranches are those of the remotes. Both are looked up for a push.
+	Branch          string   `msgpack:"branch,omitempty" json:"branch,omitempty"`
+	DefaultBranches []string `msgpack:"default_branches,omitempty" json:"default_branches,omitempty"`
+	// Hookless are the clients' settings files that register none of harness's hooks. They are looked up when an action changes one.
+	Hookless []string `msgpack:"hookless,omitempty" json:"hookless,omitempty"`
+	// Hooks says what the text of such an action does to the hooks, where that can be told.
+	Hooks HookChange `msgpack:"hooks,omitempty" json:"hooks,omitempty"`
 	// Ruling is what the floor found before secrets were masked. It is kept
 	// only when the masked record would be judged differently.
 	Ruling *Ruling `msgpack:"ruling,omitempty" json:"ruling,omitempty"`
 }
+
+// HookChange is what a change of a client's settings does to harness's hooks.
+type HookChange string
+
+// The changes that can be told from an action's text.
+const (
+	HooksKept    HookChange = "kept"
+	HooksDropped HookChange = "dropped"
+)
 
 // Ruling is the floor's objection to an action. The zero Ruling is none.
 type Ruling struct {

@@ -5,6 +5,8 @@
 package floor
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -27,23 +29,42 @@ const (
 // Finding is the floor's objection to an action. The zero Finding is none.
 type Finding = schema.Ruling
 
-// Judge returns the floor's first objection to a shell command, which may be
-// nil, or to the targets of a file tool.
+// Judge returns the floor's strictest objection to a shell command, which may be
+// nil, or to the targets of a file tool. That is its first denial, or else its first question.
 func Judge(script *shell.Script, site *schema.Site) Finding {
-	if site == nil {
-		return Finding{}
-	}
-	if site.Ruling != nil {
-		return *site.Ruling
-	}
-	s := survey(site)
-	for _, target := range site.Targets {
-		if finding := s.judgeTarget(target); finding.Rule != "" {
+	var question Finding
+	for finding := range Findings(script, site) {
+		if finding.Verdict == schema.Deny {
 			return finding
+		}
+		question = cmp.Or(question, finding)
+	}
+	return question
+}
+
+// Findings yields every objection to an action, in the order of its targets and commands.
+func Findings(script *shell.Script, site *schema.Site) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		report := func(finding Finding) bool { return finding.Rule == "" || yield(finding) }
+		switch {
+		case site == nil:
+		case site.Ruling != nil:
+			report(*site.Ruling)
+		default:
+			survey(site).judge(script, report)
+		}
+	}
+}
+
+// judge reports what each rule finds, until report returns false.
+func (s *site) judge(script *shell.Script, report func(Finding) bool) {
+	for _, target := range s.recorded.Targets {
+		if !report(s.judgeTarget(target)) {
+			return
 		}
 	}
 	if script == nil {
-		return Finding{}
+		return
 	}
 	rules := []func(command) Finding{
 		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess,
@@ -52,19 +73,22 @@ func Judge(script *shell.Script, site *schema.Site) Finding {
 	for i := range script.Commands {
 		c := command{&script.Commands[i], script.DirOf(&script.Commands[i])}
 		for _, rule := range rules {
-			if finding := rule(c); finding.Rule != "" {
-				return finding
+			if !report(rule(c)) {
+				return
 			}
 		}
 	}
-	if script.Suspect != "" {
-		return Finding{
-			Rule: UnprovableDestruction, Verdict: schema.Ask,
-			Evidence: "Part of this command cannot be parsed, and that part holds " + Quote(script.Suspect) + ".",
-			Route:    "Fix its quoting, or split it into simpler commands.",
-		}
+	report(unread(script))
+}
+
+// unread asks about the part of a command that no rule could judge.
+func unread(script *shell.Script) Finding {
+	if script.Suspect == "" {
+		return Finding{}
 	}
-	return Finding{}
+	return ask(UnprovableDestruction,
+		"Part of this command cannot be parsed, and that part holds "+Quote(script.Suspect)+".",
+		"Fix its quoting, or split it into simpler commands.")
 }
 
 func (s *site) judgeTarget(target schema.Target) Finding {
@@ -72,15 +96,14 @@ func (s *site) judgeTarget(target schema.Target) Finding {
 	if !target.Writes && strings.ContainsAny(target.Path, "*?") {
 		path.State = shell.Glob
 	}
+	var finding Finding
 	if target.Writes {
-		if finding := s.protect(path, "This would change", false); finding.Rule != "" {
-			return finding
-		}
+		finding = s.protect(path, "This would change", false)
 	}
 	if target.Shows && s.isSecret(path) {
-		return secretShown("This", path)
+		finding = stricter(finding, secretShown("This", path))
 	}
-	return Finding{}
+	return finding
 }
 
 // command is a command with the directory that it runs in.
@@ -112,6 +135,19 @@ func (c command) git() (string, command) {
 
 func deny(rule, evidence, route string) Finding {
 	return Finding{Rule: rule, Verdict: schema.Deny, Evidence: evidence, Route: route}
+}
+
+// ask leaves the decision to the operator. Its evidence says what would be lost.
+func ask(rule, evidence, route string) Finding {
+	return Finding{Rule: rule, Verdict: schema.Ask, Evidence: evidence, Route: route}
+}
+
+// stricter returns the stricter of two findings, and the first of two that are equally strict.
+func stricter(first, second Finding) Finding {
+	if first.Verdict != schema.Deny && second.Verdict == schema.Deny {
+		return second
+	}
+	return cmp.Or(first, second)
 }
 
 // Quote sets a path or a command in a sentence, cut short if it is long.
