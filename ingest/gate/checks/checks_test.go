@@ -31,8 +31,9 @@ func tree(t *testing.T, old, added files) *checks.Tree {
 			t.Fatal(err)
 		}
 	}
+	changed := slices.Sorted(maps.Keys(added))
 	return &checks.Tree{
-		Root: root, Changed: slices.Sorted(maps.Keys(added)), Files: slices.Sorted(maps.Keys(all)),
+		Root: root, Differing: changed, Changed: changed, Files: slices.Sorted(maps.Keys(all)),
 		Added:  func(string, int) bool { return true },
 		Before: func(path string) []byte { return []byte(old[path]) },
 	}

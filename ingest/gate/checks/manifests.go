@@ -129,7 +129,10 @@ func addTable(deps map[string]dependency, table gjson.Result) {
 func readPyproject(text string) (map[string]dependency, error) {
 	document, err := parseTOML(text)
 	deps := map[string]dependency{}
-	for _, lists := range []string{"project.dependencies", "project.optional-dependencies.@values.@flatten", "dependency-groups.@values.@flatten", "tool.uv.dev-dependencies"} {
+	for _, lists := range []string{
+		"project.dependencies", "project.optional-dependencies.@values.@flatten",
+		"dependency-groups.@values.@flatten", "tool.uv.dev-dependencies",
+	} {
 		for _, line := range document.Get(lists).Array() {
 			if line.Type == gjson.String {
 				addRequirement(deps, line.Str)

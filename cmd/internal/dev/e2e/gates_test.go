@@ -71,7 +71,8 @@ func TestAnAgentThatNeverMendsItIsLetGoAndLeavesALesson(t *testing.T) {
 			t.Errorf("the handoff has no blocker:\n%s", handoff)
 		}
 
-		later := w.Run(rig.Codex, "Finish add", rig.Say("It looks done."), rig.Edit("calc.js", gatesBroken, gatesMended), rig.Say("Mended."))
+		later := w.Run(rig.Codex, "Finish add", rig.Write("notes.txt", "another guess\n"), rig.Say("It looks done."),
+			rig.Edit("calc.js", gatesBroken, gatesMended), rig.Say("Mended."))
 		if !later.Requests().Mention("A session was stuck on the test gate") {
 			t.Error("a later session is not shown the lesson")
 		}
