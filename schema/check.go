@@ -63,7 +63,7 @@ func (c Check) Covers(other Check) bool {
 		return true
 	}
 	// These tools compile what they test.
-	compiles := c.Kind == CheckTest && other.Kind == CheckBuild && c.Tool == other.Tool && shell.Listed("go cargo dotnet gradle maven", c.Tool)
+	compiles := c.Kind == CheckTest && other.Kind == CheckBuild && c.Tool == other.Tool && shell.Listed("go cargo dotnet", c.Tool)
 	switch {
 	case len(other.Scope) == 0, c.Kind != other.Kind && !compiles:
 		return false

@@ -30,9 +30,12 @@ func weight(line string) int {
 	lower := strings.ToLower(line)
 	begins := func(start string) bool { return strings.HasPrefix(lower, start) }
 	switch {
-	case line == "" || lower == "failures" || slices.ContainsFunc(calm, begins) || strings.HasSuffix(lower, " ok") || strings.Contains(line, " PASSED"):
+	case line == "" || lower == "failures" || slices.ContainsFunc(calm, begins):
 		return 0
-	case strings.Contains(line, " ") && slices.ContainsFunc(verdicts, begins), strings.HasSuffix(line, " FAILED"), diagnostic().MatchString(line):
+	case strings.HasSuffix(lower, " ok") || strings.Contains(line, " PASSED"):
+		return 0
+	case strings.Contains(line, " ") && slices.ContainsFunc(verdicts, begins), strings.HasSuffix(line, " FAILED"),
+		diagnostic().MatchString(line):
 		return 3
 	case slices.ContainsFunc(alarms, func(word string) bool { return strings.Contains(lower, word) }):
 		return 2

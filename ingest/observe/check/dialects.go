@@ -78,7 +78,10 @@ func testDialects() []*dialect {
 	const test = schema.CheckTest
 	return []*dialect{
 		{name: "go-test", kind: test, tool: "go", lines: lines{
-			fails:      {`\s*--- FAIL: `, `FAIL$`, `FAIL\s+\S+\s+(?:[\d.]+s$|\[)`, `panic: test timed out`, `DONE \d+ tests.*, <n> (?:failure|error)`},
+			fails: {
+				`\s*--- FAIL: `, `FAIL$`, `FAIL\s+\S+\s+(?:[\d.]+s$|\[)`, `panic: test timed out`,
+				`DONE \d+ tests.*, <n> (?:failure|error)`,
+			},
 			passesAll:  {`DONE <n> tests(?:, \d+ skipped)? in `},
 			passesPart: {`ok\s+\S+\s+(?:[\d.]+s|\(cached\))`},
 			goesOn:     {`=== RUN `},
@@ -98,7 +101,8 @@ func testDialects() []*dialect {
 		{name: "vitest", kind: test, tool: "vitest", lines: lines{
 			fails: {
 				`\s*(?:Test Files|Tests) +<n> failed`, `\s*Errors +<n> errors?$`, `\s*FAIL +.*\.[cm]?[jt]sx? (?:>|\[) `,
-				`⎯+ (?:Failed (?:Tests|Suites)|Unhandled Error|Startup Error)`, `ERROR: Coverage for `, `No test files found, exiting with code 1`,
+				`⎯+ (?:Failed (?:Tests|Suites)|Unhandled Error|Startup Error)`, `ERROR: Coverage for `,
+				`No test files found, exiting with code 1`,
 			},
 			passesAll: {`\s*Test Files +<n> passed`},
 		}},
@@ -122,7 +126,8 @@ func testDialects() []*dialect {
 		{name: "pytest", kind: test, tool: "pytest", lines: lines{
 			fails: {
 				`(?:=+ )?(?:\d+ \w+, )*<n> (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+ ?s`, `(?:FAILED|ERROR) \S+\.py(?:::| - |$)`,
-				`=+ (?:FAILURES|ERRORS) =+$`, `\S+\.py::\S+ (?:FAILED|ERROR)\b`, `FAIL Required test coverage`, `ImportError while loading conftest`,
+				`=+ (?:FAILURES|ERRORS) =+$`, `\S+\.py::\S+ (?:FAILED|ERROR)\b`,
+				`FAIL Required test coverage`, `ImportError while loading conftest`,
 			},
 			doubts:    {`!+ .*(?:Interrupt|Exit)`},
 			passesAll: {`(?:=+ )?<n> passed(?:, \d+ [\w ]+)* in [\d.]+ ?s`},
@@ -133,7 +138,8 @@ func testDialects() []*dialect {
 		{name: "unittest-ok", kind: test, direct: true, lines: lines{passesAll: {`OK(?: \((?:skipped|expected failures)=.*\))?$`}}},
 		{name: "cargo-test", kind: test, tool: "cargo", lines: lines{
 			fails: {
-				`test result: FAILED`, `test \S+ .*\.\.\. FAILED$`, `error: (?:test|doctest|test run) failed`, `error: <n> targets? failed`,
+				`test result: FAILED`, `test \S+ .*\.\.\. FAILED$`,
+				`error: (?:test|doctest|test run) failed`, `error: <n> targets? failed`,
 				`\s*Summary \[.*\] .* <n> (?:failed|timed out)`,
 			},
 			passesAll:  {`\s*Summary \[.*\] <n> tests? run: <n> passed`},
@@ -145,7 +151,10 @@ func testDialects() []*dialect {
 			passesAll: {`(?:\d+:\d\d \+\d+(?: ~\d+)?: )?All (?:other )?tests passed!$`},
 		}},
 		{name: "dotnet-test", kind: test, tool: "dotnet", lines: lines{
-			fails:      {`Failed! +- Failed:`, `Test Run (?:Failed|Aborted)`, `Test summary: total: \d+[,;] failed: <n>`, `Test run summary: Failed`},
+			fails: {
+				`Failed! +- Failed:`, `Test Run (?:Failed|Aborted)`,
+				`Test summary: total: \d+[,;] failed: <n>`, `Test run summary: Failed`,
+			},
 			passesAll:  {`Test summary: total: <n>[,;] failed: 0`, `Test run summary: Passed`},
 			passesPart: {`Passed! +- Failed: +0,`, `Test Run Successful`},
 		}},
@@ -192,7 +201,8 @@ func analysisDialects() []*dialect {
 		}},
 		{name: "biome", kind: lint, tool: "biome", lines: lines{
 			fails: {
-				`\s*× Some (?:errors|warnings) were emitted`, `\s*× (?:Formatter would have printed|The imports and exports are not sorted)`,
+				`\s*× Some (?:errors|warnings) were emitted`,
+				`\s*× (?:Formatter would have printed|The imports and exports are not sorted)`,
 				`.*\S+\.\w+ (?:format|parse) ━━`,
 			},
 			passesPart: {`Checked <n> files? in \S+ (?:No fixes (?:applied|needed)|Fixed \d+ files?)\.`},
@@ -219,7 +229,10 @@ func analysisDialects() []*dialect {
 			passesAll: {`Success: no issues found`},
 		}},
 		{name: "pyright", kind: types, lines: lines{ // and svelte-check
-			fails:     {`<n> errors?, \d+ warnings?, \d+ (?:information|note)`, `svelte-check found <n> errors?`, `Found <n> diagnostics?$`},
+			fails: {
+				`<n> errors?, \d+ warnings?, \d+ (?:information|note)`,
+				`svelte-check found <n> errors?`, `Found <n> diagnostics?$`,
+			},
 			passesAll: {`0 errors, \d+ warnings?, \d+ (?:information|note)`, `svelte-check found 0 errors`},
 		}},
 		{name: "dart-analyze", kind: lint, tool: "dart", lines: lines{
@@ -260,14 +273,16 @@ func buildDialects() []*dialect {
 		}},
 		{name: "compiler", kind: build, lines: lines{ // C, Swift, Java, Kotlin and C#
 			fails: {
-				`\S+\.\w+:\d+(?::\d+)?: (?:fatal )?error: `, `e: \S+\.kts?:`, `.*: error [A-Z]{2,6}\d{4}: `, `Build FAILED\.`, `Build failed with `,
+				`\S+\.\w+:\d+(?::\d+)?: (?:fatal )?error: `, `e: \S+\.kts?:`, `.*: error [A-Z]{2,6}\d{4}: `,
+				`Build FAILED\.`, `Build failed with `,
 				`\*\* BUILD FAILED \*\*`, `ninja: build stopped`,
 			},
 			passesAll: {`Build succeeded`, `\s+0 Error\(s\)$`, `Build complete!`, `\*\* BUILD SUCCEEDED \*\*`},
 		}},
 		{name: "bundler", kind: build, lines: lines{ // Vite, Next.js, webpack, esbuild, tsup, Docusaurus, Astro and Flutter
 			fails: {
-				`error during build:`, `[✗x] Build failed in `, `Failed to compile\.`, `> Build (?:error occurred|failed because)`, `Type error: `,
+				`error during build:`, `[✗x] Build failed in `, `Failed to compile\.`,
+				`> Build (?:error occurred|failed because)`, `Type error: `,
 				`webpack .*compiled with <n> errors?`, `✘ \[ERROR\] `, `\[ERROR\] Error: Unable to build`, `DTS Build error`,
 			},
 			passesPart: {
@@ -278,17 +293,24 @@ func buildDialects() []*dialect {
 			goesOn: {`DTS Build start`, `vite v\S+ building `},
 		}},
 		{name: "jvm", runner: true, lines: lines{ // Gradle and Maven
-			fails:     {`BUILD FAILED`, `FAILURE: Build failed`, `\[INFO\] BUILD FAILURE`, `\[ERROR\] (?:Failed to execute goal|Tests run:|.*\[Help 1\])`},
+			fails: {
+				`BUILD FAILED`, `FAILURE: Build failed`, `\[INFO\] BUILD FAILURE`,
+				`\[ERROR\] (?:Failed to execute goal|Tests run:|.*\[Help 1\])`,
+			},
 			passesAll: {`BUILD SUCCESSFUL`, `\[INFO\] BUILD SUCCESS$`},
 		}},
 		{name: "refusal", lines: lines{ // The command was not understood, so nothing was checked.
 			fails: {
-				`error: (?:unrecognized subcommand|no such command|unexpected argument|Script not found)`, `npm (?:ERR!|error) Missing script`,
+				`error: (?:unrecognized subcommand|no such command|unexpected argument|Script not found)`,
+				`npm (?:ERR!|error) Missing script`,
 				`mise ERROR no task `, `g?make: \*\*\* No rule to make target`, `\S*python[\d.]*: No module named `,
 			},
 		}},
 		{name: "not-found", lines: lines{
-			fails: {`\S*sh: (?:line )?(?:\d+: )?(?P<script>\S+): (?:command )?not found$`, `\S+:(?:\d+:)? command not found: (?P<script>\S+)$`},
+			fails: {
+				`\S*sh: (?:line )?(?:\d+: )?(?P<script>\S+): (?:command )?not found$`,
+				`\S+:(?:\d+:)? command not found: (?P<script>\S+)$`,
+			},
 		}},
 		{name: "runner", runner: true, lines: lines{
 			fails: {

@@ -34,10 +34,8 @@ func (c *identity) speaks(d *dialect) bool {
 // identify returns nil for a command that is no check.
 func identify(c shell.Command) *identity {
 	args := texts(c.Args)
-	inert := func(arg string) bool {
-		return shell.Listed("--help -h --version --watch --watchAll --list -list --listTests --collect-only --dry-run --init --showConfig", arg)
-	}
-	if slices.ContainsFunc(args, inert) {
+	const inert = "--help -h --version --watch --watchAll --list -list --listTests --collect-only --dry-run --init --showConfig"
+	if slices.ContainsFunc(args, func(arg string) bool { return shell.Listed(inert, arg) }) {
 		return nil
 	}
 	program := c.Program
@@ -139,7 +137,8 @@ func identifyTask(runner, language string, args []string) *identity {
 		arg := args[0]
 		args = args[1:]
 		name, value, attached := strings.Cut(arg, "=")
-		picks := shell.Listed("--filter -F --workspace workspace -pl --projects --scope --tests -scheme", name) || (runner == "npm" && name == "-w")
+		picks := shell.Listed("--filter -F --workspace workspace -pl --projects --scope --tests -scheme", name) ||
+			(runner == "npm" && name == "-w")
 		moves := shell.Listed("-C --prefix --cwd --dir --directory", name)
 		if (picks || moves || shell.Listed("-f --file -destination -project", name)) && !attached && len(args) > 0 {
 			value, args = args[0], args[1:]
@@ -176,7 +175,8 @@ func identifyTask(runner, language string, args []string) *identity {
 func (c *identity) named(runner string, tasks []string) *identity {
 	var checks []string
 	for _, task := range tasks {
-		builds := (c.language == "jvm" && shell.Listed("package install assemble", task)) || (task == "all" && strings.HasSuffix(runner, "make"))
+		builds := (c.language == "jvm" && shell.Listed("package install assemble", task)) ||
+			(task == "all" && strings.HasSuffix(runner, "make"))
 		switch {
 		case builds:
 			checks = append(checks, "build")

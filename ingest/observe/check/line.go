@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ type step struct {
 type walker struct {
 	line              *commandLine
 	text              string
-	dir               shell.Word
+	dir, previousDir  shell.Word
 	errexit, pipefail bool
 }
 
@@ -89,7 +90,7 @@ func parse(command, dir string) *commandLine {
 	for i, s := range line.steps {
 		if s.redirected {
 			// Whatever comes later may be what shows the file.
-			s.view.passThrough(slices.DeleteFunc(slices.Clone(line.steps[i+1:]), func(later *step) bool { return !isFilter(later.command) }))
+			s.view.passThrough(keep(line.steps[i+1:], func(later *step) bool { return isFilter(later.command) }))
 		}
 	}
 	return line
@@ -214,7 +215,6 @@ func (w *walker) call(call *syntax.CallExpr) *node {
 		inner.setOptions(flags)
 		return inner.source(script)
 	}
-	// The last word is not always the end of the call, which may go on with a redirect.
 	s := &step{text: w.text[call.Pos().Offset():call.Args[len(call.Args)-1].End().Offset()], dir: w.dir}
 	script := shell.Parse(s.text, shell.Place{Dir: w.dir.Text})
 	if len(script.Commands) > 0 {
@@ -223,8 +223,8 @@ func (w *walker) call(call *syntax.CallExpr) *node {
 	}
 	w.line.steps = append(w.line.steps, s)
 	switch args := s.command.Args; {
-	case shell.Listed("cd pushd Set-Location", s.command.Program) && len(args) > 0:
-		w.dir = args[len(args)-1].In(w.dir)
+	case shell.Listed("cd pushd popd Set-Location", s.command.Program):
+		w.changeDir(s)
 	case s.command.Program == "set":
 		w.setOptions(texts(args))
 	default:
@@ -233,6 +233,22 @@ func (w *walker) call(call *syntax.CallExpr) *node {
 		}
 	}
 	return &node{step: s}
+}
+
+func (w *walker) changeDir(s *step) {
+	target := shell.Word{Text: "${HOME}", State: shell.Unknown}
+	if args := s.command.Args; len(args) > 0 {
+		target = args[len(args)-1]
+	}
+	_, written, _ := strings.Cut(s.text, " ")
+	written = strings.ReplaceAll(strings.Trim(written, ` "'`), `\`, "/")
+	switch {
+	case target.Text == "-" || s.command.Program == "popd":
+		target = cmp.Or(w.previousDir, shell.Word{Text: "${OLDPWD}", State: shell.Unknown})
+	case shell.IsAbs(written) && written[0] != '/':
+		target = shell.Word{Text: written} // A Windows path, whose backslashes are no escapes.
+	}
+	w.dir, w.previousDir = target.In(w.dir), w.dir
 }
 
 // assignments finds the checks in `out=$(check)`, whose exit code is that of the substitution.

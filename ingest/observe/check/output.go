@@ -58,10 +58,12 @@ var common = sync.OnceValue(func() linePatterns {
 		// Task runners put the task's name before each line: "[lint] ", "web:test: ", "@shop/web test: ".
 		label:        regexp.MustCompile(`^(?:\[[\w:@/.-]+\]|[\w@/.-]+[: ][\w:-]+:)\s+`),
 		announcement: regexp.MustCompile(`^(?:\[([\w:.-]+)\] )?[$>] ([^&|;…]+)$`),
-		alarm:        regexp.MustCompile(`^(?i:error|fatal|panic|failed|killed|terminated|traceback|segmentation fault|command timed out)\b`),
+		alarm: regexp.MustCompile(`^(?i:error|fatal|panic|failed|killed|terminated|` +
+			`traceback|segmentation fault|command timed out)\b`),
 		truncation: regexp.MustCompile(`(?i)\d+ (?:more )?(?:characters|chars|lines|tokens|bytes) (?:truncated|omitted|left out)|` +
 			`^\W*output (?:was |is )?(?:truncated|too large)|^\W*truncated\W*$`),
-		complaint: regexp.MustCompile(`^(?:\S+: ?)?(?:line )?(?:\d+: )?(?:cd|pushd|source|mkdir|\.):(?:\d+:)? |^\S*sh: (?:line )?\d+: \S+: No such file`),
+		complaint: regexp.MustCompile(`^(?:\S+: ?)?(?:line )?(?:\d+: )?(?:cd|pushd|source|mkdir|\.):(?:\d+:)? |` +
+			`^\S*sh: (?:line )?\d+: \S+: No such file`),
 	}
 })
 
@@ -116,7 +118,7 @@ func (out *output) read(line string, coloured bool, spoken []*dialect) {
 			g, found = d.read(bare)
 		}
 		// Colour means that the tool drew for a terminal, where it may also have redrawn or erased what it said.
-		if found && !(coloured && g.says.passes()) {
+		if found && (!coloured || !g.says.passes()) {
 			g.line, known = number, true
 			out.signs = append(out.signs, g)
 		}

@@ -15,13 +15,15 @@ const maxScope = 16
 
 // The options that take a value, by what they do to a run.
 const (
-	narrowing = "-run -skip -bench -k -m -t -g -p -w --grep --filter --testNamePattern --test-name-pattern --testPathPattern --testPathPatterns " +
-		"--project --package --workspace --test --bin --name --plain-name --ignore --exclude --deselect --shard --select --enable-only --new-from-rev"
+	narrowing = "-run -skip -bench -k -m -t -g -p -w --grep --filter --testNamePattern --test-name-pattern " +
+		"--testPathPattern --testPathPatterns --project --package --workspace --test --bin --name --plain-name " +
+		"--ignore --exclude --deselect --shard --select --enable-only --new-from-rev"
 	widening = "-tags --tags --build-tags --features --enable -E"
 	// Another configuration may check anything, so it is compared only with itself.
 	replacing = "--config -c"
-	neutral   = "-count -timeout -parallel -o -coverprofile -ldflags -n -j -r --timeout --reporter --format --max-warnings --tb --workers " +
-		"--maxWorkers --maxfail --cov --ext --outdir --color --max-diagnostics --output-format --test-reporter --import --require --retries"
+	neutral   = "-count -timeout -parallel -o -coverprofile -ldflags -n -j -r --timeout --reporter --format --max-warnings " +
+		"--tb --workers --maxWorkers --maxfail --cov --ext --outdir --color --max-diagnostics --output-format " +
+		"--test-reporter --import --require --retries"
 	narrowingFlags = "-short --changed --onlyChanged --lf --last-failed --lib --doc --staged --only --no-run"
 )
 
@@ -37,7 +39,7 @@ func (s *step) describe(root string) schema.Check {
 	if c.tool != nil {
 		check.Tool = c.tool.name
 	}
-	check.ID = schema.ID(slices.Concat([]string{string(c.kind), check.Tool, c.language}, r.paths, []string{""}, r.only, []string{""}, r.with)...)
+	check.ID = schema.ID(string(c.kind), check.Tool, c.language, schema.ID(r.paths...), schema.ID(r.only...), schema.ID(r.with...))
 
 	// The output may show what a script ran. That is left out of the ID, since the next run may not show it.
 	if len(s.announced) == 1 {
@@ -85,7 +87,7 @@ func (c *identity) reach(root, dir string) reach {
 		name, value, attached := strings.Cut(args[0], "=")
 		// Node's --test has no value, and neither has the -c of Go or Prettier.
 		bare := c.tool != nil && (shell.Listed(c.tool.needs, name) || (isGo && name == "-c"))
-		valued := slices.ContainsFunc([]string{narrowing, widening, replacing, neutral}, func(list string) bool { return shell.Listed(list, name) })
+		valued := shell.Listed(narrowing+" "+widening+" "+replacing+" "+neutral, name)
 		if valued && !bare && !attached && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
 			args = args[1:]
 			value = args[0]

@@ -46,7 +46,10 @@ func allTools() []tool {
 		{commands: "biome check,biome lint,biome ci", language: "js", kind: lint, dialects: biome},
 		{commands: "oxlint,stylelint,deno lint", language: "js", kind: lint, dialects: "count eslint"},
 		{commands: "prettier", language: "js", kind: format, dialects: "prettier", needs: "--check -c -l --list-different"},
-		{commands: "vite build,next build,astro build,docusaurus build,webpack,tsup,bun build", language: "js", kind: build, dialects: "bundler tsc"},
+		{
+			commands: "vite build,next build,astro build,docusaurus build,webpack,tsup,bun build",
+			language: "js", kind: build, dialects: "bundler tsc",
+		},
 
 		{commands: "pytest,py.test", name: "pytest", language: "python", kind: test, dialects: "pytest"},
 		{commands: "unittest,manage.py test", name: "unittest", language: "python", kind: test, dialects: "unittest unittest-ok"},
@@ -73,7 +76,10 @@ func allTools() []tool {
 		{commands: "rspec", language: "ruby", kind: test, dialects: "rspec"},
 		{commands: "phpunit,pest,artisan test", name: "phpunit", language: "php", kind: test, dialects: "phpunit"},
 		{commands: "markdownlint,markdownlint-cli2", name: "markdownlint", language: "markdown", kind: lint, dialects: "markdownlint"},
-		{commands: "rubocop,shellcheck,phpstan,pre-commit run,commitlint,actionlint,yamllint,hadolint,swiftlint", kind: lint, dialects: "linters compiler"},
+		{
+			commands: "rubocop,shellcheck,phpstan,pre-commit run,commitlint,actionlint,yamllint,hadolint,swiftlint",
+			kind:     lint, dialects: "linters compiler",
+		},
 	}
 }
 
@@ -101,7 +107,8 @@ func runnerLanguage(program string) (language string, isRunner bool) {
 		return "python", true
 	case "gradle", "gradlew", "mvn", "mvnw", "sbt":
 		return "jvm", true
-	case "make", "gmake", "just", "task", "mise", "rake", "composer", "melos", "bazel", "meson", "xcodebuild", "cabal", "stack", "dune", "lein":
+	case "make", "gmake", "just", "task", "mise", "rake", "composer", "melos",
+		"bazel", "meson", "xcodebuild", "cabal", "stack", "dune", "lein":
 		return "", true
 	}
 	return "", false

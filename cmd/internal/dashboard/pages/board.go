@@ -110,7 +110,7 @@ type Now struct {
 func (b Board) Now() Now {
 	const recent = 6
 	live := presence.Live(b.Views, b.At)
-	findings := stagnation.Open(b.Views, 0)
+	findings := stagnation.Stuck(b.Views, b.At)
 	from, to := spend.Day(b.At, b.Zone)
 	own, _ := projects.SplitOrigins(b.Views, b.Origin)
 	today := spend.Between(b.Views, b.Prices, from, to, spend.Filter{Origins: own})
@@ -146,7 +146,7 @@ type Sessions struct {
 // Sessions lists the limit sessions that were last active.
 func (b Board) Sessions(limit int) Sessions {
 	list := sessions.List(b.Views, sessions.Filter{Limit: limit + 1})
-	findings := stagnation.Open(b.Views, 0)
+	findings := stagnation.Stuck(b.Views, b.At)
 	page := Sessions{At: b.At, More: len(list) > limit}
 	for i := range min(len(list), limit) {
 		page.Sessions = append(page.Sessions, b.card(&list[i], findings))

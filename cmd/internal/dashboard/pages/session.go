@@ -42,7 +42,8 @@ func (b Board) Story(ctx context.Context, log *events.Log, id string, limit int,
 	if err != nil {
 		return Story{}, err
 	}
-	story := Story{At: b.At, Card: b.card(&s, stagnation.Stuck(b.Views, b.At)), Entries: timeline.Build(read), Earlier: len(read) < s.Events}
+	card := b.card(&s, stagnation.Stuck(b.Views, b.At))
+	story := Story{At: b.At, Card: card, Entries: timeline.Build(read), Earlier: len(read) < s.Events}
 	if i := slices.IndexFunc(read, func(e *schema.Event) bool { return e.Seq == sought }); i >= 0 {
 		story.Sought = nearest(story.Entries, read[i])
 	}

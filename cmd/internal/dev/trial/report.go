@@ -133,7 +133,8 @@ func (r *report) print(w io.Writer, show []string) {
 
 	average, most := r.openingChars()
 	fmt.Fprintf(w, "%d sessions with %d tool calls; %d files skipped\n\n", len(r.sessions), r.calls, r.skipped)
-	fmt.Fprintf(w, "Characters injected\n  before the first tool call: %d on average, %d at most\n  in all: %d\n\n", average, most, r.injected)
+	fmt.Fprintf(w, "Characters injected\n  before the first tool call: %d on average, %d at most\n", average, most)
+	fmt.Fprintf(w, "  in all: %d\n\n", r.injected)
 	fmt.Fprintf(w, "Interruptions: %d\n", len(r.interruptions))
 	byRule := map[string]int{}
 	for _, said := range r.interruptions {
@@ -148,7 +149,8 @@ func (r *report) print(w io.Writer, show []string) {
 
 func printRemarks(w io.Writer, remarks []remark) {
 	for _, said := range remarks {
-		fmt.Fprintf(w, "── %s, session %s\ncall: %s\n%s\n\n", said.rule, said.session, schema.OneLine(said.about, 300), printable(said.told))
+		fmt.Fprintf(w, "── %s, session %s\n", said.rule, said.session)
+		fmt.Fprintf(w, "call: %s\n%s\n\n", schema.OneLine(said.about, 300), printable(said.told))
 	}
 }
 

@@ -157,7 +157,8 @@ func moveHome(text, dir, home string) string {
 		return strings.ReplaceAll(text, dir, home+dir)
 	}
 	// Windows sessions spell a path in three ways: C:\src, C:/src and Git Bash's /c/src.
-	paths := regexp.MustCompile(`(?i)(?:` + match[1] + `:(?:\\\\|/)|/` + match[1] + `/)` + regexp.QuoteMeta(match[2]) + `((?:\\\\[\w.@-]+)*)`)
+	drive := `(?:` + match[1] + `:(?:\\\\|/)|/` + match[1] + `/)`
+	paths := regexp.MustCompile(`(?i)` + drive + regexp.QuoteMeta(match[2]) + `((?:\\\\[\w.@-]+)*)`)
 	return paths.ReplaceAllStringFunc(text, func(path string) string {
 		return home + "/" + match[2] + strings.ReplaceAll(paths.FindStringSubmatch(path)[1], `\\`, "/")
 	})
