@@ -200,6 +200,8 @@ func TestAPassNeedsTheWholeEnding(t *testing.T) {
 		{"npm test | tail", "# fail 0\nError: the second suite could not start", "unknown"},
 		{"npm test | tail", "✓ built in 1s", "unknown"},
 		{"npm test | tail", "a.ts(1,1): error TS2304: as the test expects\n# fail 0", "pass"},
+		{"node --test | tail -1", "    at Suite.run (node:internal/test_runner/test:1:2)", "fail"},
+		{"node --test | tail", "    at Suite.run (node:internal/test_runner/test:1:2)\nℹ fail 0", "pass"},
 		{"vitest run | tail -3", "      Tests  5 passed (5)", "unknown"},
 		{"playwright test | tail -2", "    [webkit] › a.spec.ts:3:1 › pays\n  2 passed (4.1s)", "unknown"},
 		{"bun run typecheck 2>&1 | tail", "$ tsc --noEmit", "pass"},

@@ -90,6 +90,8 @@ func testDialects() []*dialect {
 			fails:     {`[#ℹ] (?:fail|cancelled) <n>$`, `✖ failing tests:`, `\s*not ok \d+ [^#]*$`, `\s*code: 'ERR_ASSERTION',?$`},
 			passesAll: {`[#ℹ] fail 0$`},
 		}},
+		// Node's default reporter ends on the stack of the last failure. Having no kind, this gives way to a later summary.
+		{name: "node-stack", lines: lines{fails: {`\s+at .*\(node:internal/test_runner/`}}},
 		{name: "jest", kind: test, tool: "jest", lines: lines{
 			fails: {
 				`(?:Tests|Test Suites|Snapshots):.* <n> failed`, ` ?FAIL +(?:\S+ )?\S+\.[cm]?[jt]sx?(?: \(.*\))?$`,

@@ -32,7 +32,7 @@ func allTools() []tool {
 		{commands: "staticcheck,fieldalignment,modernize,errcheck,revive", language: "go", kind: lint, dialects: "go-build", silent: true},
 		{commands: "gofmt,gofumpt,goimports", language: "go", kind: format, dialects: "gofmt go-build", needs: "-l -d", alwaysZero: true},
 
-		{commands: "node,tsx", name: "node", language: "js", kind: test, dialects: "node", needs: "--test"},
+		{commands: "node,tsx", name: "node", language: "js", kind: test, dialects: "node node-stack", needs: "--test"},
 		{commands: "jest", language: "js", kind: test, dialects: "jest"},
 		{commands: "vitest,vitest run", language: "js", kind: test, dialects: "vitest"},
 		{commands: "mocha", language: "js", kind: test, dialects: "mocha"},
