@@ -27,7 +27,7 @@ const (
 	// Fields: Facts.Tool, Facts.Guard, Text.Command, Text.Shell, Text.Site.
 	ShellBefore Kind = "shell.before"
 	// ShellAfter is the result of a shell command.
-	// Fields: Facts.Tool, Facts.Effect, Text.Command, Text.Shell, Text.Output.
+	// Fields: Facts.Tool, Facts.Effect, Text.Command, Text.Shell, Text.Output, Text.Edits, Text.Patch, Text.Commits.
 	ShellAfter Kind = "shell.after"
 	// MCPBefore is a call of an MCP tool, before it runs.
 	// Fields: Facts.Tool, Facts.Guard, Text.Input.
@@ -39,7 +39,7 @@ const (
 	// Fields: Facts.Tool, Facts.Guard.
 	ReadBefore Kind = "read.before"
 	// EditAfter is a file that has been written.
-	// Fields: Facts.Tool, Text.Input.
+	// Fields: Facts.Tool, Text.Input, Text.Edits, Text.Patch.
 	EditAfter Kind = "edit.after"
 	// SubagentStart is a subagent that begins.
 	// Fields: Facts.Agent.

@@ -20,6 +20,12 @@ type Text struct {
 	Command string `msgpack:"command,omitempty" json:"command,omitempty"`
 	// Input is what a tool other than the shell was given: the text to write, or its arguments as JSON.
 	Input string `msgpack:"input,omitempty" json:"input,omitempty"`
+	// Edits are the files that a call changed. Patch has the hunks of each in turn, as in a unified diff.
+	// A hunk whose place in its file is not known begins with a bare @@.
+	Edits []Edit `msgpack:"edits,omitempty" json:"edits,omitempty"`
+	Patch string `msgpack:"patch,omitempty" json:"patch,omitempty" redact:"-"`
+	// Commits are those that a command made.
+	Commits []Commit `msgpack:"commits,omitempty" json:"commits,omitempty"`
 	// Output is a tool's result or error.
 	Output string `msgpack:"output,omitempty" json:"output,omitempty"`
 	// Message is an error, a notification, the cause of a rejection, or what a client put around a prompt.

@@ -1,7 +1,10 @@
 package intake
 
 import (
+	"strings"
+
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -47,6 +50,7 @@ func placeOf(ws *observe.Workspace) Place {
 // Draft redacts an observed event and sets its long texts aside.
 func (in *Intake) Draft(o *observe.Observation) *Draft {
 	d := &Draft{Event: o.Event, Place: placeOf(o.Workspace), PolicyFiles: o.PolicyFiles, Rewrites: o.Rewrites}
+	edits.Store(&o.Event.Text, o.Edits, func(text string) string { return strings.ToValidUTF8(in.Secrets.Stored(text), "\uFFFD") })
 	in.makeStorable(d)
 	if !o.Policy.Record.Content {
 		d.Private, d.LongTexts, d.Event.Facts.Content = true, nil, nil
@@ -81,10 +85,10 @@ func (in *Intake) PrepareBeside(o *observe.Observation, e *schema.Event, name st
 
 // makeStorable masks a draft's secrets, and cuts its event down to what the log takes.
 func (in *Intake) makeStorable(d *Draft) {
-	const surelyFitsBytes = 64 << 10
+	const surelyFitsBytes, manyEdits = 64 << 10, 100
 	bytes := in.Redact(d.Event)
 	d.LongTexts = excerptLongTexts(d.Event)
-	if bytes > surelyFitsBytes {
+	if bytes > surelyFitsBytes || len(d.Event.Text.Edits) > manyEdits {
 		d.Private = shrink(d.Event)
 	}
 }

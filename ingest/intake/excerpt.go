@@ -24,7 +24,7 @@ func excerptLongTexts(e *schema.Event) []LongText {
 		value *string
 	}{
 		{"prompt", &text.Prompt}, {"answer", &text.Answer}, {"command", &text.Command}, {"input", &text.Input},
-		{"output", &text.Output}, {"message", &text.Message}, {"raw", &text.Raw},
+		{"output", &text.Output}, {"message", &text.Message}, {"raw", &text.Raw}, {"patch", &text.Patch},
 	}
 	var wholes []LongText
 	for _, field := range fields {

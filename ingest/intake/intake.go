@@ -114,6 +114,7 @@ func (in *Intake) observation(
 		e.Delivery = deliveryKey(source, r)
 	}
 	o := &observe.Observation{Event: e, Dir: r.Dir, Workspace: ws, Home: string(in.Home), Env: env, Secrets: in.Secrets}
+	o.Edits = r.Edits
 	for _, path := range r.Paths {
 		o.Paths = append(o.Paths, observe.Absolute(path, r.Dir, env("HOME")))
 	}

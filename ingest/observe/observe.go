@@ -7,6 +7,7 @@ package observe
 import (
 	"context"
 
+	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
@@ -20,6 +21,8 @@ type Observation struct {
 	// Dir is the client's working directory, and Paths what its tool names, made absolute.
 	Dir   string
 	Paths []string
+	// Edits are what the call changed. The observers give them the paths that they are stored with.
+	Edits []edits.Edit
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
 	// Policy is the one that the event will be decided under.
@@ -47,7 +50,7 @@ type Observer func(ctx context.Context, o *Observation)
 // observers run in this order, and each sees what the earlier ones added.
 var observers = []Observer{
 	worktreeState, action, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
-	uncommittedFiles,
+	uncommittedFiles, editedFiles, commitsMade,
 }
 
 // Run runs every observer.

@@ -3,6 +3,7 @@ package provider
 import (
 	"strconv"
 
+	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/schema"
 )
 
@@ -30,6 +31,8 @@ type Report struct {
 	Transcript string
 	// Paths are what a file or search tool names, as the client wrote them.
 	Paths []string
+	// Edits are what a file tool has changed.
+	Edits []edits.Edit
 	// Facts and Text hold what the client itself says. The pipeline adds the
 	// session's name, Tool.Program, Tool.Files and whatever else it observes.
 	Facts schema.Facts

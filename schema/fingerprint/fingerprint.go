@@ -1,4 +1,4 @@
-// Package fingerprint tells whether two failures are the same one.
+// Package fingerprint tells whether two failures, or two lines of a file, are the same one.
 package fingerprint
 
 import (

@@ -86,7 +86,11 @@ func (w *walker) run(inv invocation) {
 	}
 	// "..." is what is left of a $(...) that was parsed again.
 	if name.Text != "..." && (c.Program != "" || len(c.Args)+len(c.Redirects) > 0 || !c.Code.IsZero()) {
+		listed := w.next()
 		w.emit(c, inv.dir)
+		if w.next() > listed {
+			w.noteWritten(&c, args, inv.dir)
+		}
 	}
 	w.stdout = stream{}
 	switch {

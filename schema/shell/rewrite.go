@@ -16,6 +16,10 @@ func (s *Script) Rewrite(mask func(string) string) {
 		r.anchors = append(r.anchors, v.Value)
 	}
 	s.assigned = nil
+	for i := range s.written {
+		written := &s.written[i]
+		written.Path.Text, written.Text = r.text("", written.Path.Text), r.text("", written.Text)
+	}
 	for i := range s.Commands {
 		c := &s.Commands[i]
 		c.Program = r.text("", c.Program)

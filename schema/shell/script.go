@@ -39,6 +39,7 @@ type Script struct {
 	// These are kept from Parse for Rewrite, and are never stored.
 	place    Place
 	assigned []Var
+	written  []Written
 }
 
 // Command is one program run, or a redirect that stands alone.

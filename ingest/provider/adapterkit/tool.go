@@ -27,7 +27,7 @@ func Result(r *provider.Report, output string, failed bool, exit *int) {
 	r.Key = provider.CallKey(r.Kind, tool.Call)
 	r.Text.Output, tool.OutputBytes, tool.Exit = output, int64(len(output)), exit
 	if failed {
-		r.Text.Plan = nil
+		r.Text.Plan, r.Edits = nil, nil
 	}
 }
 

@@ -171,6 +171,9 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 		result := &reports[len(reports)-1]
 		result.Session = cmp.Or(open.Session, r.Session)
 		toolResult(result, cmp.Or(open.Name, "unknown"), id.Word(), open.Input.Result(), output.Result(), failed.True())
+		if line.result.IsObject() {
+			readEdit(result, open.Input.Result(), line.result.Result())
+		}
 	}
 	if len(reports) > before {
 		text = ""

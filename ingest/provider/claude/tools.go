@@ -71,6 +71,7 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 		exit = shellExit(input, result, output, failed)
 	}
 	adapterkit.Result(r, output, failed, exit)
+	readEdit(r, input, result)
 }
 
 func resultText(class schema.ToolClass, result gjson.Result) string {

@@ -228,10 +228,11 @@ func modelAt(transcript string, at schema.Time) (model string) {
 func (t *transcript) progress(reports []provider.Report, r provider.Report, data adapterkit.JSON) ([]provider.Report, error) {
 	inner := parseRecord(string(data.Get("message")))
 	m := parseMessage(inner.message)
+	r.Facts.Agent = &schema.Agent{ID: data.Get("agentId").Word()}
+	reports = t.subagentChanges(reports, &r, &inner)
 	if m.id == "" || m.synthetic() {
 		return reports, nil
 	}
-	r.Facts.Agent = &schema.Agent{ID: data.Get("agentId").Word()}
 	return t.request(reports, &r, requestID(&inner, &m), m.model.Word(), m.usage)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
@@ -77,6 +78,7 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 	case schema.ToolWrite:
 		code := adapterkit.ExitAfter(output, "Exit code: ")
 		failed = failed || (code != nil && *code != 0)
+		r.Edits = edits.FromPatch(argument(adapterkit.UnquoteObject(input), "command", "input", "patch").Str)
 	}
 	adapterkit.Result(r, output, failed, exit)
 }

@@ -119,6 +119,7 @@ func (t *rollout) completed(reports []provider.Report, item adapterkit.JSON) []p
 		reports = append(reports, r)
 		r.Facts.Tool = new(*r.Facts.Tool)
 	}
+	r.Edits = changedFiles(item.Get("changes"))
 	adapterkit.Result(&r, output, failed, exit)
 	return append(reports, r)
 }

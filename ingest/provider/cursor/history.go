@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
@@ -85,6 +87,8 @@ func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Re
 		for block := range line.Get("message", "content").Elements() {
 			if call := r; block.Get("type").Str() == "tool_use" {
 				toolCall(&call, block.Get("name").Word(), block.Get("id").Word(), block.Get("input").Result())
+				// No result follows, so the call is all that is known of an edit.
+				readEdit(&call, block.Get("input").Result(), gjson.Result{})
 				reports = append(reports, call)
 			}
 		}

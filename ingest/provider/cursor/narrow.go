@@ -36,7 +36,7 @@ func hookNarrow(p *adapterkit.Payload, r *provider.Report) {
 	r.Facts.Tool.DurationMs = p.Take("duration").Int()
 	if latestCalls.has(r) { // postToolUse follows, with the call's id and outcome.
 		r.Kind = schema.ClientNotice
-		r.Facts.Tool, r.Paths, r.Text = nil, nil, schema.Text{}
+		r.Facts.Tool, r.Paths, r.Edits, r.Text = nil, nil, nil, schema.Text{}
 	}
 }
 

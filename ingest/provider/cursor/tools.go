@@ -80,5 +80,6 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 		r.Text.Plan = adapterkit.ReadPlan(input.Get("todos"), "content")
 		r.Text.Plan.Whole = !input.Get("merge").Bool()
 	}
+	readEdit(r, input, result)
 	adapterkit.Result(r, output, failed, exit)
 }

@@ -101,6 +101,7 @@ func hookCall(p *adapterkit.Payload, r *provider.Report) {
 func hookResult(p *adapterkit.Payload, r *provider.Report) {
 	result := p.Take("tool_response")
 	toolResult(r, hookToolName(p), "", p.Take("tool_input"), hookOutput(result), adapterkit.First(result, "error").Exists())
+	readEdit(r, p.Take("tool_input"), result.Get("returnDisplay"))
 }
 
 // hookToolName gives an MCP tool the name that says so, which older clients do not.

@@ -158,6 +158,7 @@ func (c *chat) call(reports []provider.Report, r provider.Report, call adapterki
 	r.Time = cmp.Or(call.Get("timestamp").Time(), r.Time)
 	result := r
 	toolResult(&result, name, id, input, output, status != "success")
+	readEdit(&result, input, call.Get("resultDisplay").Result())
 	reports = c.appendNew(reports, result)
 	if name == "complete_task" && status == "success" && c.agent != nil {
 		r.Key = "complete/" + id

@@ -1,0 +1,22 @@
+package adapterkit
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/harness/harness/ingest/edits"
+)
+
+// Replacements reads the old_string and new_string of a tool's input, or of each of its edits.
+func Replacements(input gjson.Result) (found []edits.Replacement) {
+	list := []gjson.Result{input}
+	if several := input.Get("edits"); several.IsArray() {
+		list = several.Array()
+	}
+	for _, one := range list {
+		if text := one.Get("new_string"); text.Exists() {
+			all := First(one, "replace_all", "allow_multiple").Bool() || one.Get("expected_replacements").Int() > 1
+			found = append(found, edits.Replacement{Old: one.Get("old_string").Str, New: text.Str, All: all})
+		}
+	}
+	return found
+}
