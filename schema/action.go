@@ -9,6 +9,8 @@ type Hook struct {
 	Effort      string `msgpack:"effort,omitempty" json:"effort,omitempty"`
 	// ContextPercent is how full the model's context is, if the client says.
 	ContextPercent int `msgpack:"context_percent,omitempty" json:"context_percent,omitempty"`
+	// RecordOnly says that the policy had harness only record. It is for decisions made offline, which name no policy.
+	RecordOnly bool `msgpack:"record_only,omitempty" json:"record_only,omitempty"`
 }
 
 // Capability is a set of replies that a client obeys.
@@ -103,6 +105,8 @@ type Tool struct {
 	OutputBytes int64 `msgpack:"output_bytes,omitempty" json:"output_bytes,omitempty"`
 	// Spawn is what a delegating call asks for.
 	Spawn *Spawn `msgpack:"spawn,omitempty" json:"spawn,omitempty"`
+	// Workflow lists the different subagents that a script asks for.
+	Workflow []Spawn `msgpack:"workflow,omitempty" json:"workflow,omitempty"`
 }
 
 // File is one file that a tool reads or writes.

@@ -2,7 +2,7 @@ package schema
 
 import "github.com/harness/harness/schema/shell"
 
-// ActionAllowed is the operator letting one refused action through once.
+// ActionAllowed is the operator letting a refused action through, or taking that back.
 // Fields: Facts.Allows.
 const ActionAllowed Kind = "action.allowed"
 
@@ -19,6 +19,8 @@ type Guard struct {
 	Action string `msgpack:"action,omitempty" json:"action,omitempty"`
 	// Placeholder is set for a write that holds a placeholder issued by this machine.
 	Placeholder bool `msgpack:"placeholder,omitempty" json:"placeholder,omitempty"`
+	// OpenShell is set for a command that leaves a shell waiting for input, in a client that passes such input on without a hook.
+	OpenShell bool `msgpack:"open_shell,omitempty" json:"open_shell,omitempty"`
 	// Secrets lists the kinds of secret in a result, in order of name.
 	Secrets []string `msgpack:"secrets,omitempty" json:"secrets,omitempty"`
 }
@@ -28,6 +30,10 @@ type Allowance struct {
 	Refusal Ref `msgpack:"refusal" json:"refusal"`
 	// Action is the refused event's Guard.Action.
 	Action string `msgpack:"action" json:"action"`
+	// Always makes it a standing exception, which lifts questions until it is Revoked. Files are then the files that it approves.
+	Always  bool     `msgpack:"always,omitempty" json:"always,omitempty"`
+	Files   []string `msgpack:"files,omitempty" json:"files,omitempty"`
+	Revoked bool     `msgpack:"revoked,omitempty" json:"revoked,omitempty"`
 }
 
 // GuardText is the text about what an action would touch. Shell and Site are
@@ -49,6 +55,8 @@ type Site struct {
 	Home    string `msgpack:"home,omitempty" json:"home,omitempty"`
 	Temp    string `msgpack:"temp,omitempty" json:"temp,omitempty"`
 	Harness string `msgpack:"harness,omitempty" json:"harness,omitempty"`
+	// FoldsCase says that the file system ignores case. The action's names are then recorded as the file system spells them.
+	FoldsCase bool `msgpack:"folds_case,omitempty" json:"folds_case,omitempty"`
 	// Vars are the variables that move a client's configuration directory.
 	Vars []shell.Var `msgpack:"vars,omitempty" json:"vars,omitempty"`
 	// Targets are what a file tool names.
@@ -95,6 +103,8 @@ type Target struct {
 	// Shows says that the model gets to see what the file holds.
 	Shows  bool `msgpack:"shows,omitempty" json:"shows,omitempty"`
 	Writes bool `msgpack:"writes,omitempty" json:"writes,omitempty"`
+	// Sends says that the file is uploaded, so that no masking comes between.
+	Sends bool `msgpack:"sends,omitempty" json:"sends,omitempty"`
 }
 
 // Link is a symbolic link. Neither Path's parents nor Real hold another.
@@ -105,7 +115,7 @@ type Link struct {
 
 // Place is the site as a shell command sees it.
 func (s *Site) Place() shell.Place {
-	place := shell.Place{Dir: s.Dir, Root: s.Project, Home: s.Home, Temp: s.Temp, Vars: s.Vars}
+	place := shell.Place{Dir: s.Dir, Root: s.Project, Home: s.Home, Temp: s.Temp, Vars: s.Vars, FoldsCase: s.FoldsCase}
 	if s.Harness != "" {
 		place.Vars = append([]shell.Var{{Name: "HARNESS_HOME", Value: s.Harness}}, s.Vars...)
 	}

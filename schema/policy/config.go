@@ -29,6 +29,7 @@ type Config struct {
 	Rules            OperatorRules    `json:"rules"`
 	Subagents        Subagents        `json:"subagents"`
 	Shell            Shell            `json:"shell"`
+	Allow            Allow            `json:"allow"`
 	UntrustedContent UntrustedContent `json:"untrustedContent"`
 	Intelligence     Intelligence     `json:"intelligence"`
 	Secrets          Secrets          `json:"secrets"`
@@ -76,6 +77,13 @@ type Shell struct {
 	CatastrophicAsk      bool `json:"catastrophicAsk" trust:"on" doc:"Ask before erasing or repartitioning a disk."`
 }
 
+// Allow lists standing exceptions. They lift questions, and never a denial.
+type Allow struct {
+	Commands []string `json:"commands" doc:"Commands that are not asked about, as phrases such as terraform destroy."`
+	Paths    []string `json:"paths" doc:"Files and directories that are not asked about: absolute, under ~, or relative to the project. Globs work."`
+	Rules    []string `json:"rules" doc:"Ids of rules whose questions are not asked."`
+}
+
 // UntrustedContent governs text that comes from the web and from MCP servers.
 type UntrustedContent struct {
 	Enabled              bool     `json:"enabled" trust:"on" doc:"Label content from outside as data."`
@@ -90,8 +98,9 @@ type Secrets struct {
 	EntropyInOutput bool `json:"entropyInOutput" trust:"on" doc:"Also mask random-looking strings in tool output."`
 }
 
-// Record says how much text is kept.
+// Record says how much text is kept, and whether harness does more than record.
 type Record struct {
+	Only          bool `json:"only" machine:"only" doc:"Record, and never interfere: nothing is refused, asked, masked, run or told."`
 	Content       bool `json:"content" doc:"Keep redacted prompts, answers and tool bodies. When false, no store keeps them."`
 	RetentionDays int  `json:"retentionDays" min:"1" machine:"only" doc:"Days that the content store keeps large text. Events stay."`
 }

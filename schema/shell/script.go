@@ -16,6 +16,8 @@ type Place struct {
 	Home string
 	Temp string // $TMPDIR
 	Vars []Var  // other environment variables that name directories
+	// FoldsCase says that the file system ignores case, so that `RM` runs rm.
+	FoldsCase bool
 }
 
 // Var is an environment variable with a known value.
