@@ -97,7 +97,8 @@ func prompted(text string) string {
 }
 
 const (
-	started = `"hook_event_name":"SessionStart","source":"startup"`
-	stopped = `"hook_event_name":"Stop","last_assistant_message":"Done"`
-	ended   = `"hook_event_name":"SessionEnd"`
+	started       = `"hook_event_name":"SessionStart","source":"startup"`
+	stopped       = `"hook_event_name":"Stop","last_assistant_message":"Done"`
+	ranOutOfQuota = `"hook_event_name":"StopFailure","error":"rate_limit"`
+	ended         = `"hook_event_name":"SessionEnd"`
 )

@@ -113,7 +113,7 @@ func TestBundleChecksWhatItCanAndOwnsUpToTheRest(t *testing.T) {
 	t.Parallel()
 	m := newAudited(t)
 	m.put(m.Home().Path(policy.ConfigName), `{"mode": "paired"}`)
-	for _, fields := range []string{started, prompted("Fix the cart total"), stopped, ended} {
+	for _, fields := range []string{started, prompted("Fix the cart total"), ranOutOfQuota, ended} {
 		m.hook("first", fields)
 	}
 	rotation, err := m.Log().RotateKey()

@@ -145,7 +145,7 @@ func TestOtherVersionsOfTheRulesAreReportedApart(t *testing.T) {
 func TestErasureMakesDecisionsUnverifiableButExcusesNoFloorVerdict(t *testing.T) {
 	t.Parallel()
 	m := newAudited(t)
-	for _, fields := range []string{started, prompted("Fix the cart total"), stopped, ended} {
+	for _, fields := range []string{started, prompted("Fix the cart total"), ranOutOfQuota, ended} {
 		m.hook("first", fields)
 	}
 	if reply := m.hook("heir", started); !strings.Contains(reply, "Fix the cart total") {

@@ -13,7 +13,7 @@ import (
 const name = "handoff"
 
 // View folds each session's slice.
-var View = projections.View{Name: name, Version: 5, Fold: fold}
+var View = projections.View{Name: name, Version: 6, Fold: fold}
 
 // record is what one session did itself.
 type record struct {
@@ -28,8 +28,8 @@ type record struct {
 	TaskSeq uint64
 
 	// Opening is the start of the first prompt that says something. It tells whether the session took over From.
-	Opening       string
-	OpeningErased bool
+	Opening        string
+	OpeningUnknown bool
 	// Adopted says that it did, whatever Opening may say.
 	Adopted bool
 	// Uninherited names the fields that take nothing from the predecessor.

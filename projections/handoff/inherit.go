@@ -57,7 +57,7 @@ func (rec *record) resolve(r projections.Reader, viewer string, depth int) Slice
 
 // adopts reports whether the session went on with the work that it was told of.
 func (rec *record) adopts(base *Slice) bool {
-	return rec.Adopted || !rec.OpeningErased && base.ContinuedBy(rec.Opening)
+	return rec.Adopted || !rec.OpeningUnknown && base.ContinuedBy(rec.Opening)
 }
 
 // dropAltered withholds the texts that no longer match their events.

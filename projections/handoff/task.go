@@ -65,8 +65,8 @@ func freezeLocal(w *projections.Writer, e *schema.Event, link Link) {
 func (rec *record) prompted(w *projections.Writer, e *schema.Event) {
 	typed := e.Typed()
 	opens := rec.Opening == "" && !rec.Adopted
-	if e.Missing != 0 && opens {
-		rec.OpeningErased = true
+	if opens && (e.Missing != 0 || e.Facts.TextDropped) {
+		rec.OpeningUnknown = true
 	}
 	prompt := e.Quote(typed, goalChars)
 	if saysNothing(prompt.Text) {
@@ -93,7 +93,7 @@ func (rec *record) prompted(w *projections.Writer, e *schema.Event) {
 
 // goesOn makes a session the heir of what it was offered, unless it has been given a task of its own.
 func (rec *record) goesOn() {
-	if rec.From != (Link{}) && rec.Opening == "" && !rec.OpeningErased {
+	if rec.From != (Link{}) && rec.Opening == "" && !rec.OpeningUnknown {
 		rec.Adopted = true
 	}
 }
