@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/harness/harness/ingest/gate"
+	"github.com/harness/harness/ingest/git"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/presence"
@@ -30,7 +30,7 @@ func (p *Pipeline) observeCommitted(ctx context.Context, o *observe.Observation,
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for _, file := range claimed {
-		if gate.Committed(ctx, o.Workspace.Root, file) {
+		if git.Committed(ctx, o.Workspace.Root, file) {
 			e.Facts.Committed = append(e.Facts.Committed, file)
 		}
 	}

@@ -17,9 +17,9 @@ type HookAnswer struct {
 	Op         string
 	Body       []byte
 	Transcript intake.Transcript
-	// Prompt is the logged event if the hook said that the operator is being asked, and Command what it asks to run, unredacted.
-	Prompt  *schema.Event
-	Command string
+	// PermissionWait is the logged event if the hook said that the operator is being asked, and Command what it asks to run, unredacted.
+	PermissionWait *schema.Event
+	Command        string
 }
 
 // Hook records one hook and answers it. A reply means that the event is on disk.
@@ -31,7 +31,7 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	if plan != nil {
 		return HookAnswer{Op: wire.OpInspect, Body: plan}
 	}
-	asking := len(drafts)
+	hookIndex := len(drafts)
 	e := observations[0].Event
 	command := e.Text.Command
 	for _, o := range observations {
@@ -41,7 +41,7 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	receipts, err := p.Submit(ctx, drafts...)
 	var outcome decide.Outcome
 	if err == nil {
-		outcome, err = p.outcomeOf(ctx, receipts[asking])
+		outcome, err = p.outcomeOf(ctx, receipts[hookIndex])
 	}
 	if err != nil {
 		// Once for each cause, or a full disk would get a line for every hook.
@@ -53,10 +53,10 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	}
 	// Nothing is written into the user's repository until the event that caused it is in the log.
 	lessons.write()
-	reply := call.Reply(outcome, drafts[asking].Rewrites, p.storeWarning)
+	reply := call.Reply(outcome, drafts[hookIndex].Rewrites, p.storeWarning)
 	answer := HookAnswer{Op: wire.OpReply, Body: reply, Transcript: call.Transcript()}
 	if e.Kind == schema.PermissionWait {
-		answer.Prompt, answer.Command = e, command
+		answer.PermissionWait, answer.Command = e, command
 	}
 	return answer
 }

@@ -48,3 +48,16 @@ func (p *Pipeline) appendAboutPolicy(ctx context.Context, ws *observe.Workspace,
 	_, err := p.submitOne(ctx, d)
 	return err
 }
+
+// atDirectory is an observation of nothing but a place, under the policy that a new session there would have.
+func (p *Pipeline) atDirectory(ctx context.Context, dir string) *observe.Observation {
+	o := &observe.Observation{Event: new(schema.Event), Workspace: p.Workspace(ctx, dir)}
+	o.Event.Project, o.Event.Worktree = o.Workspace.Project, o.Workspace.Worktree
+	p.intake.SetPolicy(o, p.Peek)
+	return o
+}
+
+// PolicyAt returns the policy that a new session in dir would have. Unlike Read, it works while the views are damaged.
+func (p *Pipeline) PolicyAt(ctx context.Context, dir string) *policy.Policy {
+	return p.atDirectory(ctx, dir).Policy
+}

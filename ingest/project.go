@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/harness/harness/ingest/intake"
@@ -13,7 +12,7 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// assignProject settles which project a draft belongs to. It returns the events that describe its worktree, if the log lacks them.
+// assignProject decides which project a draft belongs to. It returns the events that describe its worktree, if the log lacks them.
 func assignProject(in *intake.Intake, views projections.Reader, d *intake.Draft) []*schema.Event {
 	e := d.Event
 	if d.Place.Root == "" {
@@ -91,9 +90,8 @@ func (p *Pipeline) NoticeProject(ctx context.Context, dir string) error {
 	if err != nil || !changed {
 		return err
 	}
-	// The writer logs what a draft needs before it asks the draft's Amend, and that is all that is wanted here.
 	d := p.intake.Prepare(ws, &schema.Event{Header: schema.Header{Kind: schema.ProjectSeen, Source: schema.SourceHarness}})
-	d.Amend = func(projections.Reader, *schema.Event) error { return errors.New("the project is described already") }
+	d.PrerequisitesOnly = true
 	_, err = p.Submit(ctx, d)
 	return err
 }

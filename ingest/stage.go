@@ -70,6 +70,9 @@ func (s *stager) stageDraft(g *group, d *intake.Draft) Receipt {
 	for _, prerequisite := range prerequisites(s.intake, s.store, d) {
 		s.add(g, prerequisite)
 	}
+	if d.PrerequisitesOnly {
+		return Receipt{}
+	}
 
 	// The amendment and the rules read the number and time that the event is about to get.
 	s.number(e)

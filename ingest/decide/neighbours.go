@@ -31,7 +31,7 @@ func tellNeighbours(c *Case) Opinion {
 		}
 		slice, _ := handoff.GetFor(c.Views, e.Origin, other.Origin, other.ID)
 		switch {
-		case slice.Status == handoff.Failed && other.State != presence.Working && other.State != presence.Waiting:
+		case slice.Status == handoff.Failed && other.State.BetweenTurns():
 			// Its work is up for taking over, not a neighbour's.
 		case len(lines) == neighboursShown:
 			unnamed++

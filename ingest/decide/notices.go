@@ -22,7 +22,7 @@ func tellStagnation(c *Case) Opinion {
 		text := finding.String() + ". " + wayOut(finding.Kind)
 		opinion.Verdict = schema.Context
 		opinion.Text = strings.TrimLeft(opinion.Text+"\nharness: stagnation ("+string(finding.Kind)+"): "+text, "\n")
-		opinion.Notes = append(opinion.Notes, schema.Note{Rule: stagnationRule, Name: stagnation.NoteTold, Value: finding.Mark()})
+		opinion.Notes = append(opinion.Notes, schema.Note{Rule: stagnationRule, Name: stagnation.NoteTold, Value: finding.NoteID()})
 		if from := finding.Command.From; from.Seq != 0 && from != c.Event.Ref() {
 			opinion.Sources = append(opinion.Sources, from)
 		}
@@ -50,12 +50,12 @@ func tellRemoteEdit(c *Case) Opinion {
 	var notes []schema.Note
 	for _, file := range e.Facts.Tool.Files {
 		for _, holder := range presence.Holders(c.Views, e.WorktreeProject(), file.Path, e.Recorded) {
-			if holder.Origin == e.Origin || presence.Warned(c.Views, e, holder.Mark(file.Path)) {
+			if holder.Origin == e.Origin || presence.Warned(c.Views, e, holder.NoteID(file.Path)) {
 				continue
 			}
 			who := sessionLabel(holder.Provider, holder.Name) + c.whereabouts(holder.Origin, holder.Worktree)
 			edits = append(edits, floor.Quote(file.Path)+" ("+who+", "+ago(e.Recorded.Sub(holder.At))+")")
-			notes = append(notes, schema.Note{Rule: remoteEditRule, Name: presence.NoteWarned, Value: holder.Mark(file.Path)})
+			notes = append(notes, schema.Note{Rule: remoteEditRule, Name: presence.NoteWarned, Value: holder.NoteID(file.Path)})
 		}
 	}
 	if edits == nil {

@@ -169,11 +169,3 @@ func isTest(file string) bool {
 		return dir == "test" || dir == "tests" || dir == "__tests__"
 	})
 }
-
-// Committed reports whether HEAD holds a file just as it is on disk. It is false if git cannot tell.
-func Committed(ctx context.Context, root, file string) bool {
-	// Asking from the file's own directory reaches into submodules.
-	dir := worktree(worktree(root).path(path.Dir(file)))
-	status, err := dir.git(ctx, "--literal-pathspecs", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", path.Base(file))
-	return err == nil && len(status) == 0
-}

@@ -60,8 +60,8 @@ type Problem struct {
 
 const maxProblems = 1000
 
-// source is a file that may have something new.
-type source struct {
+// sourceFile is a file that may have something new.
+type sourceFile struct {
 	path string
 	info fs.FileInfo
 	// named says that it was asked for by name.
@@ -116,8 +116,8 @@ func Import(ctx context.Context, store Store, origin string, request Request, sh
 }
 
 // discover lists the files that are new or have changed, oldest first.
-func (im *importer) discover(request Request, known map[string]schema.Progress) []source {
-	var sources []source
+func (im *importer) discover(request Request, known map[string]schema.Progress) []sourceFile {
+	var sources []sourceFile
 	seen := map[string]bool{}
 	for i, root := range slices.Concat(request.Paths, request.Roots) {
 		required := i < len(request.Paths)
@@ -133,13 +133,13 @@ func (im *importer) discover(request Request, known map[string]schema.Progress) 
 			case found && cursor.Size == info.Size() && cursor.Modified == schema.At(info.ModTime()):
 				im.result.Unchanged++
 			default:
-				sources = append(sources, source{path, info, named, cursor})
+				sources = append(sources, sourceFile{path, info, named, cursor})
 				im.progress.Total += info.Size()
 			}
 			seen[path] = true
 		})
 	}
-	slices.SortStableFunc(sources, func(a, b source) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	slices.SortStableFunc(sources, func(a, b sourceFile) int { return a.info.ModTime().Compare(b.info.ModTime()) })
 	return sources
 }
 

@@ -31,7 +31,7 @@ func (w *worker) flush(ctx context.Context) error {
 }
 
 // importFile returns only an error that ends the import. What is wrong with the file goes into the result.
-func (w *worker) importFile(ctx context.Context, s *source) error {
+func (w *worker) importFile(ctx context.Context, s *sourceFile) error {
 	w.uncounted = s.info.Size()
 	adapter, err := recognise(s.path)
 	if adapter != nil {
@@ -53,7 +53,7 @@ func (w *worker) importFile(ctx context.Context, s *source) error {
 }
 
 // read has the adapter report what follows the source's cursor.
-func (w *worker) read(ctx context.Context, s *source, adapter *provider.Adapter) error {
+func (w *worker) read(ctx context.Context, s *sourceFile, adapter *provider.Adapter) error {
 	reading, err := adapter.Sources.Open(s.path, s.cursor).Read(ctx, s.info, func(chunk provider.Chunk) error {
 		w.batch.reports = append(w.batch.reports, chunk.Reports...)
 		w.batch.bytes += chunk.Bytes

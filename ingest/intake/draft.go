@@ -17,6 +17,8 @@ type Draft struct {
 	// that it can check or complete the event against the very latest views.
 	// An error refuses this draft alone. What it adds is not redacted.
 	Amend Amendment
+	// PrerequisitesOnly has the writer log what the event refers to, and not the event.
+	PrerequisitesOnly bool
 
 	// Place and PolicyFiles are what the event refers to. The writer logs each ahead of it, unless the log has it.
 	Place       Place

@@ -222,7 +222,7 @@ func (s *Slice) isLive(r projections.Reader, now schema.Time) bool {
 // isFree reports whether nobody is at work on the slice, or about to go back to it.
 func (rec *record) isFree(r projections.Reader, now schema.Time) bool {
 	if session, live := presence.Get(r, rec.Origin, rec.ID, now); live {
-		return rec.Status == Failed && session.State != presence.Working && session.State != presence.Waiting
+		return rec.Status == Failed && session.State.BetweenTurns()
 	}
 	// A session that only its transcript reports has no heartbeat, yet may be running.
 	return rec.Hooked || rec.Ended || rec.Status == Failed || rec.Provider == "" || now.Sub(rec.Updated) >= presence.Silence

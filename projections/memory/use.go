@@ -41,7 +41,7 @@ func (u *Use) merge(other Use) {
 func foldShown(w *projections.Writer, e *schema.Event) {
 	if seen := e.Facts.Inspection; seen != nil {
 		for _, check := range seen.Checks {
-			settle(w, e, check.Name, check.Violations == 0)
+			gradeLessons(w, e, check.Name, check.Violations == 0)
 		}
 	}
 	for _, note := range e.Facts.Decision.Notes {
@@ -58,12 +58,12 @@ func foldShown(w *projections.Writer, e *schema.Event) {
 
 func grade(w *projections.Writer, e *schema.Event) {
 	if run := e.Facts.Gate; run.Outcome == schema.GatePass || run.Outcome == schema.GateFail {
-		settle(w, e, run.Name, run.Outcome == schema.GatePass)
+		gradeLessons(w, e, run.Name, run.Outcome == schema.GatePass)
 	}
 }
 
-// settle gives one grade to each lesson that the session was shown for a gate.
-func settle(w *projections.Writer, e *schema.Event, gate string, passed bool) {
+// gradeLessons gives one grade to each lesson that the session was shown for a gate.
+func gradeLessons(w *projections.Writer, e *schema.Event, gate string, passed bool) {
 	key := projections.Key(e.Origin, e.Session, gate)
 	waiting, found := ungraded.Get(w, key)
 	if !found {

@@ -40,8 +40,8 @@ type Holder struct {
 	Seq uint64
 }
 
-// Mark identifies the holder's claim of path in a note.
-func (h Holder) Mark(path string) string { return schema.ID(h.Origin, h.Session, path) }
+// NoteID identifies the holder's claim of path in a note.
+func (h Holder) NoteID(path string) string { return schema.ID(h.Origin, h.Session, path) }
 
 // holders is keyed by project and path. Its lists are sorted, and an origin
 // changes only its own entries, so they converge.
@@ -139,10 +139,10 @@ func Neighbours(r projections.Reader, e *schema.Event, path string, now schema.T
 	})
 }
 
-// Warned reports whether the event's session has been sent the note NoteWarned with this mark.
-func Warned(r projections.Reader, e *schema.Event, mark string) bool {
+// Warned reports whether the event's session has been sent the note NoteWarned with this value.
+func Warned(r projections.Reader, e *schema.Event, noteID string) bool {
 	rec, _ := records.Get(r, projections.Key(e.Origin, e.Session))
-	return slices.Contains(rec.Warned, mark)
+	return slices.Contains(rec.Warned, noteID)
 }
 
 // Collision is a file that several live sessions claim.

@@ -45,10 +45,10 @@ type owner struct {
 
 // sighting is when and where some usage was reported.
 type sighting struct {
-	// Hearsay is false for a transcript, which knows the time and branch best.
-	Hearsay bool
-	Time    schema.Time
-	Owner   owner
+	// Secondhand is false for a transcript, which knows the time and branch best.
+	Secondhand bool
+	Time       schema.Time
+	Owner      owner
 }
 
 func sightingOf(e *schema.Event) sighting {
@@ -62,8 +62,8 @@ func sightingOf(e *schema.Event) sighting {
 // first picks the sighting that counts, in a way that does not depend on order.
 // A copy in a fork is never earlier than its original.
 func first(a, b sighting) sighting {
-	if a.Hearsay != b.Hearsay {
-		if a.Hearsay {
+	if a.Secondhand != b.Secondhand {
+		if a.Secondhand {
 			return b
 		}
 		return a
@@ -108,7 +108,7 @@ func foldRequest(w *projections.Writer, e *schema.Event) {
 	merged.post(w, +1)
 	requests.Put(w, key, merged)
 	for _, session := range merged.Sessions {
-		settleExcess(w, session)
+		repostExcess(w, session)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 // worked out afresh whenever either side changes. Where the two cannot be matched
 // exactly the excess errs low, so that nothing is counted twice.
 
-// claim is one reading of a session's running counter, or the sum of one part of it.
-type claim struct {
+// counter is one reading of a session's running counter, or the sum of one part of it.
+type counter struct {
 	Model string
 	// Source and Part are empty for the running counter.
 	Source schema.Source
@@ -36,9 +36,9 @@ type modelSeen struct {
 
 // These tables are keyed by session.
 var (
-	claims   = projections.NewTable[[]claim](name, "claims")
+	counters = projections.NewTable[[]counter](name, "claims")
 	itemised = projections.NewTable[[]modelCount](name, "itemised")
-	// excesses are the entries that the claims have posted.
+	// excesses are the entries that the counters have posted.
 	excesses = projections.NewTable[[]entry](name, "excess")
 	// models name the model of a sum that does not.
 	models = projections.NewTable[modelSeen](name, "model")
@@ -60,20 +60,20 @@ func foldModel(w *projections.Writer, e *schema.Event) {
 	known, found := models.Get(w, e.Session)
 	if !found || cmp.Or(cmp.Compare(e.Time, known.Time), cmp.Compare(e.Facts.Model, known.Model)) < 0 {
 		models.Put(w, e.Session, modelSeen{e.Time, e.Facts.Model})
-		settleExcess(w, e.Session)
+		repostExcess(w, e.Session)
 	}
 }
 
 func foldTotals(w *projections.Writer, e *schema.Event) {
-	all, _ := claims.Get(w, e.Session)
+	all, _ := counters.Get(w, e.Session)
 	for _, total := range e.Facts.Totals {
-		c := claim{Model: total.Model, Part: total.Part, Count: count{max(total.Requests, 0), plausible(total.Tokens)}, Seen: sightingOf(e)}
+		c := counter{Model: total.Model, Part: total.Part, Count: count{max(total.Requests, 0), plausible(total.Tokens)}, Seen: sightingOf(e)}
 		if total.Part != "" {
 			c.Source = e.Source
 		} else if total.Before != nil {
 			c.Before = new(plausible(*total.Before))
 		}
-		at, found := slices.BinarySearchFunc(all, c, compareClaims)
+		at, found := slices.BinarySearchFunc(all, c, compareCounters)
 		if !found {
 			all = slices.Insert(all, at, c)
 			continue
@@ -81,12 +81,12 @@ func foldTotals(w *projections.Writer, e *schema.Event) {
 		known := &all[at]
 		known.Count, known.Before, known.Seen = known.Count.combine(c.Count, larger), least(known.Before, c.Before), first(known.Seen, c.Seen)
 	}
-	claims.Put(w, e.Session, all)
-	settleExcess(w, e.Session)
+	counters.Put(w, e.Session, all)
+	repostExcess(w, e.Session)
 }
 
-// compareClaims tells parts apart by name, and readings of the counter by value.
-func compareClaims(a, b claim) int {
+// compareCounters tells parts apart by name, and readings of the counter by value.
+func compareCounters(a, b counter) int {
 	order := cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Part, b.Part))
 	if order != 0 || a.Part != "" {
 		return order
@@ -101,9 +101,9 @@ func least(a, b *schema.Tokens) *schema.Tokens {
 	return new(a.Combine(*b, func(x, y int64) int64 { return min(x, y) }))
 }
 
-// settleExcess replaces what a session's claims had posted with what they come to now.
-func settleExcess(w *projections.Writer, session string) {
-	all, found := claims.Get(w, session)
+// repostExcess replaces what a session's counters had posted with what they come to now.
+func repostExcess(w *projections.Writer, session string) {
+	all, found := counters.Get(w, session)
 	if !found {
 		return
 	}
@@ -127,20 +127,20 @@ func settleExcess(w *projections.Writer, session string) {
 	putList(w, excesses, session, next)
 }
 
-func excessOf(all []claim, sums []modelCount, defaultModel string) (entries []entry) {
-	// unclaimed are requests of models that no claim names: they may be a claim's, under another name.
-	var everything, unclaimed count
+func excessOf(all []counter, sums []modelCount, defaultModel string) (entries []entry) {
+	// uncounted are requests of models that no counter names: they may be a counter's, under another name.
+	var everything, uncounted count
 	for _, sum := range sums {
 		everything = everything.plus(sum.Count)
-		if !slices.ContainsFunc(all, func(c claim) bool { return c.Model == sum.Model }) {
-			unclaimed = unclaimed.plus(sum.Count)
+		if !slices.ContainsFunc(all, func(c counter) bool { return c.Model == sum.Model }) {
+			uncounted = uncounted.plus(sum.Count)
 		}
 	}
 	// Claims are sorted by model. Going backwards leaves for last those that span all models.
 	for len(all) > 0 {
 		model := all[len(all)-1].Model
-		start := slices.IndexFunc(all, func(c claim) bool { return c.Model == model })
-		covered := unclaimed
+		start := slices.IndexFunc(all, func(c counter) bool { return c.Model == model })
+		covered := uncounted
 		if at := slices.IndexFunc(sums, func(sum modelCount) bool { return sum.Model == model }); at >= 0 {
 			covered = sums[at].Count
 		}
@@ -156,16 +156,16 @@ func excessOf(all []claim, sums []modelCount, defaultModel string) (entries []en
 	return entries
 }
 
-// growth walks one model's claims in time, and dates each rise of the excess by the claim that shows it.
-func growth(ofModel []claim, covered count) (entries []entry) {
+// growth walks one model's counters in time, and dates each rise of the excess by the counter that shows it.
+func growth(ofModel []counter, covered count) (entries []entry) {
 	var inherited *schema.Tokens
 	for _, c := range ofModel {
 		inherited = least(inherited, c.Before)
 	}
 	baseline := count{Tokens: *cmp.Or(inherited, new(schema.Tokens))}
-	inTime := slices.SortedStableFunc(slices.Values(ofModel), func(a, b claim) int { return cmp.Compare(a.Seen.Time, b.Seen.Time) })
+	inTime := slices.SortedStableFunc(slices.Values(ofModel), func(a, b counter) int { return cmp.Compare(a.Seen.Time, b.Seen.Time) })
 
-	var claimed, posted count
+	var counted, posted count
 	parts := map[schema.Source]count{}
 	for _, c := range inTime {
 		reading := c.Count.beyond(baseline)
@@ -173,8 +173,8 @@ func growth(ofModel []claim, covered count) (entries []entry) {
 			reading = parts[c.Source].plus(c.Count)
 			parts[c.Source] = reading
 		}
-		claimed = claimed.combine(reading, larger)
-		excess := claimed.beyond(covered)
+		counted = counted.combine(reading, larger)
+		excess := counted.beyond(covered)
 		if rise := excess.beyond(posted); rise != (count{}) {
 			entries = append(entries, entry{Owner: c.Seen.Owner, Quarter: quarterOf(c.Seen.Time), Count: rise})
 		}

@@ -68,8 +68,8 @@ type Finding struct {
 	Call int `json:"-"`
 }
 
-// Mark identifies the finding within its session.
-func (f *Finding) Mark() string { return schema.ID(string(f.Kind), f.Key) }
+// NoteID identifies the finding within its session.
+func (f *Finding) NoteID() string { return schema.ID(string(f.Kind), f.Key) }
 
 var (
 	// records is keyed by origin and session; stuck holds the same keys while they have findings.
@@ -101,7 +101,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 	told := e.Facts.Decision.Noted(NoteTold)
 	for i := range p.Findings {
 		finding := &p.Findings[i]
-		finding.Told = finding.Told || len(told) > 0 && slices.Contains(told, finding.Mark())
+		finding.Told = finding.Told || len(told) > 0 && slices.Contains(told, finding.NoteID())
 		if finding.Kind == RepeatFailure && finding.Event == e.Ref() && finding.Count == repeatFailures {
 			worktree := projections.Key(e.Origin, e.Worktree)
 			keys, _ := repeating.Get(w, worktree)

@@ -62,7 +62,7 @@ func (f File) Among(paths []string) bool {
 func Unreadable(layer Layer, name, cause string) File {
 	f := File{Layer: layer, Name: name}
 	f.fault(0, 0, cause)
-	return f.sealed()
+	return f.withHash()
 }
 
 // maxProblems bounds what one file can add to a report.
@@ -88,7 +88,7 @@ func (f *File) decodeText(data []byte) (string, bool) {
 	return strings.ToValidUTF8(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\uFFFD"), true
 }
 
-func (f File) sealed() File {
+func (f File) withHash() File {
 	f.Hash = ""
 	f.Hash = digest(encode(f))
 	return f
@@ -119,7 +119,7 @@ func (f File) Masked(mask func(string) string) File {
 		}
 		f.Rule = &rule
 	}
-	return f.sealed()
+	return f.withHash()
 }
 
 // Files is every policy file that bears on one worktree: the machine's, then the project's.

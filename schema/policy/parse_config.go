@@ -18,7 +18,7 @@ func ParseConfig(layer Layer, data []byte) File {
 		p.parse(text)
 	}
 	slices.SortFunc(p.Settings, func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
-	return p.sealed()
+	return p.withHash()
 }
 
 type configParser struct {

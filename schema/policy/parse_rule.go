@@ -20,7 +20,7 @@ func ParseRule(layer Layer, name string, data []byte) File {
 	if len(p.Problems) == 0 {
 		p.Rule = &p.rule
 	}
-	return p.sealed()
+	return p.withHash()
 }
 
 // RuleName gives the name of the rule in a file, if the file's name ends in ".md" in either case.

@@ -88,7 +88,7 @@ func parseGenai(lists []string, data []byte) (*Table, error) {
 			}
 			model := Model{Rates: rates}
 			// Models that are not priced by tokens in and out, such as embeddings, stay unpriced.
-			if model.settle() != nil {
+			if model.normalise() != nil {
 				continue
 			}
 			var names []string
@@ -103,7 +103,7 @@ func parseGenai(lists []string, data []byte) (*Table, error) {
 			}
 		}
 	}
-	return table, table.settle()
+	return table, table.normalise()
 }
 
 // names appends the whole names in a pattern. Find covers their dated forms.

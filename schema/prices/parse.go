@@ -71,11 +71,11 @@ func parseOwn(data []byte) (*Table, error) {
 	case err != nil:
 		return nil, fmt.Errorf("not a price table: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
-	return table, table.settle()
+	return table, table.normalise()
 }
 
-// settle checks a table and puts it in its canonical form.
-func (t *Table) settle() error {
+// normalise checks a table and puts it in its canonical form.
+func (t *Table) normalise() error {
 	t.Format = format
 	if _, err := parseDay(t.Published); err != nil {
 		return fmt.Errorf("published: %w", err)
@@ -95,7 +95,7 @@ func (t *Table) settle() error {
 			}
 			named[name] = true
 		}
-		if err := model.settle(); err != nil {
+		if err := model.normalise(); err != nil {
 			return fmt.Errorf("model %q: %w", model.ID, err)
 		}
 	}
@@ -103,14 +103,14 @@ func (t *Table) settle() error {
 	return nil
 }
 
-func (m *Model) settle() error {
+func (m *Model) normalise() error {
 	slices.SortStableFunc(m.Rates, compareRates)
 	if len(m.Rates) == 0 || m.Rates[0].Service != "" {
 		return errors.New("it needs a rate without a service")
 	}
 	for i := range m.Rates {
 		rate := &m.Rates[i]
-		if err := rate.settle(); err != nil {
+		if err := rate.normalise(); err != nil {
 			return err
 		}
 		continues := i > 0 && m.Rates[i-1].Service == rate.Service && m.Rates[i-1].From == rate.From
@@ -128,7 +128,7 @@ func compareRates(a, b Rate) int {
 	return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.From, b.From), cmp.Compare(a.Above, b.Above))
 }
 
-func (r *Rate) settle() (err error) {
+func (r *Rate) normalise() (err error) {
 	if r.from, err = parseDay(r.From); err != nil {
 		return fmt.Errorf("from: %w", err)
 	}

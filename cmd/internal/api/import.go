@@ -10,22 +10,13 @@ import (
 // progressEvery is how often an import says how far it has got.
 const progressEvery = 100 * time.Millisecond
 
-type historyState struct {
-	follower *history.Follower
-	// importing is held by the one import that may run.
-	importing chan struct{}
-}
-
-// FollowTranscripts logs what live transcripts gain, until ctx ends.
-func (s *Service) FollowTranscripts(ctx context.Context) { s.follower.Run(ctx) }
-
 // Import reads transcripts into the log.
 var Import = Stream("import", func(
 	ctx context.Context, call *Call, request history.Request, send func(history.Progress) error,
 ) (history.Result, error) {
 	select {
-	case call.importing <- struct{}{}:
-		defer func() { <-call.importing }()
+	case call.Importing <- struct{}{}:
+		defer func() { <-call.Importing }()
 	case <-ctx.Done():
 		return history.Result{}, ctx.Err()
 	}

@@ -149,7 +149,7 @@ var ContentErase = Action("content.erase", func(ctx context.Context, call *Call,
 	return pruned, err
 })
 
-func (s *Service) pruneContent() (before schema.Time, err error) {
+func (s *Server) pruneContent() (before schema.Time, err error) {
 	const centuryDays = 36500
 	days := min(s.machinePolicy().Record.RetentionDays, centuryDays)
 	before = max(0, s.Pipeline.Now().Add(-time.Duration(days)*24*time.Hour))
@@ -157,7 +157,7 @@ func (s *Service) pruneContent() (before schema.Time, err error) {
 }
 
 // PruneResults erases the stored results that are past their retention.
-func (s *Service) PruneResults(context.Context) {
+func (s *Server) PruneResults(context.Context) {
 	// A policy file that cannot be read gives the default retention, which may be shorter than the operator's.
 	if len(s.machinePolicy().Problems) > 0 {
 		slog.Warn("stored results are not pruned while the machine's policy has faults")
@@ -167,7 +167,7 @@ func (s *Service) PruneResults(context.Context) {
 }
 
 // machinePolicy is what the machine's own files say now.
-func (s *Service) machinePolicy() *policy.Policy {
+func (s *Server) machinePolicy() *policy.Policy {
 	inForce, _ := s.Pipeline.Policy(nil, nil, "")
 	return inForce
 }

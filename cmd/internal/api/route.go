@@ -29,7 +29,7 @@ type Caller struct {
 
 // Call is a handler's access to the daemon and the caller.
 type Call struct {
-	*Service
+	*Server
 	Caller
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/ingest/decide"
@@ -18,12 +17,6 @@ import (
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
-
-type runState struct {
-	// mailboxes maps a held run's id to a chan run.Message. A message is
-	// handed over in memory, because the log would give it back redacted.
-	mailboxes sync.Map
-}
 
 // runEvent starts an event about a run. Its delivery key makes a repeated call harmless.
 func runEvent(kind schema.Kind, name schema.Provider, facts schema.Run) *schema.Event {
@@ -149,7 +142,7 @@ var PollRun = Action("run.poll", func(ctx context.Context, call *Call, poll run.
 		}
 		return nil
 	})
-	if mailbox, found := call.mailboxes.Load(poll.ID); found && err == nil {
+	if mailbox, found := call.Mailboxes.Load(poll.ID); found && err == nil {
 		select {
 		case message := <-mailbox.(chan run.Message):
 			orders.Message = &message
@@ -163,7 +156,7 @@ func (c *Call) followRun(poll run.Poll) {
 	var current runs.Run
 	look := func(views projections.Reader) { current, _ = runs.Get(views, c.Pipeline.Log().Origin(), poll.ID) }
 	if poll.Transcript != "" && c.Pipeline.Peek(look) == nil {
-		c.follower.Follow(current.Provider, poll.Transcript)
+		c.Follower.Follow(current.Provider, poll.Transcript)
 	}
 }
 
@@ -207,8 +200,8 @@ func (c *Call) judgeByGates(ctx context.Context, current runs.Run, inForce *poli
 	return run.Verdict{Outcome: schema.Succeeded}, err
 }
 
-func (s *Service) closeRun(ctx context.Context, current runs.Run, ending run.Ending) error {
-	s.mailboxes.Delete(current.ID)
+func (s *Server) closeRun(ctx context.Context, current runs.Run, ending run.Ending) error {
+	s.Mailboxes.Delete(current.ID)
 	e := runEvent(schema.RunEnded, current.Provider, schema.Run{
 		ID: current.ID, Outcome: ending.Outcome, Cause: ending.Cause, Exit: ending.Exit,
 	})

@@ -101,7 +101,7 @@ var SendToRun = Action("runs.send", func(ctx context.Context, call *Call, reques
 		case time.Now().After(deadline) || ctx.Err() != nil:
 			return current, fmt.Errorf("run %s did not take the message", current.ID)
 		}
-		mailbox, _ := call.mailboxes.LoadOrStore(current.ID, make(chan run.Message))
+		mailbox, _ := call.Mailboxes.LoadOrStore(current.ID, make(chan run.Message))
 		select {
 		case mailbox.(chan run.Message) <- request.Message:
 			return current, nil
@@ -156,7 +156,7 @@ func sessionUse(views projections.Reader, who budgets.Spender) *schema.Use {
 }
 
 // CloseAbandonedRuns ends the runs whose `harness run` was killed. Their keepers have ended their processes.
-func (s *Service) CloseAbandonedRuns(ctx context.Context) {
+func (s *Server) CloseAbandonedRuns(ctx context.Context) {
 	var open []runs.Run
 	if s.Pipeline.Peek(func(views projections.Reader) { open = runs.Open(views, s.Pipeline.Log().Origin()) }) != nil {
 		return

@@ -45,7 +45,7 @@ var Statusline = Action("statusline", func(ctx context.Context, call *Call, requ
 	if err != nil {
 		return facts, Usagef("%v", err)
 	}
-	call.follower.Follow(status.Provider, status.Transcript)
+	call.Follower.Follow(status.Provider, status.Transcript)
 	if status.Kind != "" {
 		if _, err := call.Pipeline.Record(ctx, schema.SourceStream, []provider.Report{status}); err != nil {
 			return facts, err

@@ -23,7 +23,7 @@ var RecordStream = Action("record-stream", func(ctx context.Context, call *Call,
 	call.DrainIfWaiting(ctx)
 	_, err := call.Pipeline.Record(ctx, schema.SourceStream, reports)
 	for _, transcript := range batch.Transcripts {
-		call.follower.Follow(batch.Provider, transcript)
+		call.Follower.Follow(batch.Provider, transcript)
 	}
 	return None{}, err
 })

@@ -8,10 +8,11 @@ import (
 
 // AddSubscriber gives the named subscriber its credentials.
 var AddSubscriber = Action("subscribers.add", func(_ context.Context, call *Call, name string) (gateway.Subscriber, error) {
-	if call.gateway == nil {
-		return gateway.Subscriber{}, call.gatewayErr
+	port, err := call.Gateway()
+	if err != nil {
+		return gateway.Subscriber{}, err
 	}
-	return call.gateway.Add(name)
+	return port.Add(name)
 })
 
 // SubscriberList is every subscriber.
@@ -21,17 +22,19 @@ type SubscriberList struct {
 
 // Subscribers lists the subscribers.
 var Subscribers = Action("subscribers.list", func(ctx context.Context, call *Call, _ None) (SubscriberList, error) {
-	if call.gateway == nil {
-		return SubscriberList{}, call.gatewayErr
+	port, err := call.Gateway()
+	if err != nil {
+		return SubscriberList{}, err
 	}
-	all, err := call.gateway.List(ctx)
+	all, err := port.List(ctx)
 	return SubscriberList{all}, err
 })
 
 // RemoveSubscriber ends the named subscriber's access.
 var RemoveSubscriber = Action("subscribers.remove", func(ctx context.Context, call *Call, name string) (None, error) {
-	if call.gateway == nil {
-		return None{}, call.gatewayErr
+	port, err := call.Gateway()
+	if err != nil {
+		return None{}, err
 	}
-	return None{}, call.gateway.Remove(ctx, name)
+	return None{}, port.Remove(ctx, name)
 })

@@ -4,73 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/events"
-	"github.com/harness/harness/events/gateway"
 	"github.com/harness/harness/events/hub"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/schema"
 )
-
-type syncState struct {
-	link link
-	// gateway is nil if its file is unreadable, and gatewayErr then says why.
-	gateway    *gateway.Gateway
-	gatewayErr error
-}
-
-// link is the daemon's tie to its hub.
-type link struct {
-	sync.Mutex
-	start func(hub.Membership) *hub.Replicator
-	// replicator is nil when there is none, and absent then says why.
-	replicator *hub.Replicator
-	absent     error
-}
-
-// replace ends the replicator, and starts one for the membership unless err is set.
-func (l *link) replace(member hub.Membership, err error) {
-	l.Lock()
-	defer l.Unlock()
-	if l.replicator != nil {
-		l.replicator.Stop()
-	}
-	l.replicator, l.absent = nil, err
-	if err == nil {
-		l.replicator = l.start(member)
-	}
-}
-
-func (l *link) current() (*hub.Replicator, error) {
-	l.Lock()
-	defer l.Unlock()
-	return l.replicator, l.absent
-}
-
-func (s *Service) openSync(ctx context.Context) {
-	p := s.Pipeline
-	s.link.start = func(member hub.Membership) *hub.Replicator {
-		return hub.Start(ctx, p.Log(), member, func(change func() error) error { return p.Invalidate(ctx, change) })
-	}
-	s.link.replace(hub.LoadMembership(string(p.Home())))
-	if s.gateway, s.gatewayErr = gateway.Open(p.Log()); s.gatewayErr != nil {
-		slog.Error("subscribers are not served", "cause", s.gatewayErr)
-	}
-}
-
-// CloseSync ends the link to the hub, and closes the port for subscribers.
-func (s *Service) CloseSync() {
-	s.link.replace(hub.Membership{}, context.Canceled)
-	if s.gateway != nil {
-		s.gateway.Close()
-	}
-}
 
 // SyncReport is how sync stands.
 type SyncReport struct {
@@ -120,7 +63,7 @@ func syncReport(ctx context.Context, call *Call) (report SyncReport, err error) 
 	log := call.Pipeline.Log()
 	report = SyncReport{Origin: log.Origin(), Projects: []SharedProject{}, Others: []OtherOrigin{}}
 	report.Hub = []string{}
-	if replicator, err := call.link.current(); err == nil {
+	if replicator, err := call.Link.Current(); err == nil {
 		report.Joined = true
 		report.Status = replicator.Status()
 	} else if !errors.Is(err, hub.ErrNotJoined) {
@@ -181,23 +124,23 @@ var Join = Action("sync.join", func(ctx context.Context, call *Call, options hub
 	if err != nil {
 		return SyncReport{}, err
 	}
-	call.link.replace(member, nil)
+	call.Link.Replace(member, nil)
 	return syncReport(ctx, call)
 })
 
 // Leave stops syncing, and forgets the credential. It reports whether there was one.
 var Leave = Action("sync.leave", func(_ context.Context, call *Call, _ None) (bool, error) {
-	_, absent := call.link.current()
+	_, absent := call.Link.Current()
 	if err := hub.Leave(string(call.Pipeline.Home())); err != nil {
 		return false, err
 	}
-	call.link.replace(hub.Membership{}, hub.ErrNotJoined)
+	call.Link.Replace(hub.Membership{}, hub.ErrNotJoined)
 	return !errors.Is(absent, hub.ErrNotJoined), nil
 })
 
 // SyncNow returns once push and pull have caught up, and the views with them.
 var SyncNow = Action("sync.now", func(ctx context.Context, call *Call, _ None) (SyncReport, error) {
-	replicator, err := call.link.current()
+	replicator, err := call.Link.Current()
 	if err != nil {
 		return SyncReport{}, err
 	}

@@ -111,7 +111,7 @@ func Make(ctx context.Context, source Source, marks []schema.Mark, options Optio
 		file.Path = b.secrets.Mask(strings.ToValidUTF8(file.Path, "\uFFFD"), redact.Shaped, nil)
 	}
 	if b.Slice.Withheld > 0 {
-		b.degrade("handoff", "some of the session's text was erased, is not shared, or fails its seal", "state what matters with `harness handoff set`")
+		b.degrade("handoff", "some of the session's text was erased, is not shared, or no longer matches its event", "state what matters with `harness handoff set`")
 	}
 	for _, topic := range topics {
 		b.write(ctx, topic)

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/memory"
+	"github.com/harness/harness/cmd/internal/memory/markdown"
 	"github.com/harness/harness/cmd/internal/show"
 	memoryview "github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/schema"
@@ -91,7 +91,7 @@ func (a *app) expiryFlag(text string) (schema.Time, error) {
 	if span, ok := parseLifetime(text); ok {
 		return schema.At(a.now().Add(span).Truncate(time.Second)), nil
 	}
-	if at, ok := memory.ParseTime(text, a.zone); ok {
+	if at, ok := markdown.ParseTime(text, a.zone); ok {
 		return at, nil
 	} else if text != "" {
 		return 0, api.Usagef("--expires: %q is not a time: use 2026-03-01, 2026-03-01T14:30:00Z, or 30d from now", text)

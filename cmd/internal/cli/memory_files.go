@@ -13,6 +13,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/memory"
+	"github.com/harness/harness/cmd/internal/memory/markdown"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/schema"
 )
@@ -40,11 +41,11 @@ func (a *app) memoryExportCommand() *cobra.Command {
 				Markdown string `json:"markdown,omitempty"`
 			}
 			if len(args) == 0 {
-				return present(a, export{Memories: len(notes), Markdown: memory.Markdown(notes)}, func(s *show.Screen, e export) {
+				return present(a, export{Memories: len(notes), Markdown: markdown.Write(notes)}, func(s *show.Screen, e export) {
 					s.Linef("%s", strings.TrimSpace(e.Markdown))
 				})
 			}
-			path, err := a.writeNotes(args[0], memory.Markdown(notes), force)
+			path, err := a.writeNotes(args[0], markdown.Write(notes), force)
 			if err != nil {
 				return err
 			}
@@ -58,7 +59,7 @@ func (a *app) memoryExportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) writeNotes(path, markdown string, force bool) (string, error) {
+func (a *app) writeNotes(path, text string, force bool) (string, error) {
 	if info, err := os.Stat(path); (err == nil && info.IsDir()) || strings.HasSuffix(path, "/") {
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return "", fmt.Errorf("make the directory for the export: %w", err)
@@ -66,11 +67,11 @@ func (a *app) writeNotes(path, markdown string, force bool) (string, error) {
 		path = filepath.Join(path, "memory.md")
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !force {
-		if old, _ := a.readNotesFile(path); !memory.IsExport(old) {
+		if old, _ := a.readNotesFile(path); !markdown.IsExport(old) {
 			return "", fmt.Errorf("%s holds something else: name another file, or pass --force", path)
 		}
 	}
-	return path, os.WriteFile(path, []byte(markdown), 0o600)
+	return path, os.WriteFile(path, []byte(text), 0o600)
 }
 
 func (a *app) memoryImportCommand() *cobra.Command {
@@ -125,7 +126,7 @@ func (a *app) readNotes(name string) (notes []memory.Note, err error) {
 		if err != nil {
 			return nil, err
 		}
-		more, err := memory.Parse(path, data)
+		more, err := markdown.Parse(path, data)
 		notes = append(notes, more...)
 		if err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
-	"github.com/harness/harness/cmd/internal/setup"
+	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/spend"
 )
@@ -39,11 +39,11 @@ func (a *app) wiringConcerns(ctx context.Context) []api.Concern {
 	}
 	findings := in.CheckWiring()
 	if len(in.Found()) == 0 {
-		findings = []setup.Finding{setup.Fail("clients", "no client calls harness", "start a client once, then run `harness setup`")}
+		findings = []diagnosis.Finding{diagnosis.Fail("clients", "no client calls harness", "start a client once, then run `harness setup`")}
 	}
 	concerns := []api.Concern{}
 	for _, finding := range findings {
-		if finding.Status == setup.StatusFail {
+		if finding.Status == diagnosis.StatusFail {
 			concerns = append(concerns, api.Concern{Kind: api.ConcernWiring, Text: finding.Detail + "; " + finding.Cure})
 		}
 	}

@@ -7,13 +7,13 @@ import (
 
 // startBackgroundWork starts all that the daemon does unasked. It ends with ctx, and d.background waits for it.
 func (d *daemon) startBackgroundWork(ctx context.Context) {
-	d.background.Go(func() { d.service.FollowTranscripts(ctx) })
-	d.repeat(ctx, 5*time.Second, d.service.CatchUpSilentSessions)
-	d.repeat(ctx, 10*time.Second, d.service.CloseAbandonedRuns)
-	d.repeat(ctx, 24*time.Hour, d.service.PruneResults)
+	d.background.Go(func() { d.server.Follower.Run(ctx) })
+	d.repeat(ctx, 5*time.Second, d.server.CatchUpSilentSessions)
+	d.repeat(ctx, 10*time.Second, d.server.CloseAbandonedRuns)
+	d.repeat(ctx, 24*time.Hour, d.server.PruneResults)
 	d.background.Go(func() {
 		<-ctx.Done()
-		d.service.CloseSync()
+		d.server.CloseSync()
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/service"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/replay"
@@ -31,7 +32,7 @@ type daemon struct {
 
 	// ready is closed once service or failure is set.
 	ready   chan struct{}
-	service *api.Service
+	server  *api.Server
 	failure error
 
 	connections sync.WaitGroup
@@ -96,9 +97,9 @@ func (d *daemon) open(ctx context.Context, now func() time.Time) (pipeline *inge
 		pipeline, d.failure = ingest.Open(ctx, d.home, now)
 	}
 	if d.failure == nil {
-		d.service = api.NewService(ctx, pipeline)
+		d.server = api.NewServer(service.New(ctx, pipeline))
 		d.startBackgroundWork(ctx)
-		d.service.Drain(ctx)
+		d.server.Drain(ctx)
 	}
 	return pipeline
 }
@@ -182,6 +183,6 @@ func (d *daemon) watch(ctx context.Context) {
 		if errors.Is(err, os.ErrNotExist) || !d.ownsHome() {
 			return
 		}
-		d.service.DrainIfWaiting(ctx)
+		d.server.DrainIfWaiting(ctx)
 	}
 }

@@ -60,10 +60,10 @@ func (d *daemon) serveHook(ctx context.Context, conn net.Conn, request wire.Hook
 		return
 	}
 	// A hook that has arrived is logged even by a daemon that is stopping.
-	answer := d.service.Hook(context.WithoutCancel(ctx), &request)
+	answer := d.server.Hook(context.WithoutCancel(ctx), &request)
 	// A hook that has given up spools the event, and the spool corrects the log.
 	_ = wire.Frame{[]byte(answer.Op), answer.Body}.Write(conn)
-	d.service.AfterHook(answer)
+	d.server.AfterHook(answer)
 }
 
 // readyForHooks waits out an ordinary start. During a long one, such as a
@@ -97,5 +97,5 @@ func (d *daemon) serveCall(ctx context.Context, conn net.Conn, socket wire.Socke
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	d.service.Serve(ctx, conn, socket, fields)
+	d.server.Serve(ctx, conn, socket, fields)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/cmd/internal/setup"
 )
 
@@ -26,22 +27,22 @@ type Doctor struct {
 // Report is the outcome of every check.
 type Report struct {
 	// OK is false if any check failed. Warnings leave it true.
-	OK     bool            `json:"ok"`
-	Checks []setup.Finding `json:"checks"`
+	OK     bool                `json:"ok"`
+	Checks []diagnosis.Finding `json:"checks"`
 }
 
 // Examine runs every check. It starts the daemon if none is running.
 func (d Doctor) Examine(ctx context.Context) Report {
 	checks := slices.Concat(
-		[]setup.Finding{d.Installation.CheckPrograms()},
+		[]diagnosis.Finding{d.Installation.CheckPrograms()},
 		d.Installation.CheckWiring(),
 		d.checkHome(ctx),
 	)
-	failed := slices.ContainsFunc(checks, func(f setup.Finding) bool { return f.Status == setup.StatusFail })
+	failed := slices.ContainsFunc(checks, func(f diagnosis.Finding) bool { return f.Status == diagnosis.StatusFail })
 	return Report{OK: !failed, Checks: checks}
 }
 
-func (d Doctor) checkHome(ctx context.Context) []setup.Finding {
+func (d Doctor) checkHome(ctx context.Context) []diagnosis.Finding {
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	// The daemon drains the spool before it answers, so whatever is there both before and after is stuck.
@@ -51,13 +52,13 @@ func (d Doctor) checkHome(ctx context.Context) []setup.Finding {
 		err = fmt.Errorf("no answer in %s", daemonTimeout)
 	}
 	if err != nil {
-		return []setup.Finding{
-			setup.Fail("daemon", err.Error(), "run `harness daemon stop` and try again; its messages are in "+d.Client.Home.DaemonLog()),
+		return []diagnosis.Finding{
+			diagnosis.Fail("daemon", err.Error(), "run `harness daemon stop` and try again; its messages are in "+d.Client.Home.DaemonLog()),
 			d.checkSpool(spooled),
 		}
 	}
 	return slices.Concat(
-		[]setup.Finding{checkLogHealth(&health), checkStoreRoom(&health), d.checkSpool(spooled), d.checkPriceTable()},
+		[]diagnosis.Finding{checkLogHealth(&health), checkStoreRoom(&health), d.checkSpool(spooled), d.checkPriceTable()},
 		checkPolicyFiles(health.Policy),
 		checkRejections(health.Rejections),
 		d.checkProofs(ctx),

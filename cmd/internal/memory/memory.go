@@ -1,4 +1,4 @@
-// Package memory decides what is admitted to memory, and carries memories to and from Markdown.
+// Package memory decides what is admitted to memory.
 package memory
 
 import (

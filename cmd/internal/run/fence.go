@@ -86,7 +86,7 @@ func socketsDir(home wire.Home) string {
 func bubblewrap(home wire.Home, self, relayDir string) []string {
 	hidden := []string{observe.RealPath(string(home))}
 	sockets := observe.RealPath(socketsDir(home))
-	if !within(sockets, hidden[0]) {
+	if !beneath(sockets, hidden[0]) {
 		hidden = append(hidden, sockets)
 	}
 	args := bubblewrapBase()
@@ -100,7 +100,7 @@ func bubblewrap(home wire.Home, self, relayDir string) []string {
 	if locks := filepath.Join(hidden[0], "locks"); os.MkdirAll(locks, 0o700) == nil {
 		args = append(args, "--bind", locks, locks)
 	}
-	if programs := filepath.Dir(self); within(programs, hidden[0]) {
+	if programs := filepath.Dir(self); beneath(programs, hidden[0]) {
 		args = append(args, "--ro-bind", programs, programs)
 	}
 	for _, dir := range hidden {
@@ -120,4 +120,4 @@ func seatbelt(home wire.Home) []string {
 	}
 }
 
-func within(path, dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
+func beneath(path, dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }

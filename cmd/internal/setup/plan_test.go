@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
@@ -109,7 +110,7 @@ func TestSetupIsIdempotentAndUninstallRestoresTheBytes(t *testing.T) {
 			m.check(m.setup(m.Found()...))
 			wired := m.files()
 			for _, finding := range m.CheckWiring() {
-				if finding.Status != StatusOK && !strings.Contains(finding.Detail, "not approved") {
+				if finding.Status != diagnosis.StatusOK && !strings.Contains(finding.Detail, "not approved") {
 					t.Errorf("after setup: %+v", finding)
 				}
 			}
@@ -242,7 +243,7 @@ func TestDoctorNamesEachFaultOfWiring(t *testing.T) {
 		m.check(m.setup(schema.Gemini))
 		spoil(&m)
 		findings := m.CheckWiring()
-		if !slices.ContainsFunc(findings, func(f Finding) bool { return strings.Contains(f.Detail, want) && f.Cure != "" }) {
+		if !slices.ContainsFunc(findings, func(f diagnosis.Finding) bool { return strings.Contains(f.Detail, want) && f.Cure != "" }) {
 			t.Errorf("want %q, got %+v", want, findings)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/schema"
@@ -69,8 +70,8 @@ func readWiredWhole(path string, want *provider.WholeFile) (wiredFile, error) {
 }
 
 // CheckWiring examines each client found, in the user's settings and in the project's.
-func (in Installation) CheckWiring() []Finding {
-	var findings []Finding
+func (in Installation) CheckWiring() []diagnosis.Finding {
+	var findings []diagnosis.Finding
 	var unwired []schema.Provider
 	for _, name := range in.Found() {
 		found := in.checkProvider(name)
@@ -80,21 +81,21 @@ func (in Installation) CheckWiring() []Finding {
 		}
 	}
 	// Leaving one client out may be a choice. Leaving all out records nothing.
-	report := Warn
+	report := diagnosis.Warn
 	if findings == nil {
-		report = Fail
+		report = diagnosis.Fail
 	}
 	for _, name := range unwired {
 		findings = append(findings, report(string(name), registry.Find(name).Title+" does not call harness", "run `harness setup`"))
 	}
 	if findings == nil {
-		return []Finding{Warn("clients", "no client has a directory in "+in.UserHome, "start a client once, then run `harness setup`")}
+		return []diagnosis.Finding{diagnosis.Warn("clients", "no client has a directory in "+in.UserHome, "start a client once, then run `harness setup`")}
 	}
 	return findings
 }
 
 // checkProvider returns nil for a client that is not wired at all.
-func (in Installation) checkProvider(name schema.Provider) []Finding {
+func (in Installation) checkProvider(name schema.Provider) []diagnosis.Finding {
 	check := string(name)
 	wired, findings := in.wiredFiles(name)
 	if len(wired) == 0 && findings == nil {
@@ -104,17 +105,17 @@ func (in Installation) checkProvider(name schema.Provider) []Finding {
 		findings = append(findings, in.checkFile(check, file)...)
 	}
 	if len(wired) > 1 {
-		findings = append(findings, Warn(check, "wired twice, in "+wired[0].path+" and "+wired[1].path,
+		findings = append(findings, diagnosis.Warn(check, "wired twice, in "+wired[0].path+" and "+wired[1].path,
 			"run `harness uninstall --project`, or remove harness's hooks from one of them"))
 	}
 	if findings == nil {
-		return []Finding{OK(check, wired[0].summary+" in "+wired[0].path)}
+		return []diagnosis.Finding{diagnosis.OK(check, wired[0].summary+" in "+wired[0].path)}
 	}
 	return findings
 }
 
 // wiredFiles returns the files that call harness, and a finding for each that cannot be read.
-func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, findings []Finding) {
+func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, findings []diagnosis.Finding) {
 	user := in
 	user.Project = ""
 	var seen []string
@@ -138,7 +139,7 @@ func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, find
 			}
 			if err != nil {
 				detail := fmt.Sprintf("cannot read %s: %v", path, err)
-				findings = append(findings, Fail(string(name), detail, "mend the file, then "+file.cure))
+				findings = append(findings, diagnosis.Fail(string(name), detail, "mend the file, then "+file.cure))
 			} else if file.summary != "" {
 				wired = append(wired, file)
 			}
@@ -147,20 +148,20 @@ func (in Installation) wiredFiles(name schema.Provider) (wired []wiredFile, find
 	return wired, findings
 }
 
-func (in Installation) checkFile(check string, file wiredFile) []Finding {
+func (in Installation) checkFile(check string, file wiredFile) []diagnosis.Finding {
 	if file.outdated {
-		return []Finding{Fail(check, file.path+" was edited, or written by another installation", file.cure)}
+		return []diagnosis.Finding{diagnosis.Fail(check, file.path+" was edited, or written by another installation", file.cure)}
 	}
 	if file.wiring.Hooks.JSON == nil {
 		return nil
 	}
-	var findings []Finding
+	var findings []diagnosis.Finding
 	for _, program := range slices.Compact(slices.Sorted(slices.Values(file.programs))) {
 		if problem := whyUnrunnable(program); problem != "" {
 			detail := fmt.Sprintf("%s calls a hook, but %s; nothing is recorded, and the client may refuse every tool", file.path, problem)
-			findings = append(findings, Fail(check, detail, file.cure))
+			findings = append(findings, diagnosis.Fail(check, detail, file.cure))
 		} else if found, _ := exec.LookPath(program); !samePath(found, in.hookPath()) {
-			findings = append(findings, Warn(check, fmt.Sprintf("%s calls another installation, %s", file.path, found), file.cure))
+			findings = append(findings, diagnosis.Warn(check, fmt.Sprintf("%s calls another installation, %s", file.path, found), file.cure))
 		}
 	}
 	var missing, doubled []string
@@ -173,14 +174,14 @@ func (in Installation) checkFile(check string, file wiredFile) []Finding {
 		}
 	}
 	if missing != nil {
-		findings = append(findings, Fail(check, file.path+" lacks hooks for "+strings.Join(missing, ", "), file.cure))
+		findings = append(findings, diagnosis.Fail(check, file.path+" lacks hooks for "+strings.Join(missing, ", "), file.cure))
 	}
 	if doubled != nil {
-		findings = append(findings, Warn(check, file.path+" is wired twice for "+strings.Join(doubled, ", "), file.cure))
+		findings = append(findings, diagnosis.Warn(check, file.path+" is wired twice for "+strings.Join(doubled, ", "), file.cure))
 	}
 	if file.wiring.Inspect != nil {
 		for _, fault := range file.wiring.Inspect(file.document, isHook) {
-			findings = append(findings, Fail(check, file.path+": "+fault.Problem, fault.Cure))
+			findings = append(findings, diagnosis.Fail(check, file.path+": "+fault.Problem, fault.Cure))
 		}
 	}
 	return findings
@@ -204,9 +205,9 @@ func samePath(a, b string) bool {
 }
 
 // CheckPrograms makes sure that the two programs lie side by side.
-func (in Installation) CheckPrograms() Finding {
+func (in Installation) CheckPrograms() diagnosis.Finding {
 	if problem := whyUnrunnable(in.hookPath()); problem != "" {
-		return Fail("programs", problem, installCure)
+		return diagnosis.Fail("programs", problem, installCure)
 	}
-	return OK("programs", in.Program+" and "+hookProgram)
+	return diagnosis.OK("programs", in.Program+" and "+hookProgram)
 }

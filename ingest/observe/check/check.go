@@ -90,7 +90,7 @@ func (s *step) resultOfExitZero() schema.CheckResult {
 		switch {
 		case len(s.signs) > 0:
 			return schema.CheckFail
-		case s.redirected || s.view != (view{stderr: s.view.stderr}):
+		case s.redirected || s.visible != (visibility{stderr: s.visible.stderr}):
 			return schema.CheckUnknown
 		}
 	}
@@ -125,7 +125,7 @@ func (s *step) showsFailure() bool {
 
 // showsPass wants a closing line, and no reason to think that a failure was printed and not shown.
 func (s *step) showsPass(out *output, ended bool) bool {
-	if s.doubted || s.unfinished || out.truncated || (s.view.head > 0 && len(out.lines) >= s.view.head) {
+	if s.doubted || s.unfinished || out.truncated || (s.visible.head > 0 && len(out.lines) >= s.visible.head) {
 		return false
 	}
 	passed := false
@@ -136,20 +136,20 @@ func (s *step) showsPass(out *output, ended bool) bool {
 		case goesOn:
 			passed = false
 		case passesAll:
-			passed = !s.view.opaque && g.line > out.lastAlarm
+			passed = !s.visible.opaque && g.line > out.lastAlarm
 		case passesPart:
-			passed = passed || (ended && !s.view.opaque && !s.view.hidesFailures && g.line > out.lastAlarm)
+			passed = passed || (ended && !s.visible.opaque && !s.visible.hidesFailures && g.line > out.lastAlarm)
 		}
 	}
 	return passed || (ended && s.saidNothing(out))
 }
 
-// saidNothing holds if a runner announced a tool that is silent when all is well, and nothing followed.
+// saidNothing holds if a runner echoed a tool that is silent when all is well, and nothing followed.
 func (s *step) saidNothing(out *output) bool {
-	whole := s.view.stderr && !s.view.opaque && !s.view.filtered
-	if len(s.announced) != 1 || !whole {
+	whole := s.visible.stderr && !s.visible.opaque && !s.visible.filtered
+	if len(s.echoed) != 1 || !whole {
 		return false
 	}
-	announced := s.announced[0]
-	return announced.check.tool.silent && announced.line == len(out.lines)-1
+	echoed := s.echoed[0]
+	return echoed.check.tool.silent && echoed.line == len(out.lines)-1
 }

@@ -113,7 +113,7 @@ func (n *node) steps() []*step {
 
 // heedResults passes the checks on the left of && when the right side is seen to have run.
 func (n *node) heedResults() {
-	ran := func(s *step) bool { return (s.result != "" && !s.shared) || len(s.announced) > 0 }
+	ran := func(s *step) bool { return (s.result != "" && !s.shared) || len(s.echoed) > 0 }
 	if n.joint == and && slices.ContainsFunc(n.last().steps(), ran) {
 		left := n.parts[0]
 		failed := func(s *step) bool { return s != nil && s.result == schema.CheckFail }

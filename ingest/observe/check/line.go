@@ -51,15 +51,15 @@ type step struct {
 	text string
 	dir  shell.Word
 	// check is nil for a command that is none.
-	check *identity
-	view  view
+	check   *identity
+	visible visibility
 	// stashed says that the work was put aside while it ran, and unfinished that it was sent to the background.
 	stashed, unfinished bool
 	// redirected says that its output went to a file or a variable.
 	redirected bool
 
-	signs     []sign
-	announced []announcement
+	signs  []sign
+	echoed []echo
 	// succeeded says that it is known to have exited 0, and skipped that it never started.
 	succeeded, skipped bool
 	// doubted says that the output which speaks for it may be another check's.
@@ -90,7 +90,7 @@ func parse(command, dir string) *commandLine {
 	for i, s := range line.steps {
 		if s.redirected {
 			// Whatever comes later may be what shows the file.
-			s.view.passThrough(keep(line.steps[i+1:], func(later *step) bool { return isFilter(later.command) }))
+			s.visible.passThrough(keep(line.steps[i+1:], func(later *step) bool { return isFilter(later.command) }))
 		}
 	}
 	return line
@@ -132,7 +132,7 @@ func (w *walker) stmt(stmt *syntax.Stmt) *node {
 			toStdout := r.N == nil || r.N.Value == "1"
 			switch r.Op {
 			case syntax.DplOut:
-				s.view.stderr = s.view.stderr || (!toStdout && r.Word.Lit() == "1")
+				s.visible.stderr = s.visible.stderr || (!toStdout && r.Word.Lit() == "1")
 			case syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll:
 				s.redirected = s.redirected || toStdout
 			}
@@ -199,8 +199,8 @@ func (w *walker) binary(cmd *syntax.BinaryCmd) *node {
 	to := right.stmt(cmd.Y)
 	for _, s := range w.line.steps[first:middle] {
 		if s.check != nil {
-			s.view.stderr = s.view.stderr || cmd.Op == syntax.PipeAll
-			s.view.passThrough(w.line.steps[middle:])
+			s.visible.stderr = s.visible.stderr || cmd.Op == syntax.PipeAll
+			s.visible.passThrough(w.line.steps[middle:])
 		}
 	}
 	return &node{joint: pipe, parts: []*node{from, to}, strict: w.pipefail}

@@ -21,9 +21,9 @@ const (
 // output is what a call printed, with the lines that say something of a check.
 type output struct {
 	// lines are without colours, and without space at either end.
-	lines     []string
-	signs     []sign
-	announced []announcement
+	lines  []string
+	signs  []sign
+	echoed []echo
 	// lastAlarm is the last line that looks like an error and is in no known dialect, or -1.
 	lastAlarm int
 	// truncated says that the client left part of it out.
@@ -43,21 +43,21 @@ type sign struct {
 	shared bool
 }
 
-// An announcement is a runner's echo of the tool that a script starts.
-type announcement struct {
+// An echo is a runner's echo of the tool that a script starts.
+type echo struct {
 	check *identity
 	line  int
 	// script is empty unless the runner names it.
 	script string
 }
 
-type linePatterns struct{ label, announcement, alarm, truncation, complaint *regexp.Regexp }
+type linePatterns struct{ label, echo, alarm, truncation, complaint *regexp.Regexp }
 
 var common = sync.OnceValue(func() linePatterns {
 	return linePatterns{
 		// Task runners put the task's name before each line: "[lint] ", "web:test: ", "@shop/web test: ".
-		label:        regexp.MustCompile(`^(?:\[[\w:@/.-]+\]|[\w@/.-]+[: ][\w:-]+:)\s+`),
-		announcement: regexp.MustCompile(`^(?:\[([\w:.-]+)\] )?[$>] ([^&|;…]+)$`),
+		label: regexp.MustCompile(`^(?:\[[\w:@/.-]+\]|[\w@/.-]+[: ][\w:-]+:)\s+`),
+		echo:  regexp.MustCompile(`^(?:\[([\w:.-]+)\] )?[$>] ([^&|;…]+)$`),
 		alarm: regexp.MustCompile(`^(?i:error|fatal|panic|failed|killed|terminated|` +
 			`traceback|segmentation fault|command timed out)\b`),
 		truncation: regexp.MustCompile(`(?i)\d+ (?:more )?(?:characters|chars|lines|tokens|bytes) (?:truncated|omitted|left out)|` +
@@ -104,10 +104,10 @@ func (out *output) read(line string, coloured bool, spoken []*dialect) {
 		return
 	}
 	out.shellComplained = out.shellComplained || patterns.complaint.MatchString(line)
-	if match := patterns.announcement.FindStringSubmatch(line); match != nil {
+	if match := patterns.echo.FindStringSubmatch(line); match != nil {
 		if commands := shell.Parse(match[2], shell.Place{}).Commands; len(commands) == 1 {
 			if check := identify(commands[0]); check != nil && check.script == "" {
-				out.announced = append(out.announced, announcement{check, number, match[1]})
+				out.echoed = append(out.echoed, echo{check, number, match[1]})
 			}
 		}
 	}
@@ -128,14 +128,14 @@ func (out *output) read(line string, coloured bool, spoken []*dialect) {
 	}
 }
 
-// attribute gives each sign and announcement to the check that printed it.
+// attribute gives each sign and echo to the check that printed it.
 func (out *output) attribute(checks []*step) {
-	for _, a := range out.announced {
+	for _, a := range out.echoed {
 		owners := keep(checks, func(s *step) bool {
 			return s.check.script != "" && s.check.kind == a.check.kind && (a.script == "" || a.script == s.check.script)
 		})
 		if len(owners) == 1 {
-			owners[0].announced = append(owners[0].announced, a)
+			owners[0].echoed = append(owners[0].echoed, a)
 		}
 	}
 	passes := map[*step]int{}

@@ -42,8 +42,8 @@ func (s *step) describe(root string) schema.Check {
 	check.ID = schema.ID(string(c.kind), check.Tool, c.language, schema.ID(r.paths...), schema.ID(r.only...), schema.ID(r.with...))
 
 	// The output may show what a script ran. That is left out of the ID, since the next run may not show it.
-	if len(s.announced) == 1 {
-		ran := *s.announced[0].check
+	if len(s.echoed) == 1 {
+		ran := *s.echoed[0].check
 		ran.packages = c.packages
 		r, check.Tool, check.Language = ran.reach(root, dir), ran.tool.name, ran.language
 	} else if c.tool == nil {

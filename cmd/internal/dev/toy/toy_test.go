@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/cmd/internal/dev/toy"
+	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/cmd/internal/setup"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/history"
@@ -54,21 +55,21 @@ func install(t *testing.T, userHome string) (in setup.Installation, plugin strin
 
 func TestItIsWired(t *testing.T) {
 	in, plugin := install(t, t.TempDir())
-	wantDoctor := func(status setup.Status, detail string) {
+	wantDoctor := func(status diagnosis.Status, detail string) {
 		t.Helper()
 		if got := in.CheckWiring(); len(got) != 1 || got[0].Status != status || !strings.Contains(got[0].Detail, detail) {
 			t.Errorf("doctor says %+v, want %s %q", got, status, detail)
 		}
 	}
-	wantDoctor(setup.StatusFail, "Toy does not call harness")
+	wantDoctor(diagnosis.StatusFail, "Toy does not call harness")
 	check(must(in.Setup(in.Found())).Apply())
-	wantDoctor(setup.StatusOK, "plugin in "+plugin)
+	wantDoctor(diagnosis.StatusOK, "plugin in "+plugin)
 	if must(in.Setup(in.Found())).Pending() {
 		t.Error("a second setup has something to do")
 	}
 
 	in, _ = install(t, in.UserHome)
-	wantDoctor(setup.StatusFail, "another installation")
+	wantDoctor(diagnosis.StatusFail, "another installation")
 	check(must(in.Setup(in.Found())).Apply())
 	if text := string(must(os.ReadFile(plugin))); !strings.Contains(text, in.Program+"-hook") {
 		t.Errorf("the plugin is %q", text)

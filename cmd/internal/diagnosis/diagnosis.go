@@ -1,4 +1,5 @@
-package setup
+// Package diagnosis is the vocabulary of `harness doctor`: what was checked, how it came out, and the cure.
+package diagnosis
 
 // Status is how one check came out.
 type Status string

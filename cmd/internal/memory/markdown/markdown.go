@@ -1,4 +1,5 @@
-package memory
+// Package markdown carries memories to and from Markdown files.
+package markdown
 
 import (
 	"bytes"
@@ -7,19 +8,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/harness/harness/cmd/internal/memory"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/plaintext"
 )
 
 // An exported memory is a list item that ends in a comment with its attributes.
 const (
-	title     = "# Memory: "
-	markOpen  = "<!-- harness:"
-	markClose = "-->"
+	title        = "# Memory: "
+	commentOpen  = "<!-- harness:"
+	commentClose = "-->"
 )
 
-// Markdown writes notes as a document that Parse reads back.
-func Markdown(notes []Note) string {
+// Write writes notes as a document that Parse reads back.
+func Write(notes []memory.Note) string {
 	var text strings.Builder
 	for _, plane := range []schema.Plane{schema.PlaneProject, schema.PlanePersonal} {
 		heading := title + string(plane) + "\n\n"
@@ -34,7 +36,7 @@ func Markdown(notes []Note) string {
 			if note.Expires != 0 {
 				attributes += " expires=" + note.Expires.String()
 			}
-			item := Tidy(strings.ReplaceAll(note.Text, "\n", "\n  "))
+			item := memory.Tidy(strings.ReplaceAll(note.Text, "\n", "\n  "))
 			if strings.Contains(item, "\n") {
 				// On the last line of the text, the comment could spoil a closing fence.
 				item += "\n "
@@ -42,7 +44,7 @@ func Markdown(notes []Note) string {
 			if heading != "" && text.Len() > 0 {
 				text.WriteString("\n")
 			}
-			fmt.Fprintf(&text, "%s- %s %s %s %s\n", heading, item, markOpen, attributes, markClose)
+			fmt.Fprintf(&text, "%s- %s %s %s %s\n", heading, item, commentOpen, attributes, commentClose)
 			heading = ""
 		}
 	}
@@ -54,7 +56,7 @@ func IsExport(data []byte) bool { return bytes.HasPrefix(data, []byte(title)) }
 
 // Parse takes each top-level list item or paragraph of a Markdown file for one
 // note. Headings, rules, comments and front matter are left out.
-func Parse(name string, data []byte) ([]Note, error) {
+func Parse(name string, data []byte) ([]memory.Note, error) {
 	text := strings.ToValidUTF8(string(plaintext.Decode(data)), "\uFFFD")
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), "\n")
 	p := parser{name: name}
@@ -65,8 +67,8 @@ func Parse(name string, data []byte) ([]Note, error) {
 		p.read(i+1, strings.TrimRight(lines[i], " \t\x1a"))
 	}
 	p.finish()
-	if p.until == markClose {
-		return nil, fmt.Errorf("%s:%d: this comment is never closed: end it with %s", name, p.opened, markClose)
+	if p.until == commentClose {
+		return nil, fmt.Errorf("%s:%d: this comment is never closed: end it with %s", name, p.opened, commentClose)
 	}
 	return p.notes, p.err
 }
@@ -89,7 +91,7 @@ func afterFrontMatter(lines []string) int {
 
 type parser struct {
 	name  string
-	notes []Note
+	notes []memory.Note
 	err   error
 
 	// block holds the lines of the note being read, from the line start on.
@@ -107,8 +109,8 @@ func (p *parser) read(number int, line string) {
 	depth := len(line) - len(trimmed)
 	afterBlank := len(p.block) > 0 && p.block[len(p.block)-1] == ""
 	switch marker := listMarker(trimmed); {
-	case p.until == markClose:
-		if strings.Contains(line, markClose) {
+	case p.until == commentClose:
+		if strings.Contains(line, commentClose) {
 			p.until = ""
 		}
 	case p.until != "":
@@ -122,9 +124,9 @@ func (p *parser) read(number int, line string) {
 	case strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~"):
 		p.add(number, trimmed)
 		p.until = trimmed[:3]
-	case strings.HasPrefix(trimmed, "<!--") && !strings.HasPrefix(trimmed, markOpen):
-		if !strings.Contains(trimmed, markClose) {
-			p.until, p.opened = markClose, number
+	case strings.HasPrefix(trimmed, "<!--") && !strings.HasPrefix(trimmed, commentOpen):
+		if !strings.Contains(trimmed, commentClose) {
+			p.until, p.opened = commentClose, number
 		}
 	case marker == 0 && len(trimmed) >= 3 && strings.Trim(trimmed, "-=*_ ") == "":
 		if p.indent == 0 && !afterBlank && strings.Trim(trimmed, "-=") == "" {
@@ -167,13 +169,13 @@ func (p *parser) add(number int, line string) {
 }
 
 func (p *parser) finish() {
-	note := Note{Text: Tidy(strings.Join(p.block, "\n")), Source: p.name + ":" + strconv.Itoa(p.start)}
+	note := memory.Note{Text: memory.Tidy(strings.Join(p.block, "\n")), Source: p.name + ":" + strconv.Itoa(p.start)}
 	p.block, p.indent = nil, 0
-	if at := strings.LastIndex(note.Text, markOpen); at >= 0 && strings.HasSuffix(note.Text, markClose) {
-		attributes := strings.TrimSuffix(note.Text[at+len(markOpen):], markClose)
-		note.Text = Tidy(note.Text[:at])
+	if at := strings.LastIndex(note.Text, commentOpen); at >= 0 && strings.HasSuffix(note.Text, commentClose) {
+		attributes := strings.TrimSuffix(note.Text[at+len(commentOpen):], commentClose)
+		note.Text = memory.Tidy(note.Text[:at])
 		for attribute := range strings.FieldsSeq(attributes) {
-			if !note.set(attribute) && p.err == nil {
+			if !setAttribute(&note, attribute) && p.err == nil {
 				p.err = fmt.Errorf("%s: %.40q is not an attribute: use project, personal, fact, decision, preference, pinned or expires=TIME",
 					note.Source, attribute)
 			}
@@ -187,7 +189,7 @@ func (p *parser) finish() {
 	}
 }
 
-func (n *Note) set(attribute string) (known bool) {
+func setAttribute(n *memory.Note, attribute string) (known bool) {
 	switch attribute = strings.ToLower(attribute); attribute {
 	case string(schema.PlaneProject), string(schema.PlanePersonal):
 		n.Plane = schema.Plane(attribute)

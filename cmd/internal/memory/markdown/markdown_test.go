@@ -1,4 +1,4 @@
-package memory
+package markdown
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/harness/harness/cmd/internal/memory"
 	"github.com/harness/harness/schema"
 )
 
@@ -83,21 +84,21 @@ func TestFaultsNameTheirLine(t *testing.T) {
 
 func TestExportReadsBack(t *testing.T) {
 	t.Parallel()
-	pieces := rapid.SampledFrom([]string{"word", " ", "\n", "\n\n", "- ", "# ", "```", "---", "<!--", "-->", markOpen, "1. ", "\t", "é", "  "})
-	note := rapid.Custom(func(t *rapid.T) Note {
-		return Note{
-			Text: Tidy(strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "text"), "")), Plane: schema.PlaneProject, Type: schema.MemoryDecision,
+	pieces := rapid.SampledFrom([]string{"word", " ", "\n", "\n\n", "- ", "# ", "```", "---", "<!--", "-->", commentOpen, "1. ", "\t", "é", "  "})
+	note := rapid.Custom(func(t *rapid.T) memory.Note {
+		return memory.Note{
+			Text: memory.Tidy(strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "text"), "")), Plane: schema.PlaneProject, Type: schema.MemoryDecision,
 			Pinned: rapid.Bool().Draw(t, "pinned"), Expires: schema.Time(rapid.Int64Range(0, 2).Draw(t, "expires") * 1e18),
 		}
-	}).Filter(func(n Note) bool { return n.Text != "" })
+	}).Filter(func(n memory.Note) bool { return n.Text != "" })
 	rapid.Check(t, func(t *rapid.T) {
 		notes := rapid.SliceOf(note).Draw(t, "notes")
-		read, err := Parse("n.md", []byte(Markdown(notes)))
+		read, err := Parse("n.md", []byte(Write(notes)))
 		for i := range read {
 			read[i].Source = ""
 		}
 		if err != nil || !slices.Equal(read, notes) {
-			t.Fatalf("%q read back as %+v, %v", Markdown(notes), read, err)
+			t.Fatalf("%q read back as %+v, %v", Write(notes), read, err)
 		}
 	})
 }

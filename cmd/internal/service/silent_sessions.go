@@ -1,4 +1,4 @@
-package api
+package service
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 // CatchUpSilentSessions logs the changes of state that come with no hook: a quota error in a transcript, a prompt that was approved.
 // A query looks for them at once, but the next session's start and subscribers would otherwise not learn of them.
 func (s *Service) CatchUpSilentSessions(ctx context.Context) {
-	s.follower.CatchUp(ctx)
+	s.Follower.CatchUp(ctx)
 	s.logClosedPrompts(ctx)
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/harness/harness/schema/shell"
 )
 
-// A view is how much of a check's output the commands after it let through.
-type view struct {
+// A visibility is how much of a check's output the commands after it let through.
+type visibility struct {
 	// stderr says that errors went the same way as the rest.
 	stderr bool
 	// head is the most lines that were kept from the start. Zero means no limit.
@@ -24,7 +24,7 @@ func isFilter(c shell.Command) bool {
 	return shell.Listed("head grep egrep rg sed awk Select-String Select-Object", c.Program)
 }
 
-func (v *view) passThrough(steps []*step) {
+func (v *visibility) passThrough(steps []*step) {
 	for _, s := range steps {
 		args := texts(s.command.Args)
 		switch program := s.command.Program; {
@@ -38,7 +38,8 @@ func (v *view) passThrough(steps []*step) {
 			namesFailure := strings.Contains(words, "fail") || strings.Contains(words, "error")
 			inverted := program != "Select-String" && given.Has("-v --invert-match")
 			v.filtered = true
-			v.hidesFailures = v.hidesFailures || namesFailure == inverted
+			keepsFailures := namesFailure != inverted
+			v.hidesFailures = v.hidesFailures || !keepsFailures
 			v.opaque = v.opaque || (program != "Select-String" && given.Has("-o -m"))
 		case !shell.Listed("tail tee cat less more Select-Object Out-String Tee-Object", program):
 			v.opaque = true
