@@ -70,6 +70,8 @@ type Site struct {
 	// Branch is the one checked out, and DefaultBranches are those of the remotes. Both are looked up for a push.
 	Branch          string   `msgpack:"branch,omitempty" json:"branch,omitempty"`
 	DefaultBranches []string `msgpack:"default_branches,omitempty" json:"default_branches,omitempty"`
+	// Absent are the dotfiles that the action would overwrite, but that do not exist.
+	Absent []string `msgpack:"absent,omitempty" json:"absent,omitempty"`
 	// Hookless are the clients' settings files that register none of harness's hooks. They are looked up when an action changes one.
 	Hookless []string `msgpack:"hookless,omitempty" json:"hookless,omitempty"`
 	// Hooks says what the text of such an action does to the hooks, where that can be told.

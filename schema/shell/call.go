@@ -1,8 +1,6 @@
 package shell
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -43,7 +41,11 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect) (sinks []*syn
 		inv.env = append(inv.env, change{c.name, w.vars[c.name]})
 	}
 	w.rollback(mark)
-	if f := w.functions[inv.argv[0].Text]; f != nil && !f.running {
+	f := w.functions[inv.argv[0].Text]
+	if f != nil && f.running && w.fed > 0 && len(inv.argv) == 1 {
+		w.script.Unread = true // it pipes into itself without end
+	}
+	if f != nil && !f.running {
 		w.emitRedirects(redirects)
 		w.invoke(f, inv.argv[1:])
 		return sinks
@@ -69,7 +71,11 @@ func (w *walker) run(inv invocation) {
 	if c.Program == "" {
 		c.Code = name.from
 	}
+	if c.Server = w.server(inv); Listed(DatabaseClients, c.Program) {
+		c.Statement = LossyStatement(append(words(args), Word{Text: w.stdin.text}))
+	}
 	var code *inlineCode
+	var foreign string // a program in another language than the shell's
 	if lang := languageOf(c.Program); lang != nil {
 		code, args = lang.program(args, w.stdin)
 		c.Code = code.from
@@ -77,7 +83,8 @@ func (w *walker) run(inv invocation) {
 			if holdsAny(code.text, runsStdin) {
 				c.Code = c.Code.join(w.stdin.from)
 			}
-			c.Mentions, code.text = w.scan(code.text)
+			foreign = code.text
+			c.Mentions, code.text = w.scan(foreign)
 		}
 	}
 	c.Args = words(args)
@@ -92,6 +99,7 @@ func (w *walker) run(inv invocation) {
 			w.noteWritten(&c, args, inv.dir)
 		}
 	}
+	w.deletions(foreign, inv)
 	w.stdout = stream{}
 	switch {
 	case code != nil && code.text == "":
@@ -101,6 +109,7 @@ func (w *walker) run(inv invocation) {
 		w.innerShell(inv, code)
 	case c.Program == "find":
 		w.findActions(inv)
+		fallthrough
 	default:
 		w.builtin(c.Program, args)
 	}
@@ -137,10 +146,17 @@ func (w *walker) innerShell(inv invocation, code *inlineCode) {
 func (w *walker) builtin(program string, args []field) {
 	switch program {
 	case "cd", "pushd", "popd":
-		w.changeDir(program, Syntax{}.Split(words(args)).Operands)
+		operands := Syntax{}.Split(words(args)).Operands
+		if len(args) > 0 && args[len(args)-1].listed {
+			operands = []Word{{substituted, Unknown}}
+		}
+		w.changeDir(program, operands)
 	case "read", "mapfile", "readarray", "unset", "getopts":
-		for _, name := range (Syntax{Valued: "-d -n -N -p -u"}).Split(words(args)).Operands {
-			if syntax.ValidName(name.Text) {
+		names := Syntax{Valued: "-d -n -N -p -u"}.Split(words(args)).Operands
+		for _, name := range names {
+			if program == "read" && len(names) == 1 && len(w.stdin.paths) > 0 {
+				w.set(name.Text, found(w.stdin.paths))
+			} else if syntax.ValidName(name.Text) {
 				w.set(name.Text, []field{unknown("${"+name.Text+"}", w.stdin.from)})
 			}
 		}
@@ -155,16 +171,32 @@ func (w *walker) builtin(program string, args []field) {
 	case "echo", "printf":
 		if w.fed > 0 {
 			w.stdout = printed(program, args)
+			if program == "echo" && len(args) > 0 && !slices.ContainsFunc(args, isNoPlainWord) {
+				w.stdout.paths = args
+			}
 		}
 	case "cat", "tee":
 		if program == "tee" || len(args) == 0 || args[0].Text == "-" {
 			w.stdout = w.stdin
 		}
-	case "mktemp", "dirname", "basename", "realpath", "seq":
+	default:
 		if w.fed > 0 {
-			w.stdout.paths = w.printedPath(program, words(args))
+			w.stdout.paths = w.printedPaths(program, args)
 		}
 	}
+}
+
+func isNoPlainWord(arg field) bool {
+	return arg.State == Unknown || strings.HasPrefix(arg.Text, "-") || strings.ContainsAny(arg.Text, " \t\n\\")
+}
+
+// found returns the items of a listing, as a loop takes them one by one.
+func found(listed []field) []field {
+	items := slices.Clone(listed)
+	for i := range items {
+		items[i].listed = false
+	}
+	return items
 }
 
 // trap walks a handler when the shell ends, with the variables it has then.
@@ -230,46 +262,4 @@ func printed(program string, args []field) (out stream) {
 		out.text = decodeEscapes(out.text)
 	}
 	return out
-}
-
-// printedPath returns the path that a command prints, where its arguments settle that.
-func (w *walker) printedPath(program string, args []Word) []field {
-	given := Syntax{Valued: "-p --suffix"}.Split(args)
-	var out Word
-	switch {
-	case program == "seq":
-		out = number.Word
-	case program == "mktemp":
-		out = w.tempFile(given)
-	case len(given.Operands) == 0 || given.Operands[0].State == Unknown:
-	case program == "dirname":
-		out = Word{path.Dir(given.Operands[0].Text), given.Operands[0].State}
-	case program == "basename":
-		out = Word{path.Base(given.Operands[0].Text), given.Operands[0].State}
-		if len(given.Operands) > 1 {
-			out.Text = strings.TrimSuffix(out.Text, given.Operands[1].Text)
-		}
-	case len(given.Options) == 0:
-		out = given.Operands[0].In(w.dir)
-	}
-	if out.Text == "" {
-		return nil
-	}
-	return []field{{Word: out}}
-}
-
-func (w *walker) tempFile(given Arguments) Word {
-	name, dir := Word{Text: "tmp.XXXXXXXXXX"}, Word{Text: cmp.Or(w.script.place.Temp, "/tmp")}
-	if len(given.Operands) > 0 {
-		name = given.Operands[0]
-		if !given.Has("-t -p --tmpdir") {
-			dir = w.dir
-		}
-	}
-	for _, parent := range given.Values("-p --tmpdir") {
-		if parent.Text != "" {
-			dir = parent.In(w.dir)
-		}
-	}
-	return name.In(dir)
 }

@@ -8,6 +8,7 @@ import (
 const (
 	// Functions of the common scripting languages, by what they do with a string.
 	shellCalls = "system popen exec execSync shell_exec check_output check_call getoutput"
+	listCalls  = "run call check_call check_output Popen"
 	readCalls  = "open readFileSync read file_get_contents Path"
 	printCalls = "print puts console.log stdout.write echo"
 	fetchCalls = "urlopen Request get put fetch"
@@ -37,8 +38,13 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		if strings.ContainsAny(text, " \t\n") {
 			if Listed(shellCalls, call) && !strings.Contains(before, "/.exec") {
 				lines = append(lines, text)
+			} else if Listed(listCalls, call) && strings.Contains(before, "subprocess.") {
+				lines = append(lines, text)
 			}
 			continue
+		}
+		if opened := strings.TrimSuffix(before, "["); opened != before && Listed(listCalls, calledName(opened)) {
+			lines = append(lines, listedCommand(code[start:]))
 		}
 		if len(text) > maxWordBytes {
 			continue

@@ -44,7 +44,7 @@ func (w *walker) dropRepeat(start int) {
 	}
 	for i := start; i < w.next(); i++ {
 		c := &w.script.Commands[i]
-		if !c.Code.IsZero() || len(c.Mentions) > 0 || c.Local {
+		if !c.Code.IsZero() || len(c.Mentions) > 0 || c.Local || c.Statement != "" || c.Server != "" {
 			return
 		}
 		add('p', Word{Text: c.Program})

@@ -21,6 +21,8 @@ type field struct {
 	Word
 	from Span   // the commands whose output it holds
 	data string // that output, when the command line spells it out
+	// listed marks a pattern for the files that a command lists. There may be none, which leaves the word empty.
+	listed bool
 }
 
 // number stands for any integer, which cannot change the directory a path is in.
@@ -143,6 +145,9 @@ func (w *walker) parts(parts []syntax.WordPart, quoted, leading bool) []field {
 		if len(parts) == 1 {
 			return next
 		}
+		if len(next) > 0 && next[0].listed {
+			next = []field{unknown(substituted, next[0].from)}
+		}
 		if len(next) == 1 {
 			text.WriteString(next[0].Text)
 			run.State, run.from = max(run.State, next[0].State), run.from.join(next[0].from)
@@ -192,12 +197,13 @@ func (w *walker) part(part syntax.WordPart, quoted, leading bool) []field {
 		return unquote(w.parameter(part), quoted)
 	case *syntax.CmdSubst:
 		out := w.capture(part.Stmts)
-		if len(out.paths) > 0 {
-			return out.paths
+		if len(out.paths) > 0 && (out.text == "" || len(out.paths) == 1) {
+			return slices.Clone(out.paths)
 		}
 		return []field{{Word: Word{substituted, Unknown}, from: out.from, data: out.text}}
 	case *syntax.ProcSubst:
 		out := w.capture(part.Stmts)
+		w.substituted = out.paths
 		return []field{{Word: Word{pipeFile, Unknown}, from: out.from, data: out.text}}
 	case *syntax.BraceExp:
 		return w.braces(part, quoted, leading)

@@ -7,12 +7,17 @@ import (
 
 // Search is a find command, read as the paths it acts on.
 type Search struct {
-	// Matches holds a pattern for what may be found under each starting point.
+	// Matches holds a pattern for what may be found under each starting point. It ends in ** if nothing narrows the search.
 	Matches []Word
 	Deletes bool
 
 	actions []Span // of the arguments, one for each -exec
+	// printsMore says that its output is something else than the paths that it finds.
+	printsMore bool
 }
+
+// sweeping are the parts of an expression that leave no file out.
+const sweeping = "-delete -depth -xdev -mindepth -type -print -print0 -exec -execdir"
 
 // Find reads the arguments of find.
 func Find(args []Word) Search {
@@ -26,13 +31,13 @@ func Find(args []Word) Search {
 		at++
 	}
 	roots := args[start:at]
-	if len(roots) == 0 {
-		roots = []Word{{Text: "."}}
-	}
 	var names []string
-	exact := true
+	exact, narrowed := true, false
 	for ; at < len(args); at++ {
-		switch text := args[at].Text; text {
+		text := args[at].Text
+		narrowed = narrowed || (strings.HasPrefix(text, "-") && !Listed(sweeping, text))
+		search.printsMore = search.printsMore || Listed("-printf -ls -exec -execdir", text)
+		switch text {
 		case "-delete":
 			search.Deletes = true
 		case "-prune":
@@ -50,14 +55,13 @@ func Find(args []Word) Search {
 			search.actions = append(search.actions, Span{from, at})
 		}
 	}
-	if !exact || len(names) == 0 || len(names) > maxValues {
+	if !narrowed {
+		names = []string{"**"}
+	} else if !exact || len(names) == 0 || len(names) > maxValues {
 		names = []string{"*"}
 	}
-	for _, root := range roots {
-		for _, name := range names {
-			// The name may be found at any depth, which ** stands for.
-			search.Matches = append(search.Matches, Word{root.Text + "/**/" + name, max(root.State, Glob)})
-		}
+	for _, name := range names {
+		search.Matches = append(search.Matches, anywhereIn(roots, name)...)
 	}
 	return search
 }

@@ -10,7 +10,9 @@ import (
 )
 
 const (
-	maxParsedBytes = 8 << 20
+	// A syntax tree takes up to 90 times the memory of its text, so of a longer command only the first lines are read.
+	maxParsedBytes = 2 << 20
+	headBytes      = 64 << 10
 	maxNesting     = 100  // of statements, substitutions and inner shells
 	maxStackFrames = 3000 // of the parser, which sets no limit of its own
 	shallowBytes   = 4096 // a text this short cannot overflow the stack
@@ -21,7 +23,12 @@ const (
 	workPerByte = 16
 	stepWork    = 16 // the price of one word or statement, besides its text
 
-	destructiveVerbs = "rm rmdir unlink shred truncate dd mkfs wipefs -delete --delete"
+	destructiveVerbs = "rm rmdir unlink shred truncate dd mkfs wipefs -delete --delete destroy delete --force --mirror --hard DROP TRUNCATE"
+)
+
+var (
+	errTooDeep = errors.New("nested too deeply")
+	errParser  = errors.New("the shell parser failed")
 )
 
 // Parse works out the structure of a command that would run at the given
@@ -29,13 +36,13 @@ const (
 // Time and memory are linear in the length of the command.
 func Parse(command string, at Place) *Script {
 	w := newWalker(at, baseWork+workPerByte*min(len(command), maxParsedBytes))
-	command = strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\x00", "")
-	command = strings.ToValidUTF8(command, "\ufffd")
 	if len(command) > maxParsedBytes {
-		w.giveUp(command[maxParsedBytes:])
-		command = command[:maxParsedBytes]
+		w.script.Broken, w.script.Unread = true, true
+		command = command[:strings.LastIndexByte(command[:headBytes], '\n')+1]
 	}
-	w.program(command)
+	command = strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\x00", "")
+	w.program(strings.ToValidUTF8(command, "\ufffd"))
+	w.script.Unread = w.script.Unread || w.work <= 0
 	return w.script
 }
 
@@ -53,6 +60,7 @@ func (w *walker) program(text string) {
 // source walks text in the current shell, as eval does.
 func (w *walker) source(text string) {
 	if w.depth >= maxNesting || !w.spend(len(text)) {
+		w.script.Unread = true
 		w.giveUp(text)
 		return
 	}
@@ -75,6 +83,9 @@ func (w *walker) parse(text string) (stmts []*syntax.Stmt, rest string) {
 	if err == nil {
 		return stmts, ""
 	}
+	if errors.Is(err, errTooDeep) || errors.Is(err, errParser) {
+		w.script.Unread = true
+	}
 	// Shells let the end of the input close a here-document.
 	if _, quoted, ok := strings.Cut(err.Error(), "unclosed here-document "); ok {
 		if closed, err := statements(w.bash, text+"\n"+strings.Trim(quoted, "`'\"")+"\n"); err == nil {
@@ -94,7 +105,7 @@ func statements(parser *syntax.Parser, text string) (stmts []*syntax.Stmt, err e
 	defer func() {
 		// A fault in the parser must leave the command judged, as broken.
 		if recover() != nil {
-			stmts, err = nil, errors.New("the shell parser failed")
+			stmts, err = nil, errParser
 		}
 	}()
 	var input io.Reader = strings.NewReader(text)
@@ -118,7 +129,7 @@ type shallowReader struct{ text io.Reader }
 func (r shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
 	if runtime.Callers(maxStackFrames, frame[:]) > 0 {
-		return 0, errors.New("nested too deeply")
+		return 0, errTooDeep
 	}
 	return r.text.Read(p)
 }
@@ -162,7 +173,7 @@ func (w *walker) giveUp(text string) {
 // abandon gives up on a part of the syntax tree, by searching the whole command once.
 func (w *walker) abandon() {
 	if !w.abandoned {
-		w.abandoned = true
+		w.abandoned, w.script.Unread = true, true
 		w.giveUp(w.text)
 	}
 }

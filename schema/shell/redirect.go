@@ -37,6 +37,9 @@ func (w *walker) redirects(redirs []*syntax.Redirect) (files []Redirect, sinks [
 		for _, target := range w.fields([]*syntax.Word{r.Word}) {
 			if op == Read {
 				w.stdin = stream{from: target.from, text: target.data}
+				if target.Text == pipeFile {
+					w.stdin.paths = w.substituted
+				}
 			}
 			if target.Text != "/dev/null" && target.Text != pipeFile {
 				files = append(files, Redirect{op, clip(target.Word)})

@@ -23,6 +23,9 @@ func (s *Script) Rewrite(mask func(string) string) {
 	for i := range s.Commands {
 		c := &s.Commands[i]
 		c.Program = r.text("", c.Program)
+		if c.Server != "" {
+			c.Server = r.text("", c.Server)
+		}
 		previous := ""
 		for j, arg := range c.Args {
 			// A secret may show only by what precedes it, as in `--token abc`.

@@ -87,6 +87,8 @@ func (w *walker) known(name string) []field {
 	switch name {
 	case "$", "!", "?", "#", "RANDOM", "BASHPID", "PPID", "UID":
 		return []field{number}
+	case "PWD":
+		return []field{{Word: w.dir}}
 	case "@", "*":
 		return w.arguments
 	}

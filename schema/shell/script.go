@@ -37,6 +37,8 @@ type Script struct {
 	Broken bool `msgpack:"b,omitempty" json:"broken,omitempty"`
 	// Suspect is a destructive verb found in the part that could not be parsed.
 	Suspect string `msgpack:"s,omitempty" json:"suspect,omitempty"`
+	// Unread is set when the text is too long or too involved to follow, though a shell might run it.
+	Unread bool `msgpack:"u,omitempty" json:"unread,omitempty"`
 
 	// These are kept from Parse for Rewrite, and are never stored.
 	place    Place
@@ -63,6 +65,10 @@ type Command struct {
 	// Mentions are the paths quoted in an interpreter's inline program, which
 	// is itself left out.
 	Mentions []Mention `msgpack:"m,omitempty" json:"mentions,omitempty"`
+	// Statement holds the keywords of a statement that loses data, if a database client is given one.
+	Statement string `msgpack:"q,omitempty" json:"statement,omitempty"`
+	// Server is the database host, or the deployed environment, that variables set on the command line select.
+	Server string `msgpack:"h,omitempty" json:"server,omitempty"`
 }
 
 // Span is the range Commands[From:To] of a script.

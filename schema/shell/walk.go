@@ -13,15 +13,16 @@ type walker struct {
 	text   string // the source being walked
 
 	scope
-	dir       Word
-	dirStack  []Word
-	functions map[string]*function
-	stdin     stream
-	stdout    stream   // what the latest command printed, where that is known
-	later     []func() // traps, and functions that may never be called
-	fed       int      // how many pipes and substitutions enclose this point
-	seen      map[string]bool
-	key       []byte // scratch space for keys of seen
+	dir         Word
+	dirStack    []Word
+	functions   map[string]*function
+	stdin       stream
+	stdout      stream   // what the latest command printed, where that is known
+	substituted []field  // the paths that the latest <(…) printed
+	later       []func() // traps, and functions that may never be called
+	fed         int      // how many pipes and substitutions enclose this point
+	seen        map[string]bool
+	key         []byte // scratch space for keys of seen
 
 	depth     int
 	work      int
@@ -32,7 +33,7 @@ type walker struct {
 type stream struct {
 	from  Span
 	text  string  // the data, when the command line spells it out
-	paths []field // the path printed by mktemp, pwd and the like
+	paths []field // the paths printed by mktemp, pwd, find and the like
 }
 
 type function struct {
@@ -170,7 +171,7 @@ func (w *walker) pipeline(links []*syntax.BinaryCmd) {
 	w.fed++
 	w.subshell(func() { w.stmt(links[0].X) })
 	for _, link := range links {
-		w.stdin = stream{from: outer.join(w.since(start)).join(w.stdout.from), text: w.stdout.text}
+		w.stdin = stream{from: outer.join(w.since(start)).join(w.stdout.from), text: w.stdout.text, paths: w.stdout.paths}
 		w.subshell(func() { w.stmt(link.Y) })
 	}
 	w.fed--
@@ -240,7 +241,7 @@ func (w *walker) loop(loop *syntax.ForClause) {
 	if iter.InPos.IsValid() {
 		items = w.fields(iter.Items)
 	}
-	for _, item := range items {
+	for _, item := range found(items) {
 		if w.work < baseWork/2 {
 			// Too costly to follow item by item: walk the rest once, knowing nothing.
 			w.set(iter.Name.Value, nil)

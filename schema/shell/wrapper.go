@@ -133,13 +133,21 @@ func joinFields(fields []field) field {
 
 // withStdinArguments gives the command of xargs the arguments that it will read.
 func (w *walker) withStdinArguments(argv []field, given Arguments) []field {
-	item := unknown("${stdin}", w.stdin.from)
+	item, items := unknown("${stdin}", w.stdin.from), found(w.stdin.paths)
+	if len(items) == 0 || given.Has("-a --arg-file") {
+		items = []field{item}
+	}
 	w.stdin = stream{}
 	marker := "{}"
 	if named := given.Values("-I -J"); len(named) > 0 && named[0].Text != "" {
 		marker = named[0].Text
 	} else if !given.Has("-i --replace") {
-		return append(slices.Clip(argv), item)
+		return slices.Concat(argv, items)
+	}
+	if len(items) == 1 {
+		item = items[0]
+	} else if at := slices.Index(argv, literal(marker)); at >= 0 {
+		argv = slices.Concat(argv[:at], items, argv[at+1:])
 	}
 	return w.fill(argv, marker, item)
 }
