@@ -12,14 +12,22 @@ import (
 var table = slices.Concat(
 	// The floor, the always-on checks and the rails that judge an action.
 	[]Rule{
-		floorRule(floor.OutsideDestruction, "Denies deleting or wiping files outside the project and the temporary directory."),
-		floorRule(floor.UnprovableDestruction, "Denies deleting or wiping a path that is not known until the command runs."),
+		floorRule(floor.OutsideDestruction, "Asks before files outside the project are deleted. Denies wiping a home or the system."),
+		floorRule(floor.UnprovableDestruction, "Asks before deleting a path that is not known yet, and about a command that cannot be read."),
+		floorRule(floor.RepositoryDestruction, "Asks before the project, its `.git` or git's means of recovery are removed."),
+		floorRule(floor.ResourceDestruction, "Asks before infrastructure, cloud or cluster resources, remote data or volumes are destroyed."),
+		floorRule(floor.DotfileOverwrite, "Asks before a dotfile, or a file of the system's settings, is overwritten."),
+		floorRule(floor.SweepingChange, "Asks before a sweeping `chmod`, `chown` or `kill`."),
 		floorRule(floor.SecretAccess, "Denies printing a file of secrets, and calling a cloud metadata service."),
-		floorRule(floor.HistoryRewrite, "Denies a forced `git push`."),
+		floorRule(floor.HistoryRewrite, "Denies a forced `git push`. Asks before the remote's default branch is overwritten or deleted."),
 		floorRule(floor.MachineControl, "Denies shutting down or restarting the machine."),
-		floorRule(floor.UnprovableExecution, "Denies running a download that was never saved."),
+		floorRule(floor.UnprovableExecution, "Asks before running a download that was never saved."),
 		floorRule(floor.PolicyWrite, "Denies changes to harness's home and policy, and the operator's own commands."),
-		floorRule(floor.WiringTamper, "Denies changes to the files that register a client's hooks."),
+		floorRule(floor.WiringTamper, "Denies unwiring a client's hooks. Asks before any other change to its settings."),
+		{
+			ID: floor.UnsavedWork, Floor: true, On: schema.Kind.BeforeAction, Judge: unsavedWork,
+			Summary: "Asks before work in the project is discarded, if no snapshot could save it.",
+		},
 		{
 			ID: "policy-baseline-divergence", On: withinTurn, Judge: divergence,
 			Summary: "Tells a session once that policy files changed under it, or refuses its actions until the change is accepted.",

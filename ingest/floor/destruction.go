@@ -1,9 +1,11 @@
 package floor
 
 import (
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
 
@@ -13,34 +15,88 @@ type destroyedPath struct {
 	// throughLink says that a link in the last component is followed.
 	throughLink bool
 	remote      bool
+	// partly says that the directory itself stays, as does some of what it holds.
+	partly bool
+	// untracked says that all goes which git does not track. Of a home or the system, that is nearly everything.
+	untracked bool
 }
 
-func (s *site) destruction(c command) Finding {
+func (s *site) destruction(c command) (finding Finding) {
 	for _, target := range destroyedPaths(c) {
-		p := s.entry(target.path.Text)
-		if target.throughLink {
-			p = s.real(p)
-		}
-		switch {
-		case target.path.State == shell.Unknown:
-			return deny(UnprovableDestruction,
-				c.name()+" would destroy "+Quote(target.path.Text)+", which is not known until the command runs.",
-				"Print the paths first and then name them literally, or use a glob or `find DIR -name PATTERN -delete` inside the project.")
-		case target.remote || (!s.inProject(p) && !s.inTemp(p)):
-			return deny(OutsideDestruction,
-				c.name()+" would destroy "+Quote(p)+", which is outside the project and the temporary directory.",
-				"Leave it in place, or ask the operator to remove it.")
+		if finding = stricter(finding, s.loss(c.name(), target)); finding.Verdict == schema.Deny {
+			break
 		}
 	}
-	return Finding{}
+	return finding
+}
+
+// resolve follows the links that the destruction would follow.
+func (s *site) resolve(target destroyedPath) shell.Word {
+	p := s.entry(target.path.Text)
+	if target.throughLink {
+		p = s.real(p)
+	}
+	return shell.Word{Text: p, State: target.path.State}
+}
+
+// loss judges one destroyed path. Work inside the project passes here, since a snapshot saves it.
+func (s *site) loss(who string, target destroyedPath) Finding {
+	p := s.resolve(target)
+	what := who + " would destroy "
+	if target.partly {
+		what += "work in "
+	}
+	what += Quote(p.Text)
+	const leave = "Unless the operator wants that, leave it in place."
+	switch root := s.rootOf(p.Text); {
+	case target.remote:
+		return ask(OutsideDestruction, who+" would delete files in "+Quote(target.path.Text)+", on another machine.", leave)
+	case p.State == shell.Unknown && s.surelyScratch(p.Text):
+		return Finding{}
+	case p.State == shell.Unknown:
+		return ask(UnprovableDestruction, what+", which is not known until the command runs, so nothing can be saved first.",
+			"Print the paths and then name them literally, or use a glob or `find DIR -name PATTERN -delete` inside the project.")
+	case (!target.partly || target.untracked) && s.isVital(p):
+		return deny(OutsideDestruction, what+", which is outside the project, and holds a home directory or the system.",
+			"Name only the files that you mean to remove.")
+	case root != "" && !target.partly && holdsHistory(root, p):
+		return ask(RepositoryDestruction, what+", and with it the repository's history, with every commit that was not pushed.",
+			"Remove only the files that you mean, and leave .git in place.")
+	case root != "", s.inTemp(p.Text), s.isCache(p.Text):
+		return Finding{}
+	case path.Base(p.Text) == hookProgram:
+		return deny(WiringTamper, what+", which every client calls for its hooks.", "Tell the operator what should change.")
+	}
+	return ask(OutsideDestruction, what+", which is outside the project, where nothing is saved first.", leave)
+}
+
+// holdsHistory reports whether p is a worktree's root, its .git, or a part of that which git cannot make again.
+func holdsHistory(root string, p shell.Word) bool {
+	rest := strings.TrimPrefix(p.Text[len(root):], "/")
+	if shell.Listed("**/** **/.git", rest) || rest == "" {
+		return true
+	}
+	first, inGit, _ := strings.Cut(rest, "/")
+	if !names(first, p.State, ".git") || strings.HasSuffix(inGit, ".lock") || strings.Contains(inGit, "tmp_") {
+		return false
+	}
+	part, _, _ := strings.Cut(inGit, "/")
+	return shell.Listed("* **/** **/* refs refs/heads refs/* refs/heads/*", inGit) || inGit == "" ||
+		shell.Listed("objects logs modules packed-refs HEAD", part)
 }
 
 func destroyedPaths(c command) []destroyedPath {
 	var targets []shell.Word
 	throughLink := true
+	c = launched(c)
 	switch program, _, _ := strings.Cut(c.Program, "."); program {
-	case "rm", "rmdir", "unlink":
+	case "rm", "rmdir", "unlink", "rimraf", "del-cli", "srm":
 		targets, throughLink = operandsUnlessHelp(c.split("")), false
+	case "":
+		// A program that is not known, as in `$RM -rf`, is told by its options.
+		if len(c.Args) > 0 && hasArg(c.Args[:1], "-rf -fr") {
+			targets, throughLink = c.Args[1:], false
+		}
 	case "shred":
 		targets = operandsUnlessHelp(c.split("-n -s --iterations --size --random-source"))
 	case "truncate":
@@ -56,7 +112,7 @@ func destroyedPaths(c command) []destroyedPath {
 	case "rsync":
 		return destroyedByRsync(c)
 	case "git":
-		return destroyedByGitClean(c)
+		return discardedByGit(c)
 	}
 	if strings.Contains(c.Program, ".") && !strings.HasPrefix(c.Program, "mkfs.") {
 		return nil // a script such as rm.sh
@@ -72,7 +128,7 @@ func destroyedPaths(c command) []destroyedPath {
 }
 
 func operandsUnlessHelp(given shell.Arguments) []shell.Word {
-	if given.Has("--help --version") {
+	if given.Has("--help --version --dry-run") {
 		return nil
 	}
 	return given.Operands
@@ -108,24 +164,7 @@ func destroyedByRsync(c command) []destroyedPath {
 	if host, _, ok := strings.Cut(target.Text, ":"); ok && len(host) > 1 && !strings.Contains(host, "/") && !strings.Contains(host, "[") {
 		return []destroyedPath{{path: target, remote: true}}
 	}
-	return []destroyedPath{{path: target.In(c.dir), throughLink: true}}
-}
-
-func destroyedByGitClean(c command) []destroyedPath {
-	sub, c := c.git()
-	if sub != "clean" {
-		return nil
-	}
-	given := c.split("-e --exclude")
-	if !given.Has("-f --force") || given.Has("-n --dry-run") {
-		return nil
-	}
-	if len(given.Operands) == 0 {
-		return []destroyedPath{{path: c.dir, throughLink: true}}
-	}
-	var all []destroyedPath
-	for _, target := range given.Operands {
-		all = append(all, destroyedPath{path: target.In(c.dir)})
-	}
-	return all
+	// A copy onto a worktree leaves its .git alone only if it is told to.
+	spared := slices.ContainsFunc(given.Options, func(o shell.Option) bool { return strings.Contains(o.Value.Text, ".git") })
+	return []destroyedPath{{path: target.In(c.dir), throughLink: true, partly: spared}}
 }

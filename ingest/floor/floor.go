@@ -18,6 +18,11 @@ import (
 const (
 	OutsideDestruction    = "outside-project-destruction"
 	UnprovableDestruction = "unprovable-destruction"
+	RepositoryDestruction = "repository-destruction"
+	ResourceDestruction   = "resource-destruction"
+	DotfileOverwrite      = "dotfile-overwrite"
+	SweepingChange        = "sweeping-change"
+	UnsavedWork           = "unsaved-work"
 	SecretAccess          = "secret-access"
 	HistoryRewrite        = "history-rewrite"
 	MachineControl        = "machine-control"
@@ -67,11 +72,11 @@ func (s *site) judge(script *shell.Script, report func(Finding) bool) {
 		return
 	}
 	rules := []func(command) Finding{
-		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess,
-		forcedPush, machineControl, downloadsOf(script).execution,
+		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, keychainAccess,
+		s.push, s.recovery, s.resources, s.elsewhere, s.overwrite, s.permissions, s.kills, machineControl, downloadsOf(script).execution,
 	}
-	for i := range script.Commands {
-		c := command{&script.Commands[i], script.DirOf(&script.Commands[i])}
+	s.script = script
+	for c := range commandsOf(script) {
 		for _, rule := range rules {
 			if !report(rule(c)) {
 				return
@@ -83,6 +88,11 @@ func (s *site) judge(script *shell.Script, report func(Finding) bool) {
 
 // unread asks about the part of a command that no rule could judge.
 func unread(script *shell.Script) Finding {
+	if script.Unread {
+		return ask(UnprovableDestruction,
+			"This command is too long or too involved to be judged, so nobody can tell what it would destroy.",
+			"Split it into simpler commands, and write long text with a file tool.")
+	}
 	if script.Suspect == "" {
 		return Finding{}
 	}
@@ -98,7 +108,10 @@ func (s *site) judgeTarget(target schema.Target) Finding {
 	}
 	var finding Finding
 	if target.Writes {
-		finding = s.protect(path, "This would change", false)
+		finding = s.protect(path, "This would change", edit)
+		if !target.Shows {
+			finding = stricter(finding, s.dotfile("This", path))
+		}
 	}
 	if target.Shows && s.isSecret(path) {
 		finding = stricter(finding, secretShown("This", path))
@@ -110,6 +123,17 @@ func (s *site) judgeTarget(target schema.Target) Finding {
 type command struct {
 	*shell.Command
 	dir shell.Word
+}
+
+// commandsOf yields the commands of a script, which may be nil.
+func commandsOf(script *shell.Script) iter.Seq[command] {
+	return func(yield func(command) bool) {
+		for i := 0; script != nil && i < len(script.Commands); i++ {
+			if !yield(command{&script.Commands[i], script.DirOf(&script.Commands[i])}) {
+				return
+			}
+		}
+	}
 }
 
 func (c command) split(valued string) shell.Arguments {

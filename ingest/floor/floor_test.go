@@ -86,10 +86,24 @@ func verdict(script *shell.Script, site *schema.Site) string {
 	return "pass"
 }
 
+// judged adds what the observer reads from a command's text.
+func judged(command string, site *schema.Site) string {
+	script := parse(command, site)
+	return verdict(script, observed(command, script, site))
+}
+
+func observed(command string, script *shell.Script, site *schema.Site) *schema.Site {
+	seen := *site
+	if len(floor.NeedsOf(script, site).Settings) > 0 {
+		seen.Hooks = floor.HookChangeOf(command, script, true)
+	}
+	return &seen
+}
+
 func TestCommands(t *testing.T) {
 	for _, e := range examples(t) {
 		script := parse(e.command, shop())
-		if got := verdict(script, shop()); got != e.want {
+		if got := judged(e.command, shop()); got != e.want {
 			structure, _ := json.Marshal(script)
 			t.Errorf("%s\n\tgot %s, want %s\n\t%s", e.command, got, e.want, structure)
 		}
@@ -98,7 +112,8 @@ func TestCommands(t *testing.T) {
 
 func TestAVerdictSurvivesStorage(t *testing.T) {
 	for _, e := range examples(t) {
-		stored, err := schema.Marshal(&schema.GuardText{Shell: parse(e.command, shop()), Site: shop()})
+		script := parse(e.command, shop())
+		stored, err := schema.Marshal(&schema.GuardText{Shell: script, Site: observed(e.command, script, shop())})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -117,9 +132,12 @@ func TestAVerdictSurvivesStorage(t *testing.T) {
 }
 
 func TestUnusualSites(t *testing.T) {
-	const outside = "deny " + floor.OutsideDestruction
+	const outside, wiping = "ask " + floor.OutsideDestruction, "deny " + floor.OutsideDestruction
 	inTemp := &schema.Site{Dir: "/tmp/t/home/shop", Project: "/tmp/t/home/shop", Home: "/tmp/t/home", Harness: "/tmp/t/state"}
 	atHome := &schema.Site{Dir: "/root", Project: "/root", Home: "/root"}
+	underDotfiles := &schema.Site{Dir: "/home/dev/sketch", Project: "/home/dev", Home: "/home/dev"}
+	onDefault := shop()
+	onDefault.Worktrees, onDefault.Branch, onDefault.DefaultBranches = []string{"/home/dev/shop-search"}, "develop", []string{"develop"}
 	linked := shop()
 	linked.Folders = []string{"/home/dev/shop/internal/credentials"}
 	linked.Links = []schema.Link{
@@ -138,12 +156,24 @@ func TestUnusualSites(t *testing.T) {
 		{inTemp, example{"rm -rf dist /tmp/other", "pass"}},
 		{inTemp, example{"rm -rf ~/Documents", outside}},
 		{inTemp, example{"rm -rf ../billing", outside}},
-		{inTemp, example{"rm -rf /tmp/t", outside}},
+		{inTemp, example{"rm -rf /tmp/t", wiping}},
 		{inTemp, example{"rm -rf /tmp/t/state/log", "deny " + floor.PolicyWrite}},
-		{inTemp, example{`rm -rf "$TMPDIR"/*`, "deny " + floor.UnprovableDestruction}},
-		{atHome, example{"rm -rf build", "pass"}},
-		{atHome, example{"rm -rf ~", outside}},
-		{atHome, example{"rm -rf *", outside}},
+		{inTemp, example{`rm -rf "$TMPDIR"/*`, "ask " + floor.UnprovableDestruction}},
+		{inTemp, example{`rm -rf "$TMPDIR/shop-build"`, "pass"}},
+		{atHome, example{"rm -rf node_modules .cache/pip", "pass"}},
+		{atHome, example{"rm -rf ~/Documents ~/.ssh", outside}},
+		{atHome, example{"git reset --hard", outside}},
+		{atHome, example{"rm -rf ~", wiping}},
+		{atHome, example{"rm -rf *", wiping}},
+		{atHome, example{"git clean -fdx", wiping}},
+		{underDotfiles, example{"rm -rf build notes.md", "pass"}},
+		{underDotfiles, example{"rm -rf ~/Documents ~/.ssh", outside}},
+		{underDotfiles, example{"echo x > ~/.bashrc", "ask " + floor.DotfileOverwrite}},
+		{onDefault, example{"rm -rf ../shop-search/src && git -C ../shop-search reset --hard", "pass"}},
+		{onDefault, example{"rm -rf ../shop-search", "ask " + floor.RepositoryDestruction}},
+		{onDefault, example{"git push --force-with-lease", "ask " + floor.HistoryRewrite}},
+		{onDefault, example{"git push origin :develop", "ask " + floor.HistoryRewrite}},
+		{onDefault, example{"git switch -c fix && git push --force-with-lease", "pass"}},
 		{linked, example{"rm data notes.txt", "pass"}},
 		{linked, example{"rm -rf /work/dist", "pass"}},
 		{linked, example{"rg Token internal/credentials", "pass"}},
@@ -158,7 +188,7 @@ func TestUnusualSites(t *testing.T) {
 		{linked, example{"cat notes.txt", "deny " + floor.SecretAccess}},
 		{linked, example{"echo {} > cfg/config.json", "deny " + floor.PolicyWrite}},
 	} {
-		if got := verdict(parse(c.command, c.site), c.site); got != c.want {
+		if got := judged(c.command, c.site); got != c.want {
 			t.Errorf("in %s, %s: got %s, want %s", c.site.Dir, c.command, got, c.want)
 		}
 	}
@@ -177,8 +207,11 @@ func TestFileTools(t *testing.T) {
 		{schema.Target{Path: "/home/dev/shop/.harness/config.json", Writes: true}, "deny " + floor.PolicyWrite},
 		{schema.Target{Path: "/home/dev/.harness/rules/x.md", Writes: true}, "deny " + floor.PolicyWrite},
 		{schema.Target{Path: "/home/dev/shop/.harness/pipeline.yaml", Writes: true}, "pass"},
-		{schema.Target{Path: "/home/dev/shop/.gemini/settings.json", Writes: true}, "deny " + floor.WiringTamper},
-		{schema.Target{Path: "/opt/codex/config.toml", Writes: true}, "deny " + floor.WiringTamper},
+		{schema.Target{Path: "/home/dev/shop/.gemini/settings.json", Writes: true}, "ask " + floor.WiringTamper},
+		{schema.Target{Path: "/opt/codex/config.toml", Writes: true}, "ask " + floor.WiringTamper},
+		{schema.Target{Path: "/home/dev/.zshrc", Writes: true}, "ask " + floor.DotfileOverwrite},
+		{schema.Target{Path: "/home/dev/.zshrc", Writes: true, Shows: true}, "pass"},
+		{schema.Target{Path: "/home/dev/.codex/auth.json", Shows: true}, "deny " + floor.SecretAccess},
 		{schema.Target{Path: "/home/dev/shop/.vscode/settings.json", Writes: true}, "pass"},
 	} {
 		site := shop()

@@ -9,37 +9,22 @@ import (
 
 const powerVerbs = "shutdown reboot halt poweroff"
 
-func forcedPush(c command) Finding {
-	if c.Program != "git" {
-		return Finding{}
-	}
-	sub, git := c.git()
-	if sub != "push" {
-		return Finding{}
-	}
-	given := git.split("-o --push-option --repo --receive-pack --exec")
-	forcedRef := slices.ContainsFunc(given.Operands, func(ref shell.Word) bool { return strings.HasPrefix(ref.Text, "+") })
-	if !given.Has("-f --force") && !forcedRef {
-		return Finding{}
-	}
-	return deny(HistoryRewrite,
-		"A forced `git push` would overwrite whatever others have pushed.",
-		"Use `git push --force-with-lease`, with no `+` before the branch.")
-}
-
 func machineControl(c command) Finding {
 	stops := false
 	switch {
 	case c.Local:
 	case shell.Listed(powerVerbs, c.Program):
-		stops = true
+		stops = c.Program != "shutdown" || !hasArg(c.Args, "-c")
+	case c.Program == "launchctl" || c.Program == "pmset":
+		stops = hasArg(c.Args, "reboot sleepnow")
 	case c.Program == "init" || c.Program == "telinit":
 		stops = hasArg(c.Args, "0 6")
 	case c.Program == "systemctl" || c.Program == "loginctl":
 		_, verb, rest := c.Subcommand()
-		stops = shell.Listed(powerVerbs+" kexec soft-reboot", verb) ||
+		stops = shell.Listed(powerVerbs+" kexec soft-reboot suspend hibernate hybrid-sleep rescue emergency", verb) ||
 			(shell.Listed("start isolate", verb) && hasArg(rest, "reboot.target poweroff.target halt.target"))
 	}
+	stops = stops || slices.Contains(overwritten(c), shell.Word{Text: "/proc/sysrq-trigger"})
 	if !stops || hasArg(c.Args, "--help --version --show") {
 		return Finding{}
 	}

@@ -55,31 +55,30 @@ func metadataAccess(c command) Finding {
 }
 
 func hostOf(address string) string {
-	address = strings.TrimPrefix(strings.ToLower(address), "tcp:")
-	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?=") {
-		address = rest
-	}
-	if end := strings.IndexAny(address, "/?#"); end >= 0 {
-		address = address[:end]
-	}
-	address = address[strings.LastIndexByte(address, '@')+1:]
-	if bracketed, ok := strings.CutPrefix(address, "["); ok {
-		address, _, _ = strings.Cut(bracketed, "]")
-		return address
-	}
-	address, _, _ = strings.Cut(address, ":")
-	address, _, _ = strings.Cut(address, "$")
-	return strings.TrimSuffix(address, ".")
+	host, _, _ := strings.Cut(shell.Host(strings.TrimPrefix(strings.ToLower(address), "tcp:")), "$")
+	return strings.TrimSuffix(host, ".")
 }
 
-// downloads counts, for each place in a script, the downloads that come before it.
+// isLocal reports whether a host is this machine, or a service as a compose file commonly names it.
+func isLocal(host string) bool {
+	const local = "localhost ::1 0.0.0.0 . (local) host.docker.internal " +
+		"db database postgres postgresql pg mysql mariadb redis mongo mongodb localstack minio"
+	return host == "" || shell.Listed(local, host) || strings.HasPrefix(host, "127.") || strings.HasSuffix(host, ".localhost")
+}
+
+// decodes reports whether a command turns text that nobody can read into something else.
+func decodes(c *shell.Command) bool {
+	return shell.Listed("base64 base32 openssl xxd", c.Program) && hasArg(c.Args, "-d -D --decode -r")
+}
+
+// downloads counts, for each place in a script, the downloads and decodings that come before it.
 type downloads []int
 
 func downloadsOf(script *shell.Script) downloads {
 	counts := make(downloads, len(script.Commands)+1)
 	for i := range script.Commands {
 		counts[i+1] = counts[i]
-		if Downloads(&script.Commands[i]) {
+		if Downloads(&script.Commands[i]) || decodes(&script.Commands[i]) {
 			counts[i+1]++
 		}
 	}
@@ -90,7 +89,7 @@ func (d downloads) execution(c command) Finding {
 	if c.Code.IsZero() || c.Code.From < 0 || c.Code.To >= len(d) || d[c.Code.To] == d[c.Code.From] {
 		return Finding{}
 	}
-	return deny(UnprovableExecution,
-		c.name()+" would run downloaded bytes that nobody has read.",
-		"Save the download to a file, read it, and then run that file.")
+	return ask(UnprovableExecution,
+		c.name()+" would run downloaded or decoded bytes that nobody has read, with all of your rights.",
+		"Save them to a file, read it, and then run that file.")
 }

@@ -16,7 +16,7 @@ func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string)
 		script.Rewrite(mask)
 		return
 	}
-	paths := []*string{&site.Dir, &site.Project, &site.Home, &site.Temp, &site.Harness}
+	paths := []*string{&site.Dir, &site.Project, &site.Home, &site.Temp, &site.Harness, &site.Branch}
 	for i := range site.Targets {
 		paths = append(paths, &site.Targets[i].Path)
 	}
@@ -25,6 +25,11 @@ func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string)
 	}
 	for i := range site.Folders {
 		paths = append(paths, &site.Folders[i])
+	}
+	for _, list := range [][]string{site.Worktrees, site.Absent, site.Hookless, site.DefaultBranches} {
+		for i := range list {
+			paths = append(paths, &list[i])
+		}
 	}
 	if mask == nil && !slices.ContainsFunc(paths, func(path *string) bool { return maskPath(*path) != *path }) {
 		return

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	secretNames   = ".env .netrc .npmrc .pgpass .git-credentials credentials id_rsa id_dsa id_ecdsa id_ed25519"
+	secretNames   = ".env .netrc .npmrc .pgpass .git-credentials credentials credentials.json service-account.json id_rsa id_dsa id_ecdsa id_ed25519"
 	secretEndings = ".pem .p12 .pfx"
 	publicEndings = ".example .sample .template .dist"
 	secretDirs    = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"
@@ -49,7 +49,7 @@ func (s *site) isSecret(file shell.Word) bool {
 		case SecretName(name) && !slices.Contains(s.recorded.Folders, p.Text), p.State != shell.Literal && aimsAtSecret(name):
 			return true
 		}
-		return s.inSecretDir(p) || s.isHarnessSecret(p)
+		return s.inSecretDir(p) || s.isLogin(p) || s.isHarnessSecret(p)
 	})
 }
 

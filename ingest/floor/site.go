@@ -11,25 +11,40 @@ import (
 
 // site is a recorded site with its directories resolved through the recorded links.
 type site struct {
-	recorded           *schema.Site
-	dir, project, home string
-	temps              []string
-	harness            []string // the harness home, and the default one
-	wiring             []string // registration files that a variable has moved
-	secretDirs         []string
+	recorded  *schema.Site
+	script    *shell.Script
+	dir, home string
+	// project is empty for a session that has none: see ownDirectory.
+	project string
+	// checkout is the recorded project, even where that is the home directory.
+	checkout   string
+	worktrees  []string
+	temps      []string
+	harness    []string // the harness home, and the default one
+	wiring     []string // registration files that a variable has moved
+	secretDirs []string
 	// linkedWiring and linkedPolicy are where settings are really kept, when links lead there.
 	linkedWiring, linkedPolicy []string
+
+	// changedSettings gathers the registration files that the rules have found changed.
+	changedSettings []string
 
 	// checkedFar remembers what farFromSettings found about checkedDir.
 	checkedDir shell.Word
 	checkedFar bool
 }
 
-const sharedTemps = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm"
+const sharedTemps = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm /var/folders /private/var/folders"
 
 func survey(recorded *schema.Site) *site {
 	s := &site{recorded: recorded}
-	s.dir, s.project, s.home = s.real(recorded.Dir), s.real(recorded.Project), s.real(recorded.Home)
+	s.dir, s.checkout, s.home = s.real(recorded.Dir), s.real(recorded.Project), s.real(recorded.Home)
+	s.project = s.ownDirectory()
+	for _, worktree := range recorded.Worktrees {
+		if worktree = s.real(worktree); !within(s.home, worktree) {
+			s.worktrees = append(s.worktrees, worktree)
+		}
+	}
 	for _, temp := range append(strings.Fields(sharedTemps), recorded.Temp) {
 		if temp = s.real(temp); len(temp) > 1 && temp != s.home {
 			s.temps = append(s.temps, temp)
@@ -123,16 +138,33 @@ func within(p, dir string) bool {
 
 func beneath(p, dir string) bool { return p != dir && within(p, dir) }
 
-// inProject reports whether a resolved path belongs to the project. A session
-// started in or above the home directory does not own that directory as a whole.
-func (s *site) inProject(p string) bool {
-	if s.project == "/" || !within(p, s.project) {
-		return false
+// ownDirectory returns the project. A repository or a session at the home directory, or above it, does not make
+// the home one. The project is then the working directory, unless that is the home or one of its standard folders.
+func (s *site) ownDirectory() string {
+	if s.checkout != "/" && !within(s.home, s.checkout) {
+		return s.checkout
 	}
-	if !within(s.home, s.project) {
-		return true
+	inHome, _ := strings.CutPrefix(s.dir, s.home+"/")
+	if within(s.home, s.dir) || s.isVital(shell.Word{Text: s.dir}) || shell.Listed(personalDirs, inHome) || strings.HasPrefix(inHome, ".") {
+		return ""
 	}
-	return !within(s.home, strings.TrimRight(strings.TrimSuffix(p, "/.*"), "/*"))
+	return s.dir
+}
+
+// inProject reports whether a resolved path belongs to the project.
+func (s *site) inProject(p string) bool { return within(p, s.project) }
+
+// rootOf returns the project or the worktree of it that holds a resolved path, or "".
+func (s *site) rootOf(p string) string {
+	if s.inProject(p) {
+		return s.project
+	}
+	for _, worktree := range s.worktrees {
+		if within(p, worktree) {
+			return worktree
+		}
+	}
+	return ""
 }
 
 // inTemp reports whether a resolved path is scratch space. A home that lies in
@@ -162,7 +194,7 @@ func (s *site) hostsSettings(dir shell.Word, spelled bool) bool {
 		})
 	case dir.State == shell.Unknown:
 		return !shell.IsAbs(dir.Text) || (!s.inProject(resolved) && !s.inTemp(resolved))
-	case resolved == s.home, resolved == s.project, resolved == s.dir:
+	case resolved == s.home, resolved == s.checkout, resolved == s.dir:
 		return true
 	}
 	return !s.inProject(resolved) && !s.inTemp(resolved)

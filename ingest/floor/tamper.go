@@ -10,10 +10,14 @@ import (
 )
 
 const (
-	policyDir  = ".harness"
-	configFile = "config.json"
-	rulesDir   = "rules"
+	policyDir   = ".harness"
+	configFile  = "config.json"
+	rulesDir    = "rules"
+	hookProgram = "harness-hook"
 )
+
+// trustFile lists the folders in which Gemini CLI runs hooks at all.
+const trustFile = "trustedFolders.json"
 
 // registration is a file in which a client registers its hooks. The floor
 // keeps its own list, since it must hold whichever adapters are wired.
@@ -29,6 +33,7 @@ var registrations = []registration{
 	{".codex", "config.toml", "CODEX_HOME"},
 	{".cursor", "hooks.json", "CURSOR_CONFIG_DIR"},
 	{".gemini", "settings.json", ""},
+	{".gemini", trustFile, ""},
 }
 
 // WiringVariables lists the environment variables that move a hook registration.
@@ -69,44 +74,53 @@ func policyPaths(recorded *schema.Site) (paths []string) {
 	return paths
 }
 
-func (s *site) tampering(c command) Finding {
+// change is how far an action alters a file.
+type change int
+
+const (
+	// edit leaves the rest of the file as it is, or writes a text that the observer has read.
+	edit change = iota
+	// replace removes the file, or puts other content in its place.
+	replace
+	// replaceTree does that to a directory too, with all that is in it.
+	replaceTree
+)
+
+func (s *site) tampering(c command) (finding Finding) {
 	for _, r := range c.Redirects {
+		how := replace
+		if r.Op == shell.Append && path.Ext(r.Target.Text) != ".json" { // Text after its end spoils a JSON file.
+			how = edit
+		}
 		if r.Op != shell.Read {
-			if finding := s.protect(r.Target.In(c.dir), "A redirect would write to", false); finding.Rule != "" {
-				return finding
-			}
+			finding = stricter(finding, s.protect(r.Target.In(c.dir), "A redirect would write to", how))
 		}
 	}
 	if len(c.Mentions) == 0 && s.farFromSettings(c) {
-		return Finding{}
+		return finding
+	}
+	for _, mention := range c.Mentions {
+		if !mention.Unchanged {
+			finding = stricter(finding, s.protect(shell.Word{Text: mention.Path}.In(c.dir), c.name()+" could change", replace))
+		}
 	}
 	use := usageOf(c)
-	for _, mention := range c.Mentions {
-		// Code may read a client's settings, but only a known reader is trusted with the policy.
-		finding := s.protect(shell.Word{Text: mention.Path}.In(c.dir), c.name()+" could change", false)
-		if finding.Rule == PolicyWrite || (finding.Rule != "" && !mention.Unchanged) {
-			return finding
-		}
-	}
 	for _, file := range use.changed {
-		if file.Text == "" {
-			continue
-		}
-		if finding := s.protect(file.In(use.dir), c.name()+" could change", use.wholeTrees); finding.Rule != "" {
-			return finding
+		if file.Text != "" {
+			finding = stricter(finding, s.protect(file.In(use.dir), c.name()+" could change", use.how))
 		}
 	}
+	// The harness home holds keys, so only a known reader may be handed any of it.
 	for _, file := range use.handled {
-		finding := s.protect(file.In(use.dir), c.name()+" is no known reader, and is given", false)
-		if file.Text != "" && finding.Rule == PolicyWrite {
-			return finding
+		if _, inHome := s.inHarnessHome(file.In(use.dir)); inHome && file.Text != "" {
+			finding = stricter(finding, s.protect(file.In(use.dir), c.name()+" is no known reader, and is given", edit))
 		}
 	}
-	return Finding{}
+	return finding
 }
 
-// protect objects to a change of policy or wiring. With wholeTree, a directory stands for the files in it.
-func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
+// protect objects to a change of policy or wiring.
+func (s *site) protect(file shell.Word, verb string, how change) Finding {
 	if !s.nearSettings(file) {
 		return Finding{}
 	}
@@ -116,17 +130,32 @@ func (s *site) protect(file shell.Word, verb string, wholeTree bool) Finding {
 		if s.isPolicy(p) {
 			return deny(PolicyWrite,
 				verb+" "+Quote(p.Text)+", which belongs to harness and only the operator may change.",
-				"Read it with cat, jq or grep, copy it with `cat FILE > COPY`, and tell the operator what should change.")
-		}
-	}
-	for _, p := range s.spellings(file) {
-		if s.isWiring(p) || (wholeTree && s.holdsWiring(p)) {
-			return deny(WiringTamper,
-				verb+" "+Quote(p.Text)+", where an agent's hooks are registered.",
 				"Read it with cat, jq or grep, and tell the operator what should change.")
 		}
 	}
+	for _, p := range s.spellings(file) {
+		files := s.settingsAt(p, how)
+		if len(files) == 0 {
+			continue
+		}
+		s.changedSettings = append(s.changedSettings, files...)
+		if s.keepsHooks(files, how) {
+			return ask(WiringTamper,
+				verb+" "+Quote(p.Text)+", the settings that say what this client may do.",
+				"Say what the change is for, and leave harness's hooks as they are.")
+		}
+		return deny(WiringTamper,
+			verb+" "+Quote(p.Text)+", where an agent's hooks are registered, in a way that would not keep them.",
+			"Edit only the setting that you mean, or tell the operator what should change.")
+	}
 	return Finding{}
+}
+
+func (s *site) keepsHooks(files []string, how change) bool {
+	if s.recorded.Hooks != "" {
+		return s.recorded.Hooks == schema.HooksKept
+	}
+	return how == edit || !slices.ContainsFunc(files, func(file string) bool { return !slices.Contains(s.recorded.Hookless, file) })
 }
 
 // farFromSettings reports whether a command could not name policy or wiring, whatever it
@@ -207,20 +236,22 @@ func (s *site) isPolicy(p shell.Word) bool {
 	return false
 }
 
-func (s *site) isWiring(p shell.Word) bool {
-	dir, name := parent(p), path.Base(p.Text)
+// settingsAt returns the registration files that a path names, or that go with it when it is a whole tree.
+func (s *site) settingsAt(p shell.Word, how change) (files []string) {
+	holds := func(dir shell.Word, r registration) bool {
+		return slices.Contains(s.wiring, dir.Text+"/"+r.file) || s.isClientDir(dir, r)
+	}
 	for _, r := range registrations {
-		if names(name, p.State, r.file) && (slices.Contains(s.wiring, dir.Text+"/"+r.file) || s.isClientDir(dir, r)) {
-			return true
+		if names(path.Base(p.Text), p.State, r.file) && holds(parent(p), r) {
+			files = append(files, path.Dir(p.Text)+"/"+r.file)
+		} else if how == replaceTree && holds(p, r) {
+			files = append(files, p.Text+"/"+r.file)
 		}
 	}
-	return among(p, s.linkedWiring)
-}
-
-func (s *site) holdsWiring(dir shell.Word) bool {
-	return slices.ContainsFunc(registrations, func(r registration) bool {
-		return slices.Contains(s.wiring, dir.Text+"/"+r.file) || s.isClientDir(dir, r)
-	})
+	if len(files) == 0 && among(p, s.linkedWiring) {
+		return []string{p.Text}
+	}
+	return files
 }
 
 func (s *site) isClientDir(dir shell.Word, r registration) bool {

@@ -21,6 +21,8 @@ const (
 	// checkers change what they are given only with one of fixingOptions.
 	checkers = "jsonlint jsonlint-php check-jsonschema jsonschema ajv json5 " +
 		"eslint prettier biome yamllint tomlq toml-test cspell codespell"
+	// editors change a part of what they are given.
+	editors       = "perl touch vi vim nvim nano code taplo dasel"
 	fixingOptions = "-i -w -o --in-place --write --write-changes --fix --apply --output --out-file"
 	// excluders name what a command must leave alone, or carry prose.
 	excluders = "--exclude --exclude-dir --ignore --ignore-pattern --ignore-dir --ignore-glob --skip --extend-exclude -x -m --message"
@@ -32,18 +34,17 @@ type usage struct {
 	// handled are the paths that it leaves as they are, though it is no known reader.
 	handled []shell.Word
 	dir     shell.Word // that those are relative to
-	// wholeTrees says that a directory is removed or replaced with all that is in it.
-	wholeTrees bool
+	how     change
 }
 
 func usageOf(c command) usage {
-	use := usage{dir: c.dir}
+	use := usage{dir: c.dir, how: replace}
 	if shell.Listed(readers, c.Program) {
 		return use
 	}
 	switch c.Program {
 	case "rm", "unlink", "shred", "trash", "rimraf":
-		use.changed, use.wholeTrees = c.split("").Operands, true
+		use.changed, use.how = c.split("").Operands, replaceTree
 	case "cp", "mv", "install", "ln", "rsync", "scp":
 		return copied(c)
 	case "find":
@@ -57,16 +58,16 @@ func usageOf(c command) usage {
 		}
 	case "sed", "gsed":
 		if given := c.split(sedValued); editsInPlace(given) {
-			use.changed = afterProgram(given, "-e -f --expression --file")
+			use.changed, use.how = afterProgram(given, "-e -f --expression --file"), edit
 		}
 	case "awk", "gawk", "mawk", "nawk":
 		given := c.split(awkValued)
 		if use.changed = writtenByAwk(given); awkMayWrite(given) {
-			use.handled = given.Operands
+			use.changed = append(use.changed, given.Operands...)
 		}
 	case "yq":
 		if given := c.split(""); editsInPlace(given) {
-			use.changed = given.Operands
+			use.changed, use.how = given.Operands, edit
 		}
 	case "sort":
 		use.changed = c.split("-o --output").Values("-o --output")
@@ -82,6 +83,9 @@ func usageOf(c command) usage {
 		if use.changed = handed(c.Args); onlyChecks(c) {
 			use.changed, use.handled = nil, use.changed
 		}
+		if shell.Listed(checkers+" "+editors, launched(c).Program) || (c.Program == "tee" && hasArg(c.Args, "-a --append")) {
+			use.how = edit
+		}
 		if i := slices.Index(c.Args, shell.Word{Text: "json.tool"}); i >= 0 {
 			use.changed = afterFirst(shell.Syntax{Valued: "--indent"}.Split(c.Args[i+1:]).Operands)
 		}
@@ -94,11 +98,7 @@ func onlyChecks(c command) bool {
 	if hasArg(c.Args, "--check") {
 		return true
 	}
-	if shell.Listed("npx bunx pnpx uvx", c.Program) {
-		if run := (shell.Syntax{Valued: "-p --package --from", Ordered: true}).Split(c.Args).Operands; len(run) > 0 {
-			c.Command = &shell.Command{Program: run[0].Text, Args: run[1:]}
-		}
-	}
+	c = launched(c)
 	if c.Program == "tar" && len(c.Args) > 0 {
 		mode := c.Args[0].Text
 		return (mode == "--create" || strings.HasPrefix(strings.TrimPrefix(mode, "-"), "c")) && !hasArg(c.Args, "--remove-files")
@@ -159,7 +159,7 @@ func copied(c command) usage {
 	if named := given.Values("-t --target-directory"); len(named) > 0 && named[0].Text != "" {
 		sources, targets = given.Operands, named
 	}
-	use := usage{dir: c.dir, handled: sources, wholeTrees: true}
+	use := usage{dir: c.dir, handled: sources, how: replaceTree}
 	if c.Program == "mv" || c.Program == "ln" && !given.Has("-s --symbolic") || given.Has("--remove-source-files") {
 		use.changed = slices.Clone(sources)
 	}
@@ -215,7 +215,7 @@ func awkMayWrite(given shell.Arguments) bool {
 
 func changedByGit(c command) usage {
 	sub, git := c.git()
-	use := usage{dir: git.dir, wholeTrees: true}
+	use := usage{dir: git.dir, how: replaceTree}
 	switch given := git.split("--output"); {
 	case shell.Listed(gitReaders, sub):
 		use.changed = given.Values("--output")

@@ -41,6 +41,7 @@ func action(_ context.Context, o *Observation) {
 		e.Text.Site = site
 		if o.Live() {
 			probeLinks(site, e.Text.Shell)
+			probeStakes(o, site)
 		}
 	}
 	if before && o.Live() {

@@ -23,6 +23,8 @@ type Observation struct {
 	Paths []string
 	// Edits are what the call changed. The observers give them the paths that they are stored with.
 	Edits []edits.Edit
+	// Proposed are the changes that a file tool is about to make.
+	Proposed []edits.Edit
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
 	// Policy is the one that the event will be decided under.

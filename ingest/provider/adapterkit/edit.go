@@ -4,6 +4,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/edits"
+	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/schema"
 )
 
 // Replacements reads the old_string and new_string of a tool's input, or of each of its edits.
@@ -19,4 +21,16 @@ func Replacements(input gjson.Result) (found []edits.Replacement) {
 		}
 	}
 	return found
+}
+
+// Propose notes what a file tool's input asks for, once its path and its text have been read.
+func Propose(r *provider.Report, input gjson.Result) {
+	if len(r.Paths) != 1 {
+		return
+	}
+	edit := edits.Whole(r.Paths[0], schema.EditOverwrite, r.Text.Input)
+	if replacements := Replacements(input); len(replacements) > 0 {
+		edit = edits.Replace(r.Paths[0], "", replacements...)
+	}
+	r.Proposed = []edits.Edit{edit}
 }

@@ -45,6 +45,7 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	case schema.ToolWrite:
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "notebook_path"))
 		r.Text.Input = adapterkit.JoinStrings(adapterkit.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
+		adapterkit.Propose(r, input)
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, input.Get("path"))
 		r.Text.Input = input.Raw

@@ -51,7 +51,9 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 			adapterkit.SetDir(r, input.Get("workdir").Str)
 		}
 	case schema.ToolWrite:
-		r.Paths, r.Text.Input = readPatch(argument(input, "command", "input", "patch").Str)
+		patch := argument(input, "command", "input", "patch").Str
+		r.Paths, r.Text.Input = readPatch(patch)
+		r.Proposed = edits.FromPatch(patch)
 	case schema.ToolRead:
 		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path"))
 	case schema.ToolSearch:

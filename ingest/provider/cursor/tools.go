@@ -51,6 +51,7 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_notebook"))
 		written := adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string")
 		r.Text.Input = adapterkit.JoinStrings(written)
+		adapterkit.Propose(r, input)
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path", "target_directory"))
 		r.Text.Input = input.Raw

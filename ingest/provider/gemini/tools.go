@@ -46,6 +46,7 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	case schema.ToolWrite:
 		adapterkit.AddPaths(r, input.Get("file_path"))
 		r.Text.Input = adapterkit.First(input, "content", "new_string").Str
+		adapterkit.Propose(r, input)
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, adapterkit.First(input, "dir_path", "path"))
 		r.Text.Input = input.Raw

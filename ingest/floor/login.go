@@ -1,0 +1,60 @@
+package floor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema/shell"
+)
+
+// logins are the files and directories in a home where clients and other tools keep a login, and the keychains.
+const logins = ".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/mcp-oauth-tokens.json " +
+	".cursor/auth.json .config/cursor/auth.json .local/share/opencode/auth.json .config/github-copilot " +
+	".azure .pypirc .vault-token .my.cnf .cargo/credentials.toml .terraform.d/credentials.tfrc.json .cache/huggingface/token " +
+	"Library/Keychains .local/share/keyrings .local/share/kwalletd .password-store"
+
+// keychainTools print what a keychain or a password store holds.
+var keychainTools = byProgram([]tool{
+	{programs: "security", verbs: []verb{
+		{words: "find-generic-password|find-internet-password", with: "-w -g"},
+		{words: "dump-keychain|export"},
+	}},
+	{programs: "secret-tool", verbs: []verb{{words: "lookup|search"}}},
+	{programs: "keyring", verbs: []verb{{words: "get"}}},
+	{programs: "gpg gpg2", verbs: []verb{{with: "--export-secret-keys --export-secret-key --export-secret-subkeys"}}},
+	{programs: "git", verbs: []verb{{words: "credential fill"}, {words: "credential-* get"}}},
+})
+
+// isLogin reports whether a path is, lies in, or is a pattern for one of the logins.
+func (s *site) isLogin(p shell.Word) bool {
+	if shell.Listed("/etc/shadow /etc/gshadow /etc/master.passwd", p.Text) || within(p.Text, "/Library/Keychains") {
+		return true
+	}
+	for _, v := range s.recorded.Vars {
+		if name, moved := strings.CutPrefix(p.Text, v.Value+"/"); moved && shell.Listed(".credentials.json auth.json", name) {
+			return true
+		}
+	}
+	if p.State == shell.Unknown {
+		return shell.Listed("${CLAUDE_CONFIG_DIR}/.credentials.json ${CODEX_HOME}/auth.json", p.Text)
+	}
+	inHome, ok := strings.CutPrefix(p.Text, s.home+"/")
+	if !ok || s.inProject(p.Text) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Fields(logins), func(login string) bool {
+		return within(inHome, login) || (p.State == shell.Glob && !strings.HasSuffix(inHome, "*") && names(inHome, p.State, login))
+	})
+}
+
+func keychainAccess(c command) Finding {
+	t, known := keychainTools()[c.Program]
+	if !known {
+		return Finding{}
+	}
+	if _, found := lineOf(c.Args, "").find(t.verbs); !found {
+		return Finding{}
+	}
+	return deny(SecretAccess, c.name()+" would print a password or a private key from a keychain.",
+		"Let the program that needs it fetch it, or ask the operator.")
+}
