@@ -8,8 +8,7 @@ import (
 )
 
 // logins are the files and directories in a home where clients and other tools keep a login, and the keychains.
-const logins = ".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/mcp-oauth-tokens.json " +
-	".cursor/auth.json .config/cursor/auth.json .local/share/opencode/auth.json .config/github-copilot " +
+const logins = clientLogins + " " +
 	".azure .pypirc .vault-token .my.cnf .cargo/credentials.toml .terraform.d/credentials.tfrc.json .cache/huggingface/token " +
 	"Library/Keychains .local/share/keyrings .local/share/kwalletd .password-store"
 
@@ -31,12 +30,13 @@ func (s *site) isLogin(p shell.Word) bool {
 		return true
 	}
 	for _, v := range s.recorded.Vars {
-		if name, moved := strings.CutPrefix(p.Text, v.Value+"/"); moved && shell.Listed(".credentials.json auth.json", name) {
+		if name, moved := strings.CutPrefix(p.Text, v.Value+"/"); moved && shell.Listed(movedLogins, name) {
 			return true
 		}
 	}
 	if p.State == shell.Unknown {
-		return shell.Listed("${CLAUDE_CONFIG_DIR}/.credentials.json ${CODEX_HOME}/auth.json", p.Text)
+		variable, name, _ := strings.Cut(strings.TrimPrefix(p.Text, "${"), "}/")
+		return shell.Listed(movedLogins, name) && slices.Contains(WiringVariables(), variable)
 	}
 	inHome, ok := strings.CutPrefix(p.Text, s.home+"/")
 	if !ok || s.inProject(p.Text) {

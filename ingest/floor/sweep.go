@@ -8,8 +8,8 @@ import (
 )
 
 // commonPrograms run much besides what an agent started: its own client, editors, terminals and the desktop.
-const commonPrograms = "node nodejs python python3 java ruby bash zsh sh ssh sshd tmux claude codex gemini cursor code electron " +
-	"systemd launchd . .* .+ ^"
+const commonPrograms = "node nodejs python python3 java ruby bash zsh sh ssh sshd tmux code electron systemd launchd . .* .+ ^ " +
+	clientPrograms
 
 // permissions asks before the modes or owners of a whole tree change, since nothing records what they were.
 func (s *site) permissions(c command) Finding {

@@ -16,26 +16,6 @@ const (
 	hookProgram = "harness-hook"
 )
 
-// trustFile lists the folders in which Gemini CLI runs hooks at all.
-const trustFile = "trustedFolders.json"
-
-// registration is a file in which a client registers its hooks. The floor
-// keeps its own list, since it must hold whichever adapters are wired.
-type registration struct {
-	dir, file string
-	variable  string // moves the user's copy of dir
-}
-
-var registrations = []registration{
-	{".claude", "settings.json", "CLAUDE_CONFIG_DIR"},
-	{".claude", "settings.local.json", "CLAUDE_CONFIG_DIR"},
-	{".codex", "hooks.json", "CODEX_HOME"},
-	{".codex", "config.toml", "CODEX_HOME"},
-	{".cursor", "hooks.json", "CURSOR_CONFIG_DIR"},
-	{".gemini", "settings.json", ""},
-	{".gemini", trustFile, ""},
-}
-
 // WiringVariables lists the environment variables that move a hook registration.
 func WiringVariables() []string {
 	var variables []string

@@ -164,7 +164,7 @@ func copied(c command) usage {
 		use.changed = slices.Clone(sources)
 	}
 	for _, target := range targets {
-		isClientDir := slices.ContainsFunc(registrations, func(r registration) bool { return path.Base(target.Text) == r.dir })
+		isClientDir := isClientDirName(path.Base(target.Text))
 		if !isClientDir && !strings.HasSuffix(target.Text, "/") || path.Base(target.Text) == policyDir {
 			use.changed = append(use.changed, target)
 		}

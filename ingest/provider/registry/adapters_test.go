@@ -121,7 +121,7 @@ func TestThePolicyKnowsEveryClient(t *testing.T) {
 var mayNameClients = []string{
 	"ingest/provider/",
 	"cmd/internal/dev/",      // It drives the real clients.
-	"ingest/floor/tamper.go", // This and the next three are the static lists.
+	"ingest/floor/clients.go", // This and the next three are the static lists.
 	"ingest/wire/hook.go",
 	"schema/policy/keys.go",
 	"schema/event.go",
