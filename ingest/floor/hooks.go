@@ -17,7 +17,7 @@ import (
 var (
 	// hooksOff matches the settings, in JSON, TOML or code, that stop a client's hooks or point them at another harness home.
 	hooksOff = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(disableAllHooks|allowManagedHooksOnly)\W{1,8}true|hooks\W{1,8}false|` +
+		return regexp.MustCompile(`(?i)(disableAllHooks|allowManagedHooksOnly)\W{1,8}true|(\b|_)hooks\W{1,8}false|` +
 			`hooksConfig[^}]*(enabled\W{1,8}false|disabled[^\]]*harness)|DO_NOT_TRUST|HARNESS_HOME`)
 	})
 	// hooksRemoved matches the ways in which jq, sed and code take hooks out.
