@@ -120,7 +120,7 @@ func TestThePolicyKnowsEveryClient(t *testing.T) {
 // mayNameClients are the files and directories in which code may name a client.
 var mayNameClients = []string{
 	"ingest/provider/",
-	"cmd/internal/dev/",      // It drives the real clients.
+	"cmd/internal/dev/",       // It drives the real clients.
 	"ingest/floor/clients.go", // This and the next three are the static lists.
 	"ingest/wire/hook.go",
 	"schema/policy/keys.go",
