@@ -99,7 +99,9 @@ func TestMCPServesEachSessionItsOwn(t *testing.T) {
 		}
 		names = append(names, tool.Name)
 	}
-	want := []string{"capsule_create", "handoff_read", "handoff_update", "memory_add", "memory_search", "presence", "result_read", "spend"}
+	want := []string{
+		"blame", "capsule_create", "handoff_read", "handoff_update", "memory_add", "memory_search", "presence", "result_read", "spend",
+	}
 	if !slices.Equal(names, want) {
 		t.Errorf("the tools are %v, want %v", names, want)
 	}
@@ -144,6 +146,24 @@ func TestMCPServesEachSessionItsOwn(t *testing.T) {
 	w.expect("", "result_read", page, "ERROR a session reads only its own")
 	w.expect("a", "handoff_update", `{}`, "ERROR nothing to set")
 	w.run("", "harness", "replay")
+}
+
+func TestMCPBlamesWithoutShowingTheFile(t *testing.T) {
+	t.Parallel()
+	w := newMCPWorld(t)
+	if err := os.WriteFile(filepath.Join(w.project, "tax.go"), []byte("by hand\nconst rate = 19\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.hook("a", "UserPromptSubmit", `"prompt":"Set the rate"`)
+	w.hook("a", "PostToolUse", `"tool_name":"Edit","tool_input":{"file_path":"tax.go","old_string":"16","new_string":"19"},"tool_response":{}`)
+	text := w.expect("b", "blame", `{"file":"tax.go"}`, "- lines 2: claude session a")
+	if !strings.Contains(text, `asked "Set the rate"`) || strings.Contains(text, "const") {
+		t.Errorf("want the prompt and nothing of the file: %s", text)
+	}
+	w.expect("b", "blame", `{"file":"tax.go:1"}`, "No recorded session")
+	w.expect("b", "blame", `{"file":"../other.go"}`, "ERROR ../other.go is outside this project")
+	w.expect("b", "blame", `{"commit":"HEAD"}`, "in no git repository")
+	w.expect("b", "blame", `{}`, "ERROR give either")
 }
 
 func TestMCPAnswersRequestsThatWerePipedIn(t *testing.T) {

@@ -10,10 +10,18 @@ import (
 	"github.com/harness/harness/schema/shell"
 )
 
-// commitLine matches what git prints of a new commit: "[main (root-commit) 1a2b3c4] Add a parser".
-var commitLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\[(detached HEAD|[^\s\]]+)(?: \([^)]+\))? ([0-9a-f]{7,64})\] (.*)`)
-})
+var (
+	// commitLine matches what git prints of a new commit: "[main (root-commit) 1a2b3c4] Add a parser".
+	commitLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^\[(detached HEAD|[^\s\]]+)(?: \([^)]+\))? ([0-9a-f]{7,64})\] (.*)`)
+	})
+	// hereSubject matches the first line of a message that is given as a here-document.
+	hereSubject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bcommit\b.*<<.*\n\s*(.+)`) })
+	// commitTrouble matches what git and its hooks print when no commit is made.
+	commitTrouble = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)nothing (added )?to commit|no changes added|\bfailed\b|\b(error|fatal):`)
+	})
+)
 
 // commitsMade records the commits that a finished command made.
 func commitsMade(_ context.Context, o *Observation) {
@@ -23,13 +31,15 @@ func commitsMade(_ context.Context, o *Observation) {
 		return
 	}
 	commits, subject := false, ""
-	for i := range e.Text.Shell.Commands {
-		c := &e.Text.Shell.Commands[i]
+	for _, c := range e.Text.Shell.Commands {
+		// rtk runs git and shortens what it prints.
+		if c.Program == "rtk" && len(c.Args) > 0 {
+			c.Program, c.Args = c.Args[0].Text, c.Args[1:]
+		}
 		if _, sub, args := c.Subcommand(); c.Program == "git" && shell.Listed("commit cherry-pick revert", sub) {
 			commits = true
-			given := shell.Syntax{Valued: "-m --message"}.Split(args)
-			if messages := given.Values("-m --message"); sub == "commit" && given.Has("-q --quiet") && len(messages) > 0 {
-				subject, _, _ = strings.Cut(messages[0].Text, "\n")
+			if sub == "commit" {
+				subject = subjectOf(args, e.Text.Command)
 			}
 		}
 	}
@@ -40,7 +50,24 @@ func commitsMade(_ context.Context, o *Observation) {
 		made := schema.Commit{Branch: match[1], Hash: match[2], Subject: strings.TrimSpace(match[3])}
 		e.Text.Commits = append(e.Text.Commits, made)
 	}
-	if e.Text.Commits == nil && subject != "" && e.Kind == schema.ShellAfter {
+	// Git's own line is often hidden, by --quiet, a pipe or a wrapper. So may its exit code be.
+	if e.Text.Commits == nil && subject != "" && e.Kind == schema.ShellAfter && !commitTrouble().MatchString(e.Text.Output) {
 		e.Text.Commits = []schema.Commit{{Subject: subject}}
 	}
+}
+
+// subjectOf reads the subject from the arguments of `git commit`, or else from the command line that holds them.
+func subjectOf(args []shell.Word, command string) string {
+	given := shell.Syntax{Valued: "-m --message -F --file"}.Split(args)
+	if given.Has("--dry-run") {
+		return ""
+	}
+	if messages := given.Values("-m --message"); len(messages) > 0 && messages[0].State != shell.Unknown {
+		subject, _, _ := strings.Cut(messages[0].Text, "\n")
+		return subject
+	}
+	if match := hereSubject().FindStringSubmatch(command); match != nil {
+		return strings.TrimSpace(match[1])
+	}
+	return ""
 }

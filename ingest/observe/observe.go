@@ -68,6 +68,10 @@ func worktreeState(_ context.Context, o *Observation) {
 	if o.Live() {
 		facts.Git = o.Workspace.Git()
 	}
+	// Most clients find a session again only from the folder that it began in.
+	if o.Event.Kind == schema.SessionStart && o.Dir != "" && RealPath(o.Dir) != o.Workspace.Root {
+		o.Event.Text.File = o.Dir
+	}
 	if facts.Tool == nil {
 		return
 	}

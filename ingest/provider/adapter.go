@@ -26,6 +26,8 @@ type Adapter struct {
 	Stream func(dir string) Stream
 	// Launcher lets `harness run` start the client. It needs Stream and Env.Keys.
 	Launcher *Launcher
+	// Resume is the command with which a person opens a session again. The session's id follows it.
+	Resume []string
 
 	// ParseStatus reads what the client gives to `harness statusline`.
 	ParseStatus func(payload []byte) (Report, error)

@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/harness/harness/projections"
+	"github.com/harness/harness/projections/authorship"
 	"github.com/harness/harness/projections/budgets"
 	"github.com/harness/harness/projections/deliveries"
 	"github.com/harness/harness/projections/guards"
@@ -32,6 +33,6 @@ func Views() []projections.View {
 		turns.View, memory.View,
 		sessions.View, presence.View, stagnation.View, handoff.View, trust.View, results.View,
 		rejections.View, runs.View, budgets.View,
-		search.View, refusals.View,
+		search.View, authorship.View, refusals.View,
 	}
 }

@@ -23,8 +23,17 @@ const (
 
 // OfLine fingerprints a line. A blank line gives 0.
 func OfLine(text string) Line {
+	var room [256]byte
 	var hash uint64
-	length := 0
+	counted := appendCounted(room[:0], text)
+	for _, c := range counted {
+		hash = hash*multiplier + uint64(c)
+	}
+	return newLine(hash, len(counted))
+}
+
+// appendCounted appends the bytes of a line that count.
+func appendCounted(counted []byte, text string) []byte {
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		switch c {
@@ -37,9 +46,37 @@ func OfLine(text string) Line {
 				i += max(strings.IndexByte(text[i:], ']'), 0)
 			}
 		}
-		hash, length = hash*multiplier+uint64(c), length+1
+		counted = append(counted, c)
 	}
-	return newLine(hash, length)
+	return counted
+}
+
+// Within reports whether l is the fingerprint of some part of a line.
+func (l Line) Within(text string) bool {
+	var room [256]byte
+	counted := appendCounted(room[:0], text)
+	hash, oldest := uint64(0), power(l.Len())
+	for i, c := range counted {
+		hash = hash*multiplier + uint64(c)
+		if i >= l.Len() {
+			hash -= oldest * uint64(counted[i-l.Len()])
+		}
+		if i+1 >= l.Len() && newLine(hash, l.Len()) == l {
+			return true
+		}
+	}
+	return false
+}
+
+// power raises the multiplier to an exponent.
+func power(exponent int) uint64 {
+	result := uint64(1)
+	for square := uint64(multiplier); exponent > 0; square, exponent = square*square, exponent/2 {
+		if exponent%2 == 1 {
+			result *= square
+		}
+	}
+	return result
 }
 
 func newLine(hash uint64, length int) Line {
@@ -51,13 +88,7 @@ func (l Line) Len() int { return int(l >> hashBits) }
 
 // Join gives the fingerprint that two lines would have as one.
 func (l Line) Join(next Line) Line {
-	hash := uint64(l)
-	for power, exponent := uint64(multiplier), next.Len(); exponent > 0; power, exponent = power*power, exponent/2 {
-		if exponent%2 == 1 {
-			hash *= power
-		}
-	}
-	return newLine(hash+uint64(next), l.Len()+next.Len())
+	return newLine(uint64(l)*power(next.Len())+uint64(next), l.Len()+next.Len())
 }
 
 // Role is the part that a line has in an edit.

@@ -14,6 +14,8 @@ var routes = []handler{
 	Sessions, Presence, Stagnation, Handoff, HandoffSet, Result,
 	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
 	Memories, Remember, MemoryImport, MemoryEdit,
+	// Who wrote what.
+	Blame, BlameCommit,
 	// Headless runs.
 	OpenRun, StartRun, PollRun, EndRun, Runs, ShowRun, StopRun, SendToRun,
 	// Sync and subscribers.

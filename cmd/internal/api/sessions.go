@@ -18,12 +18,16 @@ type SessionsRequest struct {
 	Provider schema.Provider `json:"provider,omitempty"`
 	Since    schema.Time     `json:"since,omitempty"`
 	Limit    int             `json:"limit,omitempty"`
+	// Detail asks for each row's SessionDetail, which takes reading all of the session's events.
+	Detail bool `json:"detail,omitempty"`
 }
 
 // SessionRow is a session, with its state if it is live.
 type SessionRow struct {
 	sessions.Session
 	State presence.State `json:"state"`
+	// The detail is nil unless it was asked for.
+	*SessionDetail
 }
 
 // SessionList is a part of the history, the most recently active first.
@@ -42,9 +46,12 @@ var Sessions = Query("sessions", func(ctx context.Context, r *Reading, request S
 		found, list.More = found[:request.Limit], true
 	}
 	for _, session := range found {
-		row := SessionRow{session, presence.Ended}
+		row := SessionRow{Session: session, State: presence.Ended}
 		if live, ok := presence.Get(r.Views, session.Origin, session.ID, r.Now); ok {
 			row.State = live.State
+		}
+		if request.Detail && err == nil {
+			row.SessionDetail, err = r.sessionDetail(ctx, &session)
 		}
 		list.Sessions = append(list.Sessions, row)
 		list.add(r, session.Origin, session.Project)

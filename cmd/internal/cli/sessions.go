@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Example: "  harness sessions --project . --since 24h\n  harness sessions 3f2a91c0",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) == 1 {
-				request.Session = args[0]
+				request.Session, request.Detail = args[0], true
 				return ask(cmd, a, api.Sessions, request, drawOneSession)
 			}
 			if request.Since, _, err = a.timeRange(since, ""); err != nil {
@@ -77,6 +78,7 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 	s.Table(nil, slices.DeleteFunc([][]string{
 		{"First prompt", row.Title.Text},
 		{"Project", placeLabel(&list.Legend, row.Origin, row.Project)},
+		{"Directory", row.Directory},
 		{"Branch", row.Branch},
 		{"Model", row.Model},
 		{"Forked from", row.ForkedFrom},
@@ -84,6 +86,7 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 		{"Started", s.When(row.Started.Std()) + ", ran for " + row.Last.Sub(row.Started).Round(time.Second).String()},
 		{"Work", show.Plural(row.Prompts, "prompt") + ", " + show.Plural(row.ToolCalls, "tool call") + ", " +
 			show.Count(row.Failures) + " failed, " + show.Plural(row.Refusals, "refusal")},
+		{"Cost", costLabel(row.SessionDetail)},
 		{"Recorded", show.Plural(row.Events, "event") + " from " + strings.Join(sources, ", ")},
 	}, func(pair []string) bool { return pair[1] == "" }))
 	var agents [][]string
@@ -95,5 +98,42 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 	if agents != nil {
 		s.Linef("")
 		s.Table([]string{"SUBAGENT", "TYPE", "MODEL", ">CALLS", ">TIME"}, agents)
+	}
+	drawSessionDetail(s, row.SessionDetail)
+}
+
+func costLabel(detail *api.SessionDetail) string {
+	switch {
+	case detail.Tokens == 0:
+		return "no usage was reported"
+	case detail.Unpriced > 0:
+		return fmt.Sprintf("%s for %s, of which %s have no price", detail.Cost, show.Plural(detail.Tokens, "token"), show.Count(detail.Unpriced))
+	}
+	return fmt.Sprintf("%s for %s", detail.Cost, show.Plural(detail.Tokens, "token"))
+}
+
+func drawSessionDetail(s *show.Screen, detail *api.SessionDetail) {
+	const filesShown = 40
+	if len(detail.Files) > 0 {
+		s.Linef("")
+		s.Heading("Changed " + show.Plural(len(detail.Files), "file"))
+	}
+	for _, file := range detail.Files[:min(len(detail.Files), filesShown)] {
+		s.Linef("  %s", show.Line(file))
+	}
+	if more := len(detail.Files) - filesShown; more > 0 {
+		s.Linef("  and %s more, which --json lists", show.Count(more))
+	}
+	if len(detail.Commits) > 0 {
+		s.Linef("")
+		s.Heading("Made " + show.Plural(len(detail.Commits), "commit"))
+	}
+	for _, commit := range detail.Commits {
+		s.Linef("  %s", show.Line(commit.Hash+" "+commit.Subject))
+	}
+	if detail.Resume != "" {
+		s.Linef("")
+		s.Heading("Resume it with")
+		s.Linef("  %s", detail.Resume)
 	}
 }

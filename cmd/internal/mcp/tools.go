@@ -22,6 +22,7 @@ func (s *server) addTools() {
 	if schema.ParsePersist(os.Getenv(schema.PersistVariable)) == "" {
 		addTool(s, "memory_add", writes, "Keep one short, confirmed fact, decision or preference for later sessions. Never a guess or a secret.", s.addMemory)
 	}
+	addTool(s, "blame", reads, "Why a line or a commit is there: the session and the prompt that it came from.", s.blame)
 	addTool(s, "result_read", reads, "Read a page of a large tool result that harness replaced with a preview.", s.readResult)
 	addTool(s, "capsule_create", writes, "Write a signed capsule of this work, from which any agent on any machine can carry on.", s.createCapsule)
 	addTool(s, "spend", reads, "Tokens and dollars used by this session and today in this project, with budgets and plan limits.", s.spend)

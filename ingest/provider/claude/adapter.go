@@ -29,6 +29,7 @@ func Adapter() *provider.Adapter {
 			Locate:     locate,
 		},
 		Stream:      newStream,
+		Resume:      []string{"claude", "--resume"},
 		Launcher:    launcher(),
 		ParseStatus: parseStatus,
 		// A project rule is loaded with the project's memory.

@@ -28,6 +28,7 @@ func Adapter() *provider.Adapter {
 			// There are no Companions, because a subagent's own hooks name its rollout.
 		},
 		Stream:   newStream,
+		Resume:   []string{"codex", "resume"},
 		Launcher: launcher(),
 	}
 }

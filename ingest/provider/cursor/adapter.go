@@ -30,6 +30,7 @@ func Adapter() *provider.Adapter {
 			// There are no Companions, because transcripts hold no usage to follow.
 		},
 		Stream: newStream,
+		Resume: []string{"cursor-agent", "--resume"},
 		LessonFile: provider.RulesFile{
 			Path:     ".cursor/rules/harness-lessons.mdc",
 			Preamble: "---\nalwaysApply: true\n---\n",

@@ -27,6 +27,7 @@ func Adapter() *provider.Adapter {
 			Locate:     locate,
 		},
 		Stream:   newStream,
+		Resume:   []string{"gemini", "--resume"},
 		Launcher: launcher(),
 	}
 }

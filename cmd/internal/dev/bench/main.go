@@ -18,6 +18,7 @@ import (
 
 // measures holds every measure by name.
 var measures = map[string]func(*bench) error{
+	"blame":         measureBlame,
 	"burst":         measureBurst,
 	"dashboard":     measureDashboard,
 	"disk":          measureDisk,

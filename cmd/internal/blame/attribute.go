@@ -1,0 +1,156 @@
+package blame
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/harness/harness/projections/authorship"
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/fingerprint"
+)
+
+const (
+	// Text from another file that still exists counts only as a block that nobody would type again by chance.
+	copiedLines, copiedWeight = 4, 160
+	// partsSought is how many of a file's latest edits are looked for within lines, which is slow.
+	partsSought = 100
+)
+
+// edit is an edit that may have written some of the file.
+type edit struct {
+	authorship.Edit
+	file authorship.File
+	// elsewhere says that it was made to another file, from which text may have been copied.
+	elsewhere bool
+}
+
+// side is the lines that one side of an edit shows.
+type side int
+
+const (
+	after side = iota
+	before
+)
+
+// lines gives one side of the edit. On the side before it, the lines that it removed take the role of added ones.
+func (e *edit) lines(shown side) []fingerprint.EditLine {
+	lines := make([]fingerprint.EditLine, 0, e.Lines.Len())
+	for i := range e.Lines.Len() {
+		line := e.Lines.At(i)
+		switch unchanged := line.Role == fingerprint.Kept || line.Role == fingerprint.Gap; {
+		case unchanged, shown == after && line.Role != fingerprint.Removed:
+			lines = append(lines, line)
+		case shown == before && line.Role == fingerprint.Removed:
+			lines = append(lines, fingerprint.EditLine{Line: line.Line, Role: fingerprint.Added})
+		}
+	}
+	return lines
+}
+
+// rearranged returns a test of whether an added line was only moved, indented or wrapped. It says so once for each removed copy.
+func (e *edit) rearranged() func(fingerprint.Line) bool {
+	removed := map[fingerprint.Line]int{}
+	var allRemoved, allAdded fingerprint.Line
+	for i := range e.Lines.Len() {
+		switch line := e.Lines.At(i); line.Role {
+		case fingerprint.Removed:
+			removed[line.Line]++
+			allRemoved = allRemoved.Join(line.Line)
+		case fingerprint.Added, fingerprint.AddedPart:
+			allAdded = allAdded.Join(line.Line)
+		}
+	}
+	return func(line fingerprint.Line) bool {
+		removed[line]--
+		return removed[line] >= 0 || (allAdded == allRemoved && allAdded != 0)
+	}
+}
+
+// history is what the edits say of one line.
+type history struct {
+	// author is the edit that wrote it, and mover the last that put it where it is, which may only have moved it.
+	author, mover *edit
+	// seen says that some edit found the line already there.
+	seen bool
+	// removedBy is the last session that took it out.
+	removedBy string
+}
+
+// attribution works out the history of each line of a text.
+type attribution struct {
+	file  *text
+	lines []history
+	// committed marks the lines that were in git before an edit was made. It returns nil if that is not known.
+	committed func(*edit) map[int]bool
+}
+
+// attribute replays edits in the order of time. The last to add a line wrote it, unless there is a sign that the line is older.
+func attribute(file *text, edits []*edit, shown side, committed func(*edit) map[int]bool) []history {
+	a := attribution{file: file, lines: make([]history, len(file.lines)), committed: committed}
+	slices.SortStableFunc(edits, func(x, y *edit) int { return cmp.Compare(x.Time, y.Time) })
+	for n, e := range edits {
+		found := align(file, e.lines(shown), func(line int) bool { return a.lines[line].author != nil })
+		if len(edits)-n <= partsSought && !e.elsewhere {
+			found.placeParts()
+		}
+		if len(found.matches) > 0 {
+			a.apply(e, found, shown)
+		}
+		a.noteRemovals(e)
+	}
+	return a.lines
+}
+
+func (a *attribution) apply(e *edit, found *alignment, shown side) {
+	rearranged := e.rearranged()
+	slices.SortFunc(found.matches, func(x, y match) int { return cmp.Compare(x.line, y.line) })
+	for _, m := range found.matches {
+		line, written := &a.lines[m.line], found.edit[m.editLine]
+		switch {
+		case e.elsewhere && (m.inRun < copiedLines || m.runWeight < copiedWeight || line.mover != nil):
+		case written.Role == fingerprint.Kept:
+			line.seen = line.seen || !e.elsewhere
+		case shown == before:
+			line.author, line.mover = e, e
+		case a.onlyRepeats(e, m, len(found.edit)):
+			line.seen = true
+		case rearranged(written.Line) && (!a.file.common[m.line] || !a.followsNewLine(e, m.line)):
+			line.mover, line.seen = e, true
+		case line.removedBy == e.Session:
+			// The session only put back what it had taken out.
+			line.mover = e
+		default:
+			line.author, line.mover = e, e
+		}
+	}
+}
+
+// noteRemovals marks the lines that an edit took out, although the file has them.
+func (a *attribution) noteRemovals(e *edit) {
+	for i := range e.Lines.Len() {
+		line := e.Lines.At(i)
+		if line.Role != fingerprint.Removed || e.elsewhere {
+			continue
+		}
+		if places := a.file.places[line.Line]; len(places) > 0 && a.file.telling(places[0]) {
+			a.lines[places[0]].removedBy = e.Session
+		}
+	}
+}
+
+// onlyRepeats reports whether a line that an edit seems to add is older than it. That is asked only where the edit leaves doubt:
+// it does not show what it replaced, it was made to another file, or the line is no longer among its neighbours.
+func (a *attribution) onlyRepeats(e *edit, m match, editLines int) bool {
+	line := &a.lines[m.line]
+	wholeFile := e.Op == schema.EditOverwrite
+	if wholeFile && (line.seen || line.mover != nil) {
+		return true
+	}
+	alone := m.inRun == 1 && editLines > 1
+	return (wholeFile || alone || e.elsewhere) && a.committed(e)[m.line]
+}
+
+// followsNewLine reports whether an edit wrote the line above one, as it does above the closing brace of a new block.
+func (a *attribution) followsNewLine(e *edit, line int) bool {
+	return line > 0 && a.lines[line-1].author == e
+}
