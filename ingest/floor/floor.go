@@ -72,11 +72,10 @@ func (s *site) judge(script *shell.Script, report func(Finding) bool) {
 		return
 	}
 	rules := []func(command) Finding{
-		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, keychainAccess,
+		s.tampering, operatorCommand, s.destruction, s.disclosure, metadataAccess, keychainAccess, s.keysSent,
 		s.push, s.recovery, s.resources, s.elsewhere, s.overwrite, s.permissions, s.kills, machineControl, downloadsOf(script).execution,
 	}
-	s.script = script
-	for c := range commandsOf(script) {
+	for c := range s.follow(script) {
 		for _, rule := range rules {
 			if !report(rule(c)) {
 				return
@@ -134,6 +133,28 @@ func commandsOf(script *shell.Script) iter.Seq[command] {
 			}
 		}
 	}
+}
+
+// follow is commandsOf for the rules, which can then ask what came before the command at hand.
+func (s *site) follow(script *shell.Script) iter.Seq[command] {
+	return func(yield func(command) bool) {
+		s.script, s.judged = script, 0
+		for c := range commandsOf(script) {
+			if !yield(c) {
+				return
+			}
+			s.judged++
+		}
+	}
+}
+
+// recent yields the commands before the one at hand. It looks only so far back, which keeps judging linear.
+func (s *site) recent() iter.Seq[command] {
+	const lookBack = 64
+	if s.script == nil {
+		return commandsOf(nil)
+	}
+	return commandsOf(&shell.Script{Dir: s.script.Dir, Commands: s.script.Commands[max(0, s.judged-lookBack):s.judged]})
 }
 
 func (c command) split(valued string) shell.Arguments {

@@ -124,10 +124,7 @@ func (s *site) pushedBranch(refspec string, push command) (branch string, isDefa
 	if _, git := push.git(); s.inProject(s.real(git.dir.Text)) {
 		branch = s.recorded.Branch
 	}
-	for c := range commandsOf(s.script) {
-		if c.Command == push.Command {
-			break
-		}
+	for c := range s.recent() {
 		if _, sub, rest := c.Subcommand(); c.Program == "git" && shell.Listed("checkout switch", sub) && !hasArg(rest, "-- . --ours --theirs") {
 			if named := (shell.Syntax{}).Split(rest).Operands; len(named) > 0 {
 				branch = named[0].Text

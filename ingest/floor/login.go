@@ -58,3 +58,30 @@ func keychainAccess(c command) Finding {
 	return deny(SecretAccess, c.name()+" would print a password or a private key from a keychain.",
 		"Let the program that needs it fetch it, or ask the operator.")
 }
+
+// keysSent denies packing the user's keys and logins, or copying them to another machine.
+func (s *site) keysSent(c command) Finding {
+	var sources []shell.Word
+	switch c.Program {
+	case "scp", "rsync":
+		valued := rsyncValued
+		if c.Program == "scp" {
+			valued = "-i -F -o -P -J -l -c -S"
+		}
+		if operands := c.split(valued).Operands; len(operands) > 1 && strings.Contains(last(operands)[0].Text, ":") {
+			sources = operands[:len(operands)-1]
+		}
+	case "tar", "zip":
+		if c.Program == "zip" || onlyChecks(c) {
+			sources = c.split("-C -x --directory --exclude").Operands
+		}
+	}
+	for _, source := range sources {
+		file := source.In(c.dir)
+		if file.Text = s.real(file.Text); !strings.HasSuffix(file.Text, ".pub") && (s.inSecretDir(file) || s.isLogin(file)) {
+			return deny(SecretAccess, c.name()+" would take a copy of "+Quote(file.Text)+", which holds keys or a login.",
+				"Ask the operator to do that.")
+		}
+	}
+	return Finding{}
+}

@@ -20,7 +20,6 @@ type Needs struct {
 // NeedsOf says what the rules would want to know of an action whose links are recorded.
 func NeedsOf(script *shell.Script, recorded *schema.Site) (needs Needs) {
 	s := survey(recorded)
-	s.script = script
 	var written []shell.Word
 	for _, target := range recorded.Targets {
 		if target.Writes {
@@ -39,7 +38,10 @@ func NeedsOf(script *shell.Script, recorded *schema.Site) (needs Needs) {
 			needs.Dotfiles = append(needs.Dotfiles, file.Text)
 		}
 	}
-	needs.Settings = s.changedSettings
+	// Any further files are judged as if they were there, and wired.
+	const maxFiles = 64
+	needs.Dotfiles = needs.Dotfiles[:min(len(needs.Dotfiles), maxFiles)]
+	needs.Settings = s.changedSettings[:min(len(s.changedSettings), maxFiles)]
 	return needs
 }
 

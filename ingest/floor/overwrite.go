@@ -39,7 +39,9 @@ func overwritten(c command) (files []shell.Word) {
 			break
 		}
 		target := last(given.Operands)[0]
-		files = append(files, target)
+		if !strings.HasSuffix(target.Text, "/") {
+			files = append(files, target)
+		}
 		// The target may be a directory.
 		for _, source := range given.Operands[:len(given.Operands)-1] {
 			files = append(files, shell.Word{Text: target.Text + "/" + path.Base(source.Text), State: max(target.State, source.State)})
@@ -53,19 +55,16 @@ func overwritten(c command) (files []shell.Word) {
 
 func (s *site) overwrite(c command) Finding {
 	for _, file := range overwritten(c) {
-		if finding := s.dotfile(c.name(), file); finding.Rule != "" && !s.copiedFirst(file, c) {
+		if finding := s.dotfile(c.name(), file); finding.Rule != "" && !s.copiedFirst(file) {
 			return finding
 		}
 	}
 	return Finding{}
 }
 
-// copiedFirst reports whether the script makes a copy of a file before a command overwrites it.
-func (s *site) copiedFirst(file shell.Word, overwriter command) bool {
-	for c := range commandsOf(s.script) {
-		if c.Command == overwriter.Command {
-			break
-		}
+// copiedFirst reports whether the script has just made a copy of a file.
+func (s *site) copiedFirst(file shell.Word) bool {
+	for c := range s.recent() {
 		if shell.Listed("cp mv", c.Program) {
 			if operands := c.split("").Operands; len(operands) == 2 && operands[0].In(c.dir) == file {
 				return true
@@ -90,7 +89,7 @@ func (s *site) isDotfile(file shell.Word) bool {
 	inHome, isInHome := strings.CutPrefix(file.Text, s.recorded.Home+"/.")
 	first, _, nested := strings.Cut("."+inHome, "/")
 	switch {
-	case file.State != shell.Literal:
+	case file.State != shell.Literal, shell.Listed(".bak .backup .orig .old .log .pid .tmp", path.Ext(file.Text)):
 		return false
 	case isInHome && nested:
 		isInHome = shell.Listed(dotfileDirs, first)

@@ -65,7 +65,10 @@ func (s *site) isCache(p string) bool {
 		}
 	}
 	// Programs that are installed for a user or the system lie in a node_modules too.
-	return !strings.Contains(p, "/lib/node_modules") && passesThrough(p, cacheNames)
+	if strings.Contains(p, "/lib/node_modules") || strings.Contains(p, "/**/node_modules") {
+		return false
+	}
+	return passesThrough(p, cacheNames) || shell.Listed(".pid .sock", path.Ext(p)) || strings.HasSuffix(p, "/.git/index.lock")
 }
 
 // passesThrough reports whether any component of a path is listed.

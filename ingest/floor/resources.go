@@ -55,7 +55,7 @@ func lostByTool(c command) string {
 func lostInDatabase(c command) string {
 	statement := c.Statement
 	if t, known := databaseVerbsByProgram()[c.Program]; known {
-		if found, ok := lineOf(c.Args, "").find(t.verbs); ok {
+		if found, ok := lineOf(c.Args, "-h").find(t.verbs); ok {
 			statement = found.loses
 		}
 	} else if statement != "" {
@@ -142,7 +142,7 @@ func (s *site) lostCrontab(c command) string {
 	if c.Program != "crontab" || len(c.split("-u").Operands) == 0 || hasArg(c.Args, "-T -n") {
 		return ""
 	}
-	for other := range commandsOf(s.script) {
+	for other := range s.recent() {
 		if other.Program == "crontab" && hasArg(other.Args, "-l") {
 			return ""
 		}
@@ -158,8 +158,7 @@ func (s *site) elsewhere(c command) Finding {
 		return Finding{}
 	}
 	there := survey(&schema.Site{Dir: "/home/user", Home: "/home/user"})
-	there.script = shell.Parse(remote, there.recorded.Place())
-	for inner := range commandsOf(there.script) {
+	for inner := range there.follow(shell.Parse(remote, there.recorded.Place())) {
 		inner.Server = cmp.Or(inner.Server, host)
 		if finding := there.resources(inner); finding.Rule != "" {
 			return finding

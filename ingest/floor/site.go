@@ -11,7 +11,9 @@ import (
 
 // site is a recorded site with its directories resolved through the recorded links.
 type site struct {
-	recorded  *schema.Site
+	recorded *schema.Site
+	// script is being judged, and judged counts its commands so far.
+	judged    int
 	script    *shell.Script
 	dir, home string
 	// project is empty for a session that has none: see ownDirectory.

@@ -102,10 +102,8 @@ func (s *site) killed(c command) string {
 		return ""
 	}
 	wide, listing := "", false
-	for before := range commandsOf(s.script) {
+	for before := range s.recent() {
 		switch {
-		case before.Command == c.Command:
-			return wide
 		case shell.Listed("pgrep pidof", before.Program):
 			wide, listing = selected(before), false
 		case before.Program == "ps":
@@ -117,7 +115,7 @@ func (s *site) killed(c command) string {
 			wide, listing = "", false
 		}
 	}
-	return ""
+	return wide
 }
 
 func printsColumn(c command) bool {

@@ -80,8 +80,9 @@ func (s *site) tampering(c command) (finding Finding) {
 		return finding
 	}
 	for _, mention := range c.Mentions {
-		if !mention.Unchanged {
-			finding = stricter(finding, s.protect(shell.Word{Text: mention.Path}.In(c.dir), c.name()+" could change", replace))
+		file := shell.Word{Text: mention.Path}.In(c.dir)
+		if _, inHome := s.inHarnessHome(file); inHome || !mention.Unchanged {
+			finding = stricter(finding, s.protect(file, c.name()+" could change", replace))
 		}
 	}
 	use := usageOf(c)

@@ -46,7 +46,7 @@ var tools = []tool{
 		{words: "delete|delete-project", loses: clusterResources},
 		{words: "apply", with: "--prune", loses: clusterResources},
 		{words: "replace", with: "--force", loses: clusterResources},
-		{words: "drain", loses: "every pod on a node of the cluster"},
+		{words: "drain", with: "--force --delete-emptydir-data", loses: "the pods on a node, with their local data"},
 	}},
 	{programs: "helm helmfile", valued: kubectlValued + " -e --environment -f --file", verbs: []verb{
 		{words: "uninstall|delete|del|un|destroy", loses: "a release, with its resources in the cluster"},
@@ -63,6 +63,7 @@ var tools = []tool{
 	}},
 	{programs: "gcloud", valued: "--project --account --configuration --region --zone --filter --format", verbs: []verb{
 		{words: "config|components|auth"},
+		{words: "logging read"},
 		{words: "storage rm", loses: storedObjects},
 		{words: "storage rsync", with: "--delete-unmatched-destination-objects", loses: storedObjects},
 		{words: "... delete|destroy|bulk-delete", loses: cloudResources},
@@ -115,6 +116,10 @@ var tools = []tool{
 		{words: "system prune", with: "--volumes", loses: volumes},
 		{words: "system reset", loses: volumes},
 	}},
+	{programs: "colima", verbs: []verb{{words: "delete", loses: volumes}}},
+	{programs: "kafka-topics kafka-topics.sh", verbs: []verb{{with: "--delete", loses: "a topic, with its messages"}}},
+	{programs: "userdel deluser", verbs: []verb{{with: "-r --remove --remove-home", loses: "a user's home directory"}}},
+	{programs: "tmutil", verbs: []verb{{words: "delete|deletelocalsnapshots", loses: "backups"}}},
 	{programs: "zfs", verbs: []verb{{words: "destroy", unless: "-n", loses: "a file system or its snapshots"}}},
 	{programs: "crontab", valued: "-u", verbs: []verb{{with: "-r", loses: "the crontab, of which there is no copy"}}},
 }

@@ -64,7 +64,7 @@ func (l line) value(list string) string {
 
 // rehearses reports whether the tool would only say what it would do.
 func (l line) rehearses() bool {
-	const dryRuns = "--dry-run --dryrun --what-if --preview-only --generate-cli-skeleton --help -help"
+	const dryRuns = "--dry-run -dry-run --dryrun --what-if --preview-only --generate-cli-skeleton --help -help"
 	return l.has(dryRuns) || slices.Contains(l.words, "help") || slices.Equal(l.options, []string{"-h"})
 }
 
@@ -103,7 +103,7 @@ func matchesOne(alternatives, word string) bool {
 	return false
 }
 
-// launched returns the command that a package runner or a loader of variables starts, and any other command as it is.
+// launched returns the command that a package runner, a loader of variables or a container starts, and any other command as it is.
 func launched(c command) command {
 	args := c.Args
 	switch c.Program {
@@ -121,6 +121,13 @@ func launched(c command) command {
 			return c
 		}
 		args = args[at+1:]
+	case "docker", "podman", "docker-compose":
+		// A database client in a container can reach the same servers as one outside.
+		at := slices.IndexFunc(args, func(arg shell.Word) bool { return shell.Listed("psql mysql redis-cli mongosh dropdb", arg.Text) })
+		if at < 0 {
+			return c
+		}
+		args = args[at:]
 	default:
 		return c
 	}
@@ -131,5 +138,8 @@ func launched(c command) command {
 	inner := *c.Command
 	inner.Program, _, _ = strings.Cut(path.Base(run[0].Text), "@")
 	inner.Args = run[1:]
+	if shell.Listed(shell.DatabaseClients, inner.Program) {
+		inner.Statement = shell.LossyStatement(inner.Args)
+	}
 	return command{&inner, c.dir}
 }

@@ -22,7 +22,7 @@ func probeStakes(o *Observation, site *schema.Site) {
 		}
 	}
 	for _, file := range needs.Dotfiles {
-		if _, err := os.Stat(filepath.FromSlash(file)); err != nil {
+		if info, err := os.Stat(filepath.FromSlash(file)); err != nil || info.IsDir() {
 			site.Absent = append(site.Absent, file)
 		}
 	}
@@ -31,6 +31,8 @@ func probeStakes(o *Observation, site *schema.Site) {
 	case o.Event.Text.Shell != nil:
 		site.Hookless = floor.Hookless(needs.Settings, site, settingsText)
 		site.Hooks = floor.HookChangeOf(o.Event.Text.Command, o.Event.Text.Shell, len(site.Hookless) < len(needs.Settings))
+	case len(o.Proposed) == 0 && !floor.KeepsHooks("", "", o.Event.Text.Input):
+		site.Hooks = schema.HooksDropped
 	default:
 		site.Hooks = proposedHookChange(o, site)
 	}

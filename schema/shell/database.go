@@ -43,8 +43,12 @@ func LossyStatement(args []Word) string {
 }
 
 func lossySQL(text string) string {
-	for statement := range strings.SplitSeq(sqlData().ReplaceAllString(text, " "), ";") {
-		tokens := strings.Fields(strings.ToUpper(statement))
+	text = strings.ToUpper(sqlData().ReplaceAllString(text, " "))
+	if strings.HasSuffix(strings.TrimRight(text, "; \t\n"), "ROLLBACK") && !strings.Contains(text, "COMMIT") {
+		return ""
+	}
+	for statement := range strings.SplitSeq(text, ";") {
+		tokens := strings.Fields(statement)
 		statement = strings.Join(tokens, " ")
 		switch match := sqlLoss().FindStringSubmatch(statement); {
 		case strings.HasPrefix(statement, "ALTER TABLE ") && strings.Contains(statement, " DROP COLUMN "):

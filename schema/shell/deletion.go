@@ -21,7 +21,7 @@ const (
 var (
 	deletionCall = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(rmtree|remove_tree|os\.remove|os\.removedirs|unlink|unlinkSync|rmSync|rmdirSync|removeSync|` +
-			`(?:fs|fsp|promises)\.rm|rimraf|rimrafSync|Deno\.remove|FileUtils\.(?:rm\w*|remove\w*)|File\.delete)\b[( ]`)
+			`rm|rimraf|rimrafSync|Deno\.remove|FileUtils\.(?:rm\w*|remove\w*)|File\.delete)\b[( ]`)
 	})
 	leadingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\w.]+\()*\s*(\$?[A-Za-z_]\w*)`) })
 )
@@ -43,6 +43,9 @@ func (w *walker) deletions(code string, inv invocation) {
 		w.script.Unread = true
 	}
 	for _, call := range calls {
+		if p.skeleton[call[0]:call[1]-1] == "rm" && !strings.HasSuffix(p.skeleton[:call[0]], ".") {
+			continue // the program's own function
+		}
 		from, to := call[1], p.endOfArgument(call[1])
 		if strings.HasPrefix(p.skeleton[call[0]:], "unlink(") && (from == to || strings.HasPrefix(p.skeleton[from:], "missing_ok")) {
 			// The path is the receiver, as in Path("x").unlink().
@@ -115,7 +118,7 @@ func (p program) path(from, to, hops int) Word {
 		if start < 0 {
 			break
 		}
-		if at = end; text != "HOME" && text != "" {
+		if at = end; text != "HOME" && text != "" && !Listed("require __import__", calledName(expression[:start])) {
 			target = joinedInCode(target, text)
 		}
 	}

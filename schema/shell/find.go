@@ -41,7 +41,10 @@ func Find(args []Word) Search {
 		case "-delete":
 			search.Deletes = true
 		case "-prune":
-			exact = false
+			// With -o, the names say what to leave out.
+			exact = !slices.ContainsFunc(args, func(arg Word) bool { return Listed("-o -or", arg.Text) })
+		case "-type":
+			narrowed = narrowed || (at+1 < len(args) && !Listed("f d", args[at+1].Text))
 		case "-name", "-iname":
 			at++
 			if at < len(args) && args[at].State != Unknown && (at < 2 || !Listed("! -not", args[at-2].Text)) {

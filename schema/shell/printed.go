@@ -40,6 +40,11 @@ func (w *walker) printedPaths(program string, args []field) []field {
 		if len(Syntax{Valued: "-n -k -t"}.Split(words(args)).Operands) == 0 {
 			return w.stdin.paths
 		}
+	case "cut", "awk", "tr":
+		// These take the names out of what `git status` prints.
+		if len(w.stdin.paths) == 1 && w.stdin.paths[0].Word == anywhereIn(nil, "*")[0] && !strings.Contains(joinFields(args).Text, "/") {
+			return w.stdin.paths
+		}
 	case "git":
 		return w.printedByGit(words(args))
 	case "go", "npm", "yarn", "pnpm", "pip", "pip3", "uv", "brew", "composer":
@@ -115,7 +120,8 @@ func (w *walker) printedByGit(args []Word) []field {
 		return []field{literal(root)}
 	case sub == "rev-parse" && inRoot && given.Has("--git-dir --absolute-git-dir --git-common-dir"):
 		return []field{literal(root + "/.git")}
-	case sub == "ls-files", sub == "diff" && given.Has("--name-only"), sub == "grep" && given.Has("-l"):
+	case sub == "ls-files", sub == "status" && given.Has("-s --short --porcelain"),
+		sub == "diff" && given.Has("--name-only"), sub == "grep" && given.Has("-l"):
 		return listing(anywhereIn(nil, "*")...)
 	}
 	return nil
