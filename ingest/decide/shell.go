@@ -30,24 +30,19 @@ func catastrophic(c *Case) Opinion {
 	return Opinion{}
 }
 
-// unsavedWork asks when the snapshot before an action failed, or when there was no daemon to take one.
+// unsavedWork asks when the snapshot before an action failed. Offline, the hook's own process has taken it.
 func unsavedWork(c *Case) Opinion {
-	saved, offline := c.Event.Facts.Saved, c.Views == nil
-	if (saved == nil && !offline) || (saved != nil && saved.Complete) {
+	saved := c.Event.Facts.Saved
+	if saved == nil || saved.Complete {
 		return Opinion{}
 	}
-	where, cause := floor.Discarded(c.Event.Text.Shell, c.Event.Text.Site), "harness's daemon is not answering"
-	if saved != nil {
-		cause = saved.Cause
-	} else if where == "" {
-		return Opinion{}
-	}
+	where := floor.Discarded(c.Event.Text.Shell, c.Event.Text.Site)
 	if where != "" {
 		where = " in " + floor.Quote(where)
 	}
 	return Opinion{
 		Verdict: schema.Ask,
-		Text: "This would discard work" + where + ", and it could not be saved first (" + cause + "), so `harness undo` could not " +
+		Text: "This would discard work" + where + ", and it could not be saved first (" + saved.Cause + "), so `harness undo` could not " +
 			"bring it back. Commit it, or move it aside, if any of it may be needed.",
 	}
 }

@@ -1,5 +1,8 @@
 // Package floor holds the rules that no configuration can switch off.
 //
+// It judges an action by what would be lost: it denies what nobody wants, and
+// asks before what cannot be taken back.
+//
 // It guards against an agent's accidents and shortcuts, and is no sandbox. It
 // reads only the recorded structure of a command and the recorded site.
 package floor

@@ -1,9 +1,6 @@
 package floor
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
@@ -45,8 +42,8 @@ func NeedsOf(script *shell.Script, recorded *schema.Site) (needs Needs) {
 	return needs
 }
 
-// Discarded returns a path in the project where a command would throw away work, or "". Build output is no work.
-func Discarded(script *shell.Script, recorded *schema.Site) string {
+// Discarded returns the only place in the project where a command would throw away work. It is empty if there are several, or none.
+func Discarded(script *shell.Script, recorded *schema.Site) (place string) {
 	if recorded == nil {
 		return ""
 	}
@@ -54,12 +51,14 @@ func Discarded(script *shell.Script, recorded *schema.Site) string {
 	for c := range commandsOf(script) {
 		for _, target := range destroyedPaths(c) {
 			p := s.resolve(target).Text
-			root := s.rootOf(p)
-			isLeftover := slices.ContainsFunc([]string{".log", ".tmp", ".lock", ".orig"}, func(end string) bool { return strings.HasSuffix(p, end) })
-			if root != "" && !isLeftover && !passesThrough(p[len(root):], cacheNames+" "+outputNames) {
-				return p
+			if s.rootOf(p) == "" || p == place {
+				continue
 			}
+			if place != "" {
+				return ""
+			}
+			place = p
 		}
 	}
-	return ""
+	return place
 }

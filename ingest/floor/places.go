@@ -26,8 +26,6 @@ const (
 	systemCaches = "/var/cache /var/lib/apt/lists"
 	// cacheNames are caches wherever they lie.
 	cacheNames = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .parcel-cache .turbo .eslintcache .DS_Store *.pyc"
-	// outputNames are what builds and installs make inside a project.
-	outputNames = "build dist out target bin obj coverage tmp vendor venv .venv .next .nuxt .svelte-kit .cache .gradle .tox"
 )
 
 // isVital reports whether a resolved path stands for a whole home directory, a part of the system, or the disk that holds them.
