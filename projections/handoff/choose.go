@@ -96,7 +96,7 @@ func Requested(r projections.Reader, place *Place, intent Intent) (choice Choice
 		}
 	}
 	// A finished task is no answer to a prompt about something else, or about a neighbour that is still at work.
-	needsUnfinished := bestMatch == 0 && (len(intent.Topic) > 0 || neighbourIsLater)
+	needsUnfinished := bestMatch == 0 && (len(intent.Object) > 0 || neighbourIsLater)
 	choice.Slice = likeliest(r, place, fitting, needsUnfinished)
 	return choice
 }
@@ -192,14 +192,21 @@ func (rec *record) isLeftBehind(r projections.Reader, place *Place, later []*rec
 	if slices.ContainsFunc(successors, func(other *record) bool { return len(other.Files) > 0 }) {
 		return true
 	}
-	cutOff := rec.wasCutOff(r, place.Now)
+	// Work that was cut off is still wanted after one question about something else, unless the person has committed since.
+	patience := 0
+	if rec.wasCutOff(r, place.Now) && !place.hasCommittedSince(&rec.Slice) {
+		patience = 1
+	}
 	for _, other := range successors {
 		successor := other.resolve(r, place.Origin, maxLineage)
 		*read = append(*read, successor.Spoken...)
-		// Work that was cut off is still wanted after a question about something else.
-		if other.hasTask() && (!cutOff || successor.DescendsFrom(&rec.Slice)) {
+		if !other.hasTask() {
+			continue
+		}
+		if patience == 0 || successor.DescendsFrom(&rec.Slice) {
 			return true
 		}
+		patience--
 	}
 	return false
 }

@@ -55,6 +55,9 @@ func (rec *record) converse(w *projections.Writer, e *schema.Event) {
 		rec.Answer = answer
 	}
 	rec.addUnreported(w, e)
+	if report := e.Facts.Uncommitted; report != nil {
+		rec.LeftChanges = slices.ContainsFunc(rec.Files, tree{}.after(report, e.Time).holds)
+	}
 	switch e.Kind {
 	case schema.PromptSubmit:
 		rec.Status, rec.Cause, rec.Prompted = Unfinished, "", min(e.Time, e.Recorded)

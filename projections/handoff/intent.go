@@ -12,7 +12,9 @@ import (
 type Intent struct {
 	// CarryOn holds for "continue", "pick up where Claude left off" and their like.
 	CarryOn bool
-	// Finish holds the object of a verb that may mean earlier work or a new task: "finish the discounts", "resume the download".
+	// Object holds the stems of what is to be carried on with, if the prompt names it.
+	Object []string
+	// Finish holds them for a verb that may as well begin a new task: "finish the discounts", "resume the download".
 	Finish []string
 	// OtherSession holds where the prompt points at one: "what the other agent was doing".
 	OtherSession bool
@@ -23,49 +25,74 @@ type Intent struct {
 // ReadIntent reads a prompt by its words alone, so that a replay reads it alike.
 func ReadIntent(prompt string) Intent {
 	opening := strings.ToLower(schema.OneLine(prompt, goalChars))
-	intent := Intent{Topic: topicOf(wordsOf(opening))}
-	var before []string
+	var intent Intent
+	// said is what has been asked so far, and subject the part of it that does more than look around.
+	var said, subject []string
 	for _, clause := range clausesOf(opening) {
-		// "Log the error and continue" describes a program, not this session.
-		if len(topicOf(before)) == 0 || holdsPhrase(before, interruptions) {
-			intent.readClause(clause)
+		for len(clause) > 0 && listed(courtesies, clause[0]) {
+			clause = clause[1:]
 		}
-		before = append(before, clause...)
+		if holdsPhrase(said, interruptions) {
+			intent.readClause(clause, nil)
+		} else {
+			intent.readClause(clause, topicOf(subject))
+		}
+		said = append(said, clause...)
+		if _, looksAround := cutPhrase(clause, lookingVerbs); !looksAround {
+			subject = append(subject, clause...)
+		}
 	}
-	intent.CarryOn = intent.CarryOn || asksWhereItStopped(before) || carriesOnUnspaced(opening)
-	intent.OtherSession = holdsPhrase(before, otherSessions)
+	intent.CarryOn = intent.CarryOn || asksWhereItStopped(said) || carriesOnUnspaced(opening)
+	intent.OtherSession = holdsPhrase(said, otherSessions)
+	if intent.Topic = topicOf(said); intent.CarryOn {
+		intent.Topic = topicOf(subject)
+	}
 	return intent
 }
 
 // Asks reports whether the prompt may be asking for earlier work.
 func (i Intent) Asks() bool { return i.CarryOn || i.Finish != nil }
 
-func (i *Intent) readClause(clause []string) {
-	for len(clause) > 0 && listed(courtesies, clause[0]) {
-		clause = clause[1:]
-	}
-	if object, ok := cutPhrase(clause, carryOnVerbs); ok && takesUpWork(object) {
-		i.CarryOn = true
-	}
-	if object, ok := cutPhrase(clause, finishVerbs); ok && takesUpWork(object) {
-		topic := topicOf(object)
-		if len(topic) == 0 || holdsPhrase(object, earlierWork) {
-			i.CarryOn = true
-		} else {
-			i.Finish = append(i.Finish, topic...)
+// readClause looks for a verb that asks for earlier work. before is the topic of the clauses ahead of it.
+func (i *Intent) readClause(clause, before []string) {
+	rest, plain := cutPhrase(clause, carryOnVerbs)
+	if !plain {
+		var found bool
+		if rest, found = cutPhrase(clause, finishVerbs); !found {
+			return
 		}
+	}
+	if !takesUpWork(rest) {
+		return
+	}
+	object := objectOf(rest)
+	switch {
+	case holdsPhrase(rest, earlierWork):
+		i.CarryOn = true
+	case len(before) > 0:
+		// "The discount code is half written, finish it" asks for work. "Log the error and continue" describes a program.
+		i.Finish = slices.Concat(i.Finish, before, object)
+	case plain || len(object) == 0:
+		i.CarryOn, i.Object = true, append(i.Object, object...)
+	default:
+		i.Finish = append(i.Finish, object...)
 	}
 }
 
-// takesUpWork tells "continue the work" from "Continue button is grey" and "continue on error".
-func takesUpWork(object []string) bool {
-	if len(object) == 0 {
-		return true
+// objectOf returns the topic of what follows a verb, up to where it says how or how long.
+func objectOf(words []string) []string {
+	if end := slices.IndexFunc(words, func(word string) bool { return listed(conjunctions, word) }); end >= 0 {
+		words = words[:end]
 	}
-	if _, ok := cutPhrase(object, onFailure); ok {
+	return topicOf(words)
+}
+
+// takesUpWork tells "continue the work" from "Continue button is grey" and "continue on error".
+func takesUpWork(rest []string) bool {
+	if _, ok := cutPhrase(rest, onFailure); ok {
 		return false
 	}
-	return !listed(namedThings, object[0])
+	return len(rest) == 0 || !listed(namedThings, rest[0])
 }
 
 // asksWhereItStopped finds "where we left off" and "where Codex stopped".
@@ -129,7 +156,11 @@ func (s *Slice) matches(topic []string) int {
 
 // askedFor reports whether a prompt asks to go on with this slice's work.
 func (s *Slice) askedFor(intent Intent) bool {
-	return intent.CarryOn || intent.Finish != nil && 2*s.matches(intent.Finish) >= len(intent.Finish)
+	if intent.CarryOn {
+		// One strange word may be the person's own name for the work. Several name other work.
+		return len(intent.Object) <= 1 || s.matches(intent.Object) > 0
+	}
+	return 2*s.matches(intent.Finish) > len(intent.Finish)
 }
 
 // ContinuedBy reports whether a prompt goes on with this slice's work, rather than setting another task.

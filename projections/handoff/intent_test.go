@@ -30,6 +30,9 @@ func TestWhichPromptsGoOnWithEarlierWork(t *testing.T) {
 		"Can you pick up where Claude left off?", "Take over from Claude", "finish the coupons", "Finish the job", "resume",
 		"Claude ran out of quota, so continue its work", "Read the handoff and carry on", "Where were we?", "pick it up from there",
 		"Resume what the other agent was doing", "continue implementing the rebate", "Mach weiter", "Continúa, por favor", "请继续",
+		"Check git status and continue where the last session stopped", "Look at the git diff and continue", "Read AGENTS.md, then continue",
+		"The discount code is half written, finish it", "Claude hit its usage limit, please take it from here",
+		"Keep working until everything compiles cleanly", "finish the discount logic",
 	}
 	related := []string{"Fix the failing test", "commit and push", "Apply discounts to the cart total", "Fix the cart"}
 	other := []string{
@@ -38,6 +41,7 @@ func TestWhichPromptsGoOnWithEarlierWork(t *testing.T) {
 		"Pick up the port from the environment", "Resume the download after a reconnect", "Complete the install guide",
 		"Make the player resume where the user left off", "Apply taxes to the cart total", "修复购物车",
 		"Write the release notes. Keep going until they are complete.",
+		"Complete the login page", "Finish the total of the avatars", "Continue the migration of the blog to Astro", "Review the install guide",
 	}
 	check := func(prompts []string, asks, continues bool) {
 		for _, prompt := range prompts {

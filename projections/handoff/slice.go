@@ -35,6 +35,8 @@ type Slice struct {
 	Ended bool   `json:"ended"`
 	// EndCause is the client's word for why the session ended.
 	EndCause string `json:"-"`
+	// LeftChanges says that git saw some of its changes uncommitted when its last turn ended.
+	LeftChanges bool `json:"-"`
 	// Progressed is when the latest turn began that changed files and was completed. It overtakes what was noted before.
 	Progressed schema.Time `json:"-"`
 	// From is the slice that this one inherited.
@@ -116,6 +118,8 @@ type File struct {
 	Path string      `json:"path"`
 	From schema.Ref  `json:"from"`
 	At   schema.Time `json:"at"`
+	// Uncommitted is set by Assess.
+	Uncommitted bool `json:"uncommitted,omitempty" msgpack:"-"`
 	// Worktree and Head are where the change was made, and on which commit.
 	Worktree string `json:"-"`
 	Head     string `json:"-"`

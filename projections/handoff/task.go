@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"math"
+	"strings"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -69,7 +70,7 @@ func (rec *record) prompted(w *projections.Writer, e *schema.Event) {
 		rec.OpeningUnknown = true
 	}
 	prompt := e.Quote(typed, goalChars)
-	if saysNothing(prompt.Text) {
+	if saysNothing(prompt.Text) && !rec.isAnsweredBy(prompt.Text) {
 		if ReadIntent(typed).CarryOn {
 			rec.Cleared = false
 			rec.goesOn()
@@ -89,6 +90,12 @@ func (rec *record) prompted(w *projections.Writer, e *schema.Event) {
 		rec.Abridged = rec.Abridged || len(rec.Requests) == maxRequests
 		rec.Requests = put(rec.Requests, prompt, maxRequests, sameText)
 	}
+}
+
+// isAnsweredBy reports whether a prompt is a yes or a no to the agent's question. That is an instruction, however short.
+func (rec *record) isAnsweredBy(prompt string) bool {
+	_, answers := cutPhrase(wordsOf(strings.ToLower(prompt)), "yes|no")
+	return answers && rec.Goal.Text != "" && strings.Contains(rec.Answer.Text, "?")
 }
 
 // goesOn makes a session the heir of what it was offered, unless it has been given a task of its own.

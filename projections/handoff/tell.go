@@ -135,8 +135,10 @@ func (t *Telling) take(choice Choice) *Slice {
 // offer tells of work that nobody has asked for.
 func (t *Telling) offer(r projections.Reader, slice *Slice) {
 	t.note(noteInherited, slice.Link())
-	if t.Slice = slice.outline(); slice.Has(CutOff) || !t.Slice.Abridged {
+	if slice.Has(CutOff) || (!slice.Abridged && len(slice.Requests) == 0) {
 		t.tellWhole(r, slice)
+	} else {
+		t.Slice = slice.outline(r)
 	}
 }
 
@@ -185,11 +187,20 @@ func (rec *record) knows(r projections.Reader, slice *Slice) bool {
 	return told.Updated == slice.Updated
 }
 
-// outline leaves out the later instructions. They may grant what was meant
-// for that task alone, so a session that has not asked for the work is not told them.
-func (s *Slice) outline() *Slice {
+// outline leaves out the later instructions, which may grant what was meant for that task alone.
+// It keeps the one that led to what is unfinished, since a long session's first goal may be long done.
+func (s *Slice) outline(r projections.Reader) *Slice {
+	whole := *s
+	whole.Expand(r, nil)
 	outline := *s
-	outline.Abridged = s.Abridged || len(s.Requests) > 0
-	outline.Requests = nil
+	outline.Abridged, outline.Requests = true, nil
+	for _, request := range whole.Requests {
+		if request.At <= s.openSince() {
+			outline.Requests = []schema.Quote{request}
+		}
+	}
+	if s.Has(UncommittedChanges) {
+		outline.Files = slices.DeleteFunc(slices.Clone(s.Files), func(file File) bool { return !file.Uncommitted })
+	}
 	return &outline
 }

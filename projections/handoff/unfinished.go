@@ -23,15 +23,17 @@ const (
 
 // Assess works out why the slice's work is unfinished, as seen from a place, and leaves that in Unfinished.
 func (s *Slice) Assess(r projections.Reader, place *Place) {
-	here := s.Worktree == place.Worktree
-	// The person may have mended anything in a commit of their own.
-	committedSince := here && place.Git != nil && s.Head != "" && s.Head != place.Git.Head
+	for i, file := range s.Files {
+		s.Files[i].Uncommitted = place.uncommitted(r, file)
+	}
+	uncommitted := slices.ContainsFunc(s.Files, func(file File) bool { return file.Uncommitted })
+	// The person may have mended anything in a commit of their own, or have thrown the changes away.
+	changedSince := place.hasCommittedSince(s) || (s.LeftChanges && !uncommitted)
 	for i := range s.Checks {
-		s.Checks[i].Outdated = s.Checks[i].Outdated || committedSince
+		s.Checks[i].Outdated = s.Checks[i].Outdated || changedSince
 	}
 	// In a repository, a check that is outdated leaves uncommitted changes, or else was overtaken by a commit.
 	stillFails := func(c Check) bool { return c.Result == Fail && (!c.Outdated || place.Git == nil) }
-	isUncommitted := func(file File) bool { return place.uncommitted(r, file) }
 	isOpen := func(step Step) bool { return !step.Done && !step.Overtaken }
 
 	s.Unfinished = nil
@@ -41,10 +43,28 @@ func (s *Slice) Assess(r projections.Reader, place *Place) {
 		}
 	}
 	add(CutOff, s.wasCutOff(r, place.Now))
-	add(UncommittedChanges, slices.ContainsFunc(s.Files, isUncommitted))
-	add(FailingCheck, slices.ContainsFunc(s.Checks, stillFails) || len(s.Gaps)+len(s.Unmet) > 0 && !committedSince)
+	add(UncommittedChanges, uncommitted)
+	add(FailingCheck, slices.ContainsFunc(s.Checks, stillFails) || (len(s.Gaps)+len(s.Unmet) > 0 && !changedSince))
 	add(OpenPlan, slices.ContainsFunc(s.Plan, isOpen))
 	add(LeftNote, s.hasOpenNote())
+}
+
+func (p *Place) hasCommittedSince(s *Slice) bool {
+	return s.Worktree == p.Worktree && p.Git != nil && s.Head != "" && s.Head != p.Git.Head
+}
+
+// openSince is when the oldest thing that Assess found unfinished was done or noted.
+func (s *Slice) openSince() schema.Time {
+	since := s.Updated
+	for _, file := range s.Files {
+		if file.Uncommitted {
+			since = min(since, file.At)
+		}
+	}
+	for _, open := range slices.Concat(s.OpenSteps(), s.ChecksThat(Fail)) {
+		since = min(since, open.At)
+	}
+	return since
 }
 
 // Has reports whether Assess found the reason.
@@ -70,5 +90,5 @@ func (s *Slice) hasOpenNote() bool {
 	}
 	// A goal or a decision leaves nothing to do, unless it was written for whoever comes next.
 	isLastWord := func(note schema.Quote) bool { return note.At >= s.Updated }
-	return s.GoalSet && isLastWord(s.Goal) || slices.ContainsFunc(s.Decisions, isLastWord)
+	return (s.GoalSet && isLastWord(s.Goal)) || slices.ContainsFunc(s.Decisions, isLastWord)
 }

@@ -17,7 +17,11 @@ const (
 		" did doing done earlier error errors everything fail failing fails failure failures feature finish fix for get green had handoff" +
 		" has have his her how in into is item items its job last lint make me my not of one open or other our out over pass passing" +
 		" pending plan previous progress push recent remaining rest run session started step steps still stopped stuff take test tests" +
-		" their them these they thing things this those todo todos uncommitted unfinished was were what whatever when working wrap your "
+		" their them these they thing things this those todo todos uncommitted unfinished was were what whatever when working wrap your " +
+		"file files function half implement implementation implementing logic module page part partly support written "
+
+	// conjunctions end the object of a verb.
+	conjunctions = " after as because before but if making unless until using when while without "
 
 	// namedThings follow "continue" or "resume" where that is the name of a thing.
 	namedThings = " button buttons btn command commands dev endpoint event flag function handler is isn does doesn fails" +
@@ -26,12 +30,15 @@ const (
 
 // Lists of phrases, for cutPhrase and holdsPhrase.
 const (
-	carryOnVerbs = "continue|carry on|keep going|keep working|go on|pick it up|pick this up|pick that up" +
+	carryOnVerbs = "continue|carry on|keep going|keep working|go on|pick it up|pick this up|pick that up|take it from" +
 		"|continuer|continuez|continuons|reprends|reprenez|poursuis|continúa|continua|continuar|sigue|retoma" +
 		"|weiter|weitermachen|mach weiter|fortsetzen|fahre fort|ga verder|fortsätt|kontynuuj|devam|продолжай|продолжи|продолжить"
 
 	// finishVerbs also begin new tasks, as in "pick up the port from the environment".
 	finishVerbs = "resume|pick up|take over|finish|complete|wrap up|proceed|get back to|go back to"
+
+	// lookingVerbs begin what an agent is told to do before it carries on.
+	lookingVerbs = "look|have a look|take a look|read|check|see|review|inspect|examine|study|run git|catch up|get up to speed"
 
 	otherSessions = "last session|previous session|other session|other agent|another agent|previous agent"
 
