@@ -62,6 +62,9 @@ func (w *walker) run(inv invocation) {
 			return
 		}
 	}
+	if w.windowsShell(inv) {
+		return
+	}
 	name, args := inv.argv[0], inv.argv[1:]
 	c := Command{Program: programName(name.Word), Wrappers: inv.wrappers, Redirects: inv.redirects, Input: w.stdin.from}
 	c.Local = strings.Contains(name.Text, "/") && !IsAbs(name.Text)

@@ -51,8 +51,6 @@ func languageOf(program string) *language {
 		return &language{inline: "-r -R", valued: "-d -c -f -S", named: "-f -l -v -S"}
 	case "lua", "luajit", "Rscript", "osascript", "julia":
 		return &language{inline: "-e", valued: "-l", named: "-v --version"}
-	case "pwsh", "powershell":
-		return &language{inline: "-c -Command", valued: "-File", named: "-File"}
 	}
 	return nil
 }

@@ -69,10 +69,11 @@ func wrapperOf(program string) (wrapper, bool) {
 
 // unwrap removes one wrapper from the front of a command, if it has one.
 func (w *walker) unwrap(inv *invocation) bool {
+	w.usualName(inv)
 	program := programName(inv.argv[0].Word)
 	spec, ok := wrapperOf(program)
 	if !ok {
-		return false
+		return unwrapApple(inv)
 	}
 	names, args := []string{program}, inv.argv[1:]
 	if spec.verb != "" {
