@@ -25,7 +25,10 @@ func (p *Pipeline) Check(ctx context.Context, dir, command string, env func(stri
 		})
 		e = p.intake.Draft(o).Event
 		e.Recorded = p.Now()
-		outcome = decide.Decide(o.Policy, views, e)
+		// The answer is of use also to someone who only records, and wonders what the rules would do.
+		enforced := *o.Policy
+		enforced.Record.Only = false
+		outcome = decide.Decide(&enforced, views, e)
 		return nil
 	})
 	return outcome, e, err

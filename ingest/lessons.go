@@ -125,7 +125,7 @@ func (p *Pipeline) checkLessons(o *observe.Observation) *lessonsFile {
 	}
 
 	file := registry.LessonFile(e.Provider)
-	if !startsOrEnds || file.Path == "" {
+	if !startsOrEnds || file.Path == "" || o.Policy.Record.Only {
 		return nil
 	}
 	wanted := settings.SyncRulesFile == "always" || (settings.SyncRulesFile == "auto" && file.Needed)

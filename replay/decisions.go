@@ -134,7 +134,7 @@ func floorDisagrees(e *schema.Event) bool {
 		return logged.Rule != floor.Rule && len(logged.Noted(guards.AllowedNote)) == 0
 	}
 	byFloor := slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == logged.Rule })
-	return byFloor && logged.Rule != floor.Rule
+	return byFloor && logged.Rule != floor.Rule && !decide.FloorFinds(e, logged.Rule)
 }
 
 func (a *audit) conclude(report *Report) {

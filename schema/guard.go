@@ -30,10 +30,11 @@ type Allowance struct {
 	Refusal Ref `msgpack:"refusal" json:"refusal"`
 	// Action is the refused event's Guard.Action.
 	Action string `msgpack:"action" json:"action"`
-	// Always makes it a standing exception, which lifts questions until it is Revoked. Files are then the files that it approves.
-	Always  bool     `msgpack:"always,omitempty" json:"always,omitempty"`
-	Files   []string `msgpack:"files,omitempty" json:"files,omitempty"`
-	Revoked bool     `msgpack:"revoked,omitempty" json:"revoked,omitempty"`
+	// Always makes it a standing exception, which lifts questions until it is Revoked.
+	Always  bool `msgpack:"always,omitempty" json:"always,omitempty"`
+	Revoked bool `msgpack:"revoked,omitempty" json:"revoked,omitempty"`
+	// Approves fingerprints the files and actions that are not asked about again.
+	Approves []string `msgpack:"approves,omitempty" json:"approves,omitempty"`
 }
 
 // GuardText is the text about what an action would touch. Shell and Site are

@@ -103,10 +103,15 @@ func decide(c *Case, mode schema.Mode) Outcome {
 			c.saidChars += utf8.RuneCountInString(opinion.Text) + len("\n\n")
 		}
 	}
+	if c.recordsOnly() {
+		return unsent(c, mode, answers)
+	}
 	if lifted, ok := allowance(c, answers); ok {
 		out.keep(lifted)
 		answers = slices.DeleteFunc(answers, func(a answer) bool { return a.wanted.Refuses() })
 	}
+	answers, excepted := applyExceptions(c, answers)
+	out.keep(excepted)
 	if len(answers) > 0 {
 		out.send(answers)
 	}

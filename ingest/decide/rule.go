@@ -49,7 +49,7 @@ func Enabled(p *policy.Policy, id string) bool {
 func ActiveRails(p *policy.Policy) []string {
 	var ids []string
 	for _, rule := range table {
-		if rule.Switch != "" && rule.enabled(p) {
+		if rule.Switch != "" && rule.enabled(p) && !p.Record.Only {
 			ids = append(ids, rule.ID)
 		}
 	}

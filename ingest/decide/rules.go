@@ -29,6 +29,10 @@ var table = slices.Concat(
 			Summary: "Asks before work in the project is discarded, if no snapshot could save it.",
 		},
 		{
+			ID: "open-shell", Floor: true, On: kinds(schema.ShellBefore), Judge: openShell,
+			Summary: "Asks before a bare shell is started in a client that passes on what is typed into it without a hook.",
+		},
+		{
 			ID: "policy-baseline-divergence", On: withinTurn, Judge: divergence,
 			Summary: "Tells a session once that policy files changed under it, or refuses its actions until the change is accepted.",
 		},

@@ -46,3 +46,11 @@ func unsavedWork(c *Case) Opinion {
 			"bring it back. Commit it, or move it aside, if any of it may be needed.",
 	}
 }
+
+func openShell(c *Case) Opinion {
+	if seen := c.Event.Facts.Guard; seen == nil || !seen.OpenShell {
+		return Opinion{}
+	}
+	text := "This starts a shell that waits for input, and harness cannot see what is typed into it. Run each command by itself."
+	return Opinion{Verdict: schema.Ask, Text: text, Degraded: text}
+}

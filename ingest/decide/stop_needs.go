@@ -30,6 +30,9 @@ func (n *Needs) Any() bool {
 
 // NeedsOf says what the rails that are on will look for in an event.
 func NeedsOf(p *policy.Policy, views projections.Reader, e *schema.Event) Needs {
+	if p.Record.Only {
+		return Needs{}
+	}
 	if sessions.OperatorPrompt(e) {
 		return Needs{Baseline: needsBaseline(p)}
 	}

@@ -32,10 +32,19 @@ func limitsSubagentModels(p *policy.Policy) bool {
 }
 
 func subagentModel(c *Case) Opinion {
-	spawn, limits := c.spawn(), &c.Policy.Subagents
-	if spawn == nil {
+	if c.spawn() == nil {
 		return Opinion{}
 	}
+	for _, spawn := range append([]schema.Spawn{*c.spawn()}, c.Event.Facts.Tool.Workflow...) {
+		if opinion := c.judgeSpawn(spawn); opinion.Verdict != "" {
+			return opinion
+		}
+	}
+	return Opinion{}
+}
+
+func (c *Case) judgeSpawn(spawn schema.Spawn) Opinion {
+	limits := &c.Policy.Subagents
 	allowed := limits.AllowedModels.For(string(c.Event.Provider))
 	route := " Choose another model, or do the work yourself."
 	if len(allowed) > 0 {

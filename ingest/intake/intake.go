@@ -114,7 +114,7 @@ func (in *Intake) observation(
 		e.Delivery = deliveryKey(source, r)
 	}
 	o := &observe.Observation{Event: e, Dir: r.Dir, Workspace: ws, Home: string(in.Home), Env: env, Secrets: in.Secrets}
-	o.Edits, o.Proposed = r.Edits, r.Proposed
+	o.Edits, o.Proposed, o.Effects = r.Edits, r.Proposed, r.Effects
 	for _, path := range r.Paths {
 		o.Paths = append(o.Paths, observe.Absolute(path, r.Dir, env("HOME")))
 	}

@@ -23,6 +23,7 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 		d := in.Draft(o)
 		var outcome decide.Outcome
 		if d.Event.Facts.Hook != nil {
+			d.Event.Facts.Hook.RecordOnly = o.Policy.Record.Only
 			outcome = decide.DecideOffline(d.Event)
 			d.SetOutcome(outcome)
 		}

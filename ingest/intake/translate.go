@@ -31,7 +31,9 @@ type HookCall struct {
 
 // Translate has the client's adapter read a hook's payload.
 func Translate(request *wire.HookRequest) *HookCall {
-	call := &HookCall{request: request, payload: bytes.TrimSpace(plaintext.Decode(request.Payload))}
+	// On Windows, each program that a payload is piped through may add a byte-order mark of its own.
+	payload := bytes.TrimLeft(plaintext.Decode(request.Payload), "\ufeff")
+	call := &HookCall{request: request, payload: bytes.TrimSpace(payload)}
 	name := schema.Provider(request.Provider)
 	if limit, err := call.parse(name); err != nil {
 		call.reply, call.reports = nil, []provider.Report{rejection(request, limit, err)}

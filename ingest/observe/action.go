@@ -26,32 +26,36 @@ func action(_ context.Context, o *Observation) {
 	var mask func(string) string
 	if tool.Class == schema.ToolShell && e.Text.Command != "" {
 		site = siteOf(o)
-		e.Text.Shell = shell.Parse(e.Text.Command, site.Place())
+		e.Text.Shell = parseCommand(o, site)
 		masked := o.Secrets.Stored(e.Text.Command)
 		tool.CommandID = commandID(masked)
 		// The structure of a command that is stored unmasked can give nothing more away.
 		if masked != e.Text.Command {
 			mask = o.Secrets.Stored
 		}
-	} else if before && len(o.Paths) > 0 {
+	} else if before && o.hasEffects() {
 		site = siteOf(o)
-		site.Targets = targetsOf(o)
+		site.Targets = o.withEffects(targetsOf(o))
+		if command := o.equivalentCommand(); command != "" {
+			e.Text.Shell, mask = shell.Parse(command, site.Place()), o.Secrets.Stored
+		}
 	}
 	if before && site != nil {
 		e.Text.Site = site
 		if o.Live() {
+			respell(site, e.Text.Shell)
 			probeLinks(site, e.Text.Shell)
 			probeStakes(o, site)
 		}
 	}
 	if before && o.Live() {
-		e.Facts.Guard = &schema.Guard{Action: actionID(o), Placeholder: writesPlaceholder(o)}
+		e.Facts.Guard = &schema.Guard{Action: actionID(o), Placeholder: writesPlaceholder(o), OpenShell: opensShell(o)}
 	} else if e.Kind == schema.PermissionWait {
 		// A prompt does not give the id of its call, so this is how the two are matched.
 		e.Facts.Guard = &schema.Guard{Action: actionID(o)}
 	}
 	floor.Redact(e.Text.Shell, e.Text.Site, mask, func(path string) string { return o.Secrets.Mask(path, redact.Shaped, nil) })
-	if e.Text.Shell != nil {
+	if e.Text.Command != "" && e.Text.Shell != nil {
 		tool.Program = mainProgram(e.Text.Shell)
 	}
 }
@@ -81,7 +85,7 @@ func actionID(o *Observation) string {
 
 func writesPlaceholder(o *Observation) bool {
 	text := &o.Event.Text
-	if text.Shell != nil {
+	if text.Command != "" && text.Shell != nil {
 		return o.Secrets.Issued(text.Command) && slices.ContainsFunc(text.Shell.Commands, floor.WritesText)
 	}
 	return o.Event.Facts.Tool.Class == schema.ToolWrite && o.Secrets.Issued(text.Input)
@@ -101,6 +105,7 @@ func siteOf(o *Observation) *schema.Site {
 		Dir: slashed(o.Dir), Project: slashed(o.Workspace.Root), Harness: slashed(o.Home),
 		Home: slashed(cmp.Or(o.Env("HOME"), o.Env("USERPROFILE"))), Temp: slashed(cmp.Or(o.Env("TMPDIR"), o.Env("TEMP"))),
 	}
+	site.FoldsCase = o.Live() && (ignoresCase(site.Project) || ignoresCase(site.Home))
 	if site.Home == "" {
 		site.Home = homeAbove(site.Dir)
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/harness/harness/ingest/edits"
+	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
@@ -25,6 +26,8 @@ type Observation struct {
 	Edits []edits.Edit
 	// Proposed are the changes that a file tool is about to make.
 	Proposed []edits.Edit
+	// Effects are what else the call does.
+	Effects provider.Effects
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
 	// Policy is the one that the event will be decided under.

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,9 +29,10 @@ func probeStakes(o *Observation, site *schema.Site) {
 	}
 	switch {
 	case len(needs.Settings) == 0:
-	case o.Event.Text.Shell != nil:
+	case o.Event.Text.Shell != nil && len(o.Proposed) == 0:
 		site.Hookless = floor.Hookless(needs.Settings, site, settingsText)
-		site.Hooks = floor.HookChangeOf(o.Event.Text.Command, o.Event.Text.Shell, len(site.Hookless) < len(needs.Settings))
+		command := cmp.Or(o.Event.Text.Command, o.equivalentCommand())
+		site.Hooks = floor.HookChangeOf(command, o.Event.Text.Shell, len(site.Hookless) < len(needs.Settings))
 	case len(o.Proposed) == 0 && !floor.KeepsHooks("", "", o.Event.Text.Input):
 		site.Hooks = schema.HooksDropped
 	default:

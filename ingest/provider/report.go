@@ -35,6 +35,8 @@ type Report struct {
 	Edits []edits.Edit
 	// Proposed are the changes that a file tool's input asks for. They are judged, and never stored.
 	Proposed []edits.Edit `json:"-"`
+	// Effects are what else the call does.
+	Effects Effects
 	// Facts and Text hold what the client itself says. The pipeline adds the
 	// session's name, Tool.Program, Tool.Files and whatever else it observes.
 	Facts schema.Facts

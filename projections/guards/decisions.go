@@ -14,7 +14,7 @@ type Decided struct {
 	Project  string     `msgpack:"project,omitempty"`
 	Session  string     `msgpack:"session,omitempty"`
 	Rule     string     `msgpack:"rule"`
-	// Routine marks context that a rule meant only to tell.
+	// Routine marks context that a rule meant only to tell, and actions that an exception let through.
 	Routine bool `msgpack:"routine,omitempty"`
 }
 
@@ -27,7 +27,7 @@ func indexDecision(w *projections.Writer, e *schema.Event) {
 	}
 	entry := Decided{Ref: e.Ref(), Position: e.Position, Project: e.Project, Session: e.Session, Rule: d.Rule}
 	if lifted, ok := Lifted(d); ok {
-		entry.Rule = lifted.Rule
+		entry.Rule, entry.Routine = lifted.Rule, lifted.Name == ExceptedNote
 	} else if d.Verdict == schema.Abstain && (d.Wanted == "" || d.Wanted == schema.Context) {
 		return
 	} else {
@@ -36,10 +36,10 @@ func indexDecision(w *projections.Writer, e *schema.Event) {
 	decisions.Put(w, projections.Key(projections.Ordinal(e.Recorded), e.Origin, projections.Ordinal(e.Seq)), entry)
 }
 
-// Lifted returns the AllowedNote of a decision that let a refused action through.
+// Lifted returns the AllowedNote or ExceptedNote of a decision that let a refused action through.
 func Lifted(d *schema.Decision) (schema.Note, bool) {
 	for _, note := range d.Notes {
-		if note.Name == AllowedNote {
+		if note.Name == AllowedNote || note.Name == ExceptedNote {
 			return note, true
 		}
 	}

@@ -16,12 +16,18 @@ import (
 const name = "guards"
 
 // View is the view's definition.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // The notes that rules leave for this view.
 const (
 	// AllowedNote says that an allowance was spent; its value is the refusal that it lifted.
 	AllowedNote = "allowed"
+	// ExceptedNote says that a standing exception or an approved file spared the action a question.
+	ExceptedNote = "excepted"
+	// AskedFileNote fingerprints the file that a question is about.
+	AskedFileNote = "asked-file"
+	// RecordOnlyNote says that a refusal was not sent because harness only records.
+	RecordOnlyNote = "record-only"
 	// FramedNote says that this turn has been told that outside content is data.
 	FramedNote = "framed"
 	// CollidedNote says that a write was held back for a claim; its value is from Collision.
@@ -35,7 +41,7 @@ const (
 	UntrustedBytes = 64_000
 	// AllowanceLife is how long an allowance waits for its action.
 	AllowanceLife = time.Hour
-	// keptCollisions bounds the lists of collisions and overwrites in one session.
+	// keptCollisions bounds the lists of collisions, overwrites and open questions in one session.
 	keptCollisions = 20
 )
 
@@ -48,6 +54,7 @@ type session struct {
 	HasOutside bool        `msgpack:"outside,omitempty"`
 	Collisions []collision `msgpack:"collisions,omitempty"`
 	Overwrites []Overwrite `msgpack:"overwrites,omitempty"`
+	Asked      []askedFile `msgpack:"asked,omitempty"`
 }
 
 type collision struct {
@@ -85,7 +92,7 @@ func sessionKey(e *schema.Event) string { return projections.Key(e.Origin, e.Ses
 func fold(w *projections.Writer, e *schema.Event) {
 	indexDecision(w, e)
 	if allows := e.Facts.Allows; e.Kind == schema.ActionAllowed && allows != nil {
-		allowances.Put(w, projections.Key(e.Origin, allows.Action), allowance{allows.Refusal, e.Recorded})
+		foldAllowed(w, e, allows)
 	}
 	if e.Session == "" || e.Source != schema.SourceHook && e.Facts.Model == "" {
 		return
@@ -124,6 +131,7 @@ func (s *session) foldHook(w *projections.Writer, e *schema.Event) {
 		}
 		s.Runs++
 	}
+	s.followPrompt(w, e)
 	if e.Text.Untrusted != "" {
 		s.HasOutside = true
 		keepPassage(w, e)

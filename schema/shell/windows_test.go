@@ -50,7 +50,7 @@ var powerShellCases = [][2]string{
 	{`Remove-Item $env:TEMP\build*`, `rm -f -- /scratch/build*`},
 	{`Remove-Item $target`, `rm -f -- ?`},
 	{`Remove-Item @options`, `rm -f -- ?`},
-	{`$Out = Join-Path $HOME dist; Remove-Item $out`, `rm -f -- /home/dev/dist`},
+	{`$Out = Join-Path $PWD dist; Remove-Item $out`, `rm -f -- /home/dev/shop/dist`},
 	{`$d = $HOME + '\x'; rm "$($d)\y"`, `rm -f -- /home/dev/x/y`},
 	{`$all = 'a', 'b'; foreach ($one in $all) { rm $one }`, `rm -f -- a; rm -f -- b`},
 	{`if (Test-Path dist) { rm -r dist }`, `rm -rf -- dist`},

@@ -26,10 +26,11 @@ type Health struct {
 
 // PolicyHealth is the part of a policy that says whether its files are in order.
 type PolicyHealth struct {
-	Files    int              `json:"files"`
-	Problems []policy.Problem `json:"problems,omitempty"`
-	Withheld []string         `json:"withheld,omitempty"`
-	Fence    string           `json:"fence"`
+	Files      int              `json:"files"`
+	Problems   []policy.Problem `json:"problems,omitempty"`
+	Withheld   []string         `json:"withheld,omitempty"`
+	Fence      string           `json:"fence"`
+	RecordOnly bool             `json:"record_only,omitempty"`
 }
 
 // Examine reports on the home. It answers even when the log is damaged.
@@ -44,6 +45,7 @@ var Examine = Action("doctor", func(ctx context.Context, call *Call, _ None) (He
 		return nil
 	})
 	health.Policy = PolicyHealth{Files: len(inForce.Sources), Problems: problems, Withheld: inForce.Withheld, Fence: inForce.Run.Fence}
+	health.Policy.RecordOnly = inForce.Record.Only
 	health.Events = log.Head().Seq
 	health.Halted = describeError(call.Pipeline.Halted())
 	health.StoreBytes, health.StoreLimit = log.Usage()

@@ -82,6 +82,12 @@ type Explanation struct {
 	Lifts string `json:"lifts,omitempty"`
 	// Allowable says that `harness allow` can let the action through.
 	Allowable bool `json:"allowable"`
+	// Exception is the entry in the policy that would spare such an action its question.
+	Exception *decide.Exception `json:"exception,omitempty"`
+	// Excepted says that a standing exception or an approved file did.
+	Excepted bool `json:"excepted,omitempty"`
+	// RecordOnly says that Wanted was not sent because harness only records.
+	RecordOnly bool `json:"record_only,omitempty"`
 	// TextMissing says that the event's text was erased, withheld or never kept.
 	TextMissing bool `json:"text_missing,omitempty"`
 }
@@ -154,28 +160,6 @@ var Explain = Query("why.one", func(ctx context.Context, r *Reading, id string) 
 	return r.explain(e), nil
 }).ForAgents()
 
-// Allow lets the action of a refused event through, once.
-var Allow = Action("allow", func(ctx context.Context, call *Call, id string) (explanation Explanation, err error) {
-	var refused *schema.Event
-	err = call.Read(ctx, func(r *Reading) error {
-		if refused, err = r.decidedEvent(ctx, id); err == nil {
-			explanation = r.explain(refused)
-		}
-		return err
-	})
-	if err != nil {
-		return Explanation{}, err
-	}
-	if !explanation.Allowable {
-		return Explanation{}, fmt.Errorf("event %s is not an action that was refused on this machine: `harness why` lists those", id)
-	}
-	e := &schema.Event{Header: schema.Header{Kind: schema.ActionAllowed, Source: schema.SourceOperator}}
-	e.Project, e.Worktree = refused.Project, refused.Worktree
-	e.Facts.Allows = &schema.Allowance{Refusal: refused.Ref(), Action: refused.Facts.Guard.Action}
-	_, err = call.Pipeline.Append(ctx, nil, e, nil)
-	return explanation, err
-})
-
 func (r *Reading) decidedEvent(ctx context.Context, id string) (*schema.Event, error) {
 	ref, err := schema.ParseRef(id)
 	if err != nil {
@@ -208,7 +192,11 @@ func (r *Reading) explain(e *schema.Event) Explanation {
 	}
 	if lifted, ok := guards.Lifted(d); ok {
 		x.Rule = lifted.Rule
-		x.Lifts = short(lifted.Value)
+		x.Lifts, x.Excepted = short(lifted.Value), lifted.Name == guards.ExceptedNote
+	}
+	x.RecordOnly = len(d.Noted(guards.RecordOnlyNote)) > 0
+	if wasQuestion(d) {
+		x.Exception = new(decide.SuggestException(e))
 	}
 	if e.Text.Site != nil {
 		x.Dir = e.Text.Site.Dir

@@ -7,7 +7,7 @@ var routes = []handler{
 	// History and spend.
 	Import, RecordStream, Spend, OwnSpend, Statusline, Budgets, RaiseBudget,
 	// Decisions and policy.
-	Check, Why, Explain, Allow, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
+	Check, Why, Explain, Allow, Exceptions, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
 	// Gates and lessons.
 	PlanGates, RecordGates, Report, UnseenProofs, Lessons, AddLesson, PromoteLesson,
 	// Sessions, and what passes between them.

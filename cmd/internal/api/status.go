@@ -26,11 +26,13 @@ type Summary struct {
 	// Halted says why nothing can be logged now.
 	Halted string `json:"halted,omitempty"`
 	// Project names the caller's project; Mode and Paused are its policy's.
-	Project  string             `json:"project"`
-	Branch   string             `json:"branch,omitempty"`
-	Mode     string             `json:"mode"`
-	Paused   bool               `json:"paused"`
-	Sessions []presence.Session `json:"sessions"`
+	Project string `json:"project"`
+	Branch  string `json:"branch,omitempty"`
+	Mode    string `json:"mode"`
+	Paused  bool   `json:"paused"`
+	// RecordOnly says that sessions which start now are recorded, and never interfered with.
+	RecordOnly bool               `json:"record_only"`
+	Sessions   []presence.Session `json:"sessions"`
 	// Findings are those of live sessions.
 	Findings []stagnation.Finding `json:"findings"`
 	// Today covers all of the operator's machines, and TeamToday everyone else's. It is absent if no teammate has synced.
@@ -50,7 +52,7 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 	rules := r.policyHere(ctx)
 	summary := Summary{
 		Origin: r.Origin, Halted: describeError(r.Pipeline.Halted()),
-		Project: r.nameOf(here), Mode: string(rules.Mode), Paused: rules.Flags.Paused,
+		Project: r.nameOf(here), Mode: string(rules.Mode), Paused: rules.Flags.Paused, RecordOnly: rules.Record.Only,
 		Sessions: presence.Live(r.Views, r.Now), Windows: spend.Windows(r.Views, r.Now), Legend: r.legend(),
 	}
 	summary.Findings = stagnation.Stuck(r.Views, r.Now)

@@ -59,7 +59,7 @@ func (a *app) wiringSite(ctx context.Context, flags wiringFlags) (setup.Installa
 
 func (a *app) setupCommand() *cobra.Command {
 	var flags wiringFlags
-	var chunks, noImport bool
+	var chunks, noImport, recordOnly bool
 	cmd := &cobra.Command{
 		Use: "setup [PROVIDER...]", GroupID: groupStart,
 		Short: "Wire the agents on this machine, and import their history",
@@ -76,12 +76,20 @@ func (a *app) setupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(plan.Changes) == 0 {
+			wires := len(plan.Changes) > 0
+			var wanted *bool
+			if cmd.Flags().Changed("record-only") {
+				wanted = &recordOnly
+			}
+			if err := a.planRecordOnly(plan, wanted, flags); err != nil {
+				return err
+			}
+			if !wires {
 				example := "harness setup " + string(registry.Providers()[0])
 				plan.Notes = append(plan.Notes, "No agent has a directory in "+in.UserHome+". Start one once, or name it: "+example)
 			}
 			applied, err := a.carryOut(cmd.Context(), plan, flags)
-			if applied && !noImport && len(plan.Changes) > 0 {
+			if applied && !noImport && wires {
 				err = errors.Join(err, a.importAfterSetup(cmd.Context()))
 			}
 			return err
@@ -89,8 +97,22 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&noImport, "no-import", false, "do not import history")
+	cmd.Flags().BoolVar(&recordOnly, "record-only", false, "record, and never interfere; --record-only=false ends that")
 	cmd.Flags().BoolVar(&chunks, "chunks", false, "also wire the hooks that fire for every piece of an answer")
 	return cmd
+}
+
+// planRecordOnly keeps an agent from switching the guard off, however it has disguised the command.
+func (a *app) planRecordOnly(plan *setup.Plan, wanted *bool, flags wiringFlags) error {
+	if wanted != nil && flags.project {
+		return api.Usagef("--record-only holds for the whole machine, so it cannot go with --project")
+	}
+	if wanted != nil && *wanted && !flags.dryRun {
+		if err := a.needOperator(true); err != nil {
+			return err
+		}
+	}
+	return plan.SetRecordOnly(wanted)
 }
 
 // importAfterSetup warns of a transcript that cannot be read, and does not fail for it: the wiring is done.

@@ -68,6 +68,9 @@ func drawStatus(s *show.Screen, status api.Summary) {
 		place += ", paused"
 	}
 	rows := [][]string{{"Here", place}, {"Today", spendSummary(status.Today)}}
+	if status.RecordOnly {
+		rows = append(rows, []string{"Guard", "off: record only, until `harness setup --record-only=false`"})
+	}
 	if status.TeamToday != nil {
 		rows = append(rows, []string{"Team", spendSummary(*status.TeamToday)})
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func (a *app) whyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.Session, "session", "", "only the session with this `ID`, or the start of it")
 	cmd.Flags().StringVar(&request.Rule, "rule", "", "only this `RULE`")
 	cmd.Flags().StringVar(&request.Project, "project", "", projectFlagHelp)
-	cmd.Flags().BoolVar(&request.All, "all", false, "include what agents were only told")
+	cmd.Flags().BoolVar(&request.All, "all", false, "include what agents were only told, and what exceptions let through")
 	cmd.Flags().IntVarP(&request.Limit, "limit", "n", 20, "show at most `N`")
 	return a.withAt(cmd)
 }
@@ -53,8 +54,11 @@ func drawDecisions(s *show.Screen, list api.Decisions, narrowed bool) {
 }
 
 func verdictWord(d api.Explanation) string {
-	if d.Lifts != "" {
+	switch {
+	case d.Lifts != "" || d.Excepted:
 		return "allowed"
+	case d.RecordOnly:
+		return "would " + string(d.Wanted)
 	}
 	return string(d.Verdict)
 }
@@ -72,7 +76,9 @@ func drawExplanation(s *show.Screen, d api.Explanation) {
 	field("Action", d.Action)
 	field("In", d.Dir)
 	field("Rule", strings.TrimSuffix(d.Rule+": "+d.Summary, ": "))
-	if d.Wanted != "" {
+	if d.RecordOnly {
+		field("Wanted", string(d.Wanted)+", which was not sent: harness only records")
+	} else if d.Wanted != "" {
 		field("Wanted", string(d.Wanted)+", which this client cannot take here")
 	}
 	if d.Mode == schema.ModeOffline {
@@ -91,37 +97,23 @@ func nextStep(d api.Explanation) string {
 	switch {
 	case d.Lifts != "":
 		return "Nothing: the operator allowed it once, after decision " + d.Lifts + "."
+	case d.Excepted:
+		return "Nothing: the operator approved this earlier, with `harness allow`, in the client's prompt or in the policy."
 	case d.Rule == "":
 		return "Nothing: no rule objected."
 	case d.Allowable:
 		ways = append(ways, "`harness allow "+d.ID+"` lets this action through once.")
 	}
-	if d.Floor {
+	if d.Exception != nil && d.Allowable {
+		ways = append(ways, "`harness allow "+d.ID+" --always` lets it through from now on.")
+	}
+	if d.Exception != nil {
+		ways = append(ways, "To stop such questions, add "+strconv.Quote(d.Exception.Value)+" to `"+d.Exception.Key+"` in the policy.")
+	} else if d.Floor {
 		ways = append(ways, "This rule is part of the floor, which no setting turns off.")
-	} else if d.Switch != "" {
+	}
+	if d.Switch != "" {
 		ways = append(ways, "The setting is `"+d.Switch+"`; `harness policy show` says where it comes from.")
 	}
 	return strings.Join(ways, "\n")
-}
-
-func (a *app) allowCommand() *cobra.Command {
-	var yes bool
-	cmd := &cobra.Command{
-		Use: "allow ID", GroupID: groupSteer, Short: "Let one refused action through, once",
-		Long: "Let the action of a refused event through the next time an agent tries it, within an hour.\n" +
-			"It must be the same command in the same directory, or the same tool on the same files.",
-		Example: "  harness why\n  harness allow 412",
-		Args:    exactly(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.needOperator(yes); err != nil {
-				return err
-			}
-			return ask(cmd, a, api.Allow, args[0], func(s *show.Screen, d api.Explanation) {
-				s.Linef("Allowed once, within the next hour: %s", cmp.Or(schema.OneLine(d.Action, 200), "the action of event "+d.ID))
-				s.Linef("Tell the agent to try again.")
-			})
-		},
-	}
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without a terminal, outside an agent's session")
-	return cmd
 }

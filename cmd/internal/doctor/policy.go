@@ -32,6 +32,10 @@ func checkPolicyFiles(health api.PolicyHealth) []diagnosis.Finding {
 		detail := "not in force until you accept this project's policy: " + strings.Join(health.Withheld, ", ")
 		findings = append(findings, diagnosis.Warn("policy", detail, "read it, then run `harness policy accept`"))
 	}
+	if health.RecordOnly {
+		findings = append(findings, diagnosis.Warn("policy", "harness only records: nothing is refused or masked",
+			"`harness setup --record-only=false` switches the guard on"))
+	}
 	if findings == nil {
 		return []diagnosis.Finding{diagnosis.OK("policy", show.Plural(health.Files, "file")+" over the defaults")}
 	}

@@ -106,6 +106,9 @@ func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
+	if r.Facts.Tool.Name == "Workflow" {
+		readWorkflow(r, p.Take("tool_input"))
+	}
 }
 
 func hookResult(p *adapterkit.Payload, r *provider.Report) {

@@ -12,7 +12,7 @@ import (
 
 func toolClass(name string) schema.ToolClass {
 	switch name {
-	case "Bash", "PowerShell":
+	case "Bash", "PowerShell", "Monitor":
 		return schema.ToolShell
 	case "Read", "NotebookRead":
 		return schema.ToolRead
@@ -39,16 +39,23 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	adapterkit.Call(r, class, name, id)
 	switch class {
 	case schema.ToolShell:
-		r.Text.Command = input.Get("command").Str
+		r.Text.Command, r.Effects.PowerShell = input.Get("command").Str, name == "PowerShell"
+		if r.Text.Command == "" {
+			r.Text.Input = input.Raw // A monitor may watch a socket instead.
+		}
 	case schema.ToolRead:
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "notebook_path"))
 	case schema.ToolWrite:
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "notebook_path"))
 		r.Text.Input = adapterkit.JoinStrings(adapterkit.First(input, "content", "new_string", "new_source", "edits.#.new_string"))
 		adapterkit.Propose(r, input)
+		if name == "Delete" {
+			r.Effects.Deleted = r.Paths
+		}
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, input.Get("path"))
-		r.Text.Input = input.Raw
+		r.Text.Input, r.Effects.NamesOnly = input.Raw, input.Get("output_mode").Str != "content"
+		adapterkit.SearchFilter(r, input.Get("glob").Str)
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{
 			Type:   adapterkit.Word(input.Get("subagent_type")),
@@ -56,8 +63,29 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 			Effort: adapterkit.Word(input.Get("effort")),
 		}
 		r.Text.Input = input.Get("prompt").Str
+	case schema.ToolMCP, schema.ToolOther:
+		r.Text.Input = input.Raw
+		otherEffects(r, name, input)
 	default:
 		r.Text.Input = input.Raw
+	}
+}
+
+// otherEffects says what the tools without a class of their own do to files.
+func otherEffects(r *provider.Report, name string, input gjson.Result) {
+	switch name {
+	case "ExitWorktree":
+		// Without discard_changes the client itself refuses to remove unsaved work.
+		r.Effects.DiscardsWorktree = input.Get("action").Str == "remove" && input.Get("discard_changes").Bool()
+	case "Projects":
+		adapterkit.Uploads(r, input.Get("local_path"))
+	case "Artifact":
+		adapterkit.Uploads(r, input.Get("file_path"))
+		adapterkit.Uploads(r, input.Get("file_paths"))
+	case "Workflow", "EnterWorktree", "Skill", "SlashCommand":
+		// Their commands and paths are not a shell's or a file's.
+	default:
+		adapterkit.UnknownTool(r, input)
 	}
 }
 
@@ -68,7 +96,8 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 	output := resultText(r.Facts.Tool.Class, result)
 	r.Text.Plan = planChange(name, input, result)
 	var exit *int
-	if r.Facts.Tool.Class == schema.ToolShell {
+	// A monitor's result only says that its command has started.
+	if r.Facts.Tool.Class == schema.ToolShell && name != "Monitor" {
 		exit = shellExit(input, result, output, failed)
 	}
 	adapterkit.Result(r, output, failed, exit)

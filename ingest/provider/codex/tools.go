@@ -47,13 +47,13 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	switch class {
 	case schema.ToolShell:
 		r.Text.Command = commandLine(argument(input, "command", "cmd"))
+		// write_stdin, which types into a running command, fires no hook.
+		r.Effects.OpenInput, r.Effects.PowerShell = true, adapterkit.OnWindows(r.Dir)
 		if input.IsObject() {
 			adapterkit.SetDir(r, input.Get("workdir").Str)
 		}
 	case schema.ToolWrite:
-		patch := argument(input, "command", "input", "patch").Str
-		r.Paths, r.Text.Input = readPatch(patch)
-		r.Proposed = edits.FromPatch(patch)
+		adapterkit.Patch(r, argument(input, "command", "input", "patch").Str)
 	case schema.ToolRead:
 		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path"))
 	case schema.ToolSearch:
@@ -66,6 +66,9 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 			Effort: adapterkit.Word(input.Get("reasoning_effort")),
 		}
 		r.Text.Input = input.Get("message").Str
+	case schema.ToolMCP, schema.ToolOther:
+		r.Text.Input = input.String()
+		adapterkit.UnknownTool(r, input)
 	default:
 		r.Text.Input = input.String()
 	}
@@ -109,25 +112,6 @@ func commandLine(command gjson.Result) string {
 		}
 	}
 	return strings.Join(quoted, " ")
-}
-
-// readPatch returns the files that a patch names and the lines that it adds.
-func readPatch(patch string) (paths []string, added string) {
-	var text strings.Builder
-	for line := range strings.Lines(patch) {
-		if addition, found := strings.CutPrefix(line, "+"); found {
-			text.WriteString(addition)
-			continue
-		}
-		// The client accepts a header with white space around it.
-		line = strings.TrimSpace(line)
-		for _, header := range [...]string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
-			if file, found := strings.CutPrefix(line, header); found && file != "" {
-				paths = append(paths, strings.TrimSpace(file))
-			}
-		}
-	}
-	return paths, text.String()
 }
 
 // failureCause maps the message of a failed turn to a Lifecycle.Cause.

@@ -19,6 +19,8 @@ func readEdit(r *provider.Report, input, result gjson.Result) {
 	input, path := adapterkit.UnquoteObject(input), r.Paths[0]
 	before, after := result.Get("beforeFullFileContent").Str, result.Get("afterFullFileContent")
 	switch replacements := adapterkit.Replacements(input); {
+	case patchOf(r, input) != "":
+		r.Edits = edits.FromPatch(patchOf(r, input))
 	case strings.HasPrefix(strings.ToLower(r.Facts.Tool.Name), "delete"):
 		r.Edits = []edits.Edit{{Path: path, Op: schema.EditDelete}}
 	case after.Exists() && before != "":

@@ -17,7 +17,7 @@ func toolClass(name string) schema.ToolClass {
 		return schema.ToolShell
 	case "read", "readfile", "read_file":
 		return schema.ToolRead
-	case "write", "edit", "strreplace", "multiedit", "editnotebook", "delete":
+	case "write", "edit", "strreplace", "multiedit", "editnotebook", "delete", "applypatch", "apply_patch":
 		return schema.ToolWrite
 	case "grep", "glob", "ls", "list", "semanticsearch", "semsearch":
 		return schema.ToolSearch
@@ -48,19 +48,46 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	case schema.ToolRead:
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_file"))
 	case schema.ToolWrite:
-		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_notebook"))
-		written := adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string")
-		r.Text.Input = adapterkit.JoinStrings(written)
-		adapterkit.Propose(r, input)
+		writeCall(r, strings.ToLower(name), input)
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, adapterkit.First(input, "path", "file_path", "target_directory"))
+		r.Effects.NamesOnly = input.Get("output_mode").Str == "count" || input.Get("output_mode").Str == "files_with_matches"
+		adapterkit.SearchFilter(r, input.Get("glob").Str)
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("subagent_type")), Model: adapterkit.Word(input.Get("model"))}
 		r.Text.Input = input.Get("prompt").Str
+	case schema.ToolMCP, schema.ToolOther:
+		r.Text.Input = input.String()
+		adapterkit.UnknownTool(r, input)
 	default:
 		r.Text.Input = input.String()
 	}
+}
+
+func writeCall(r *provider.Report, name string, input gjson.Result) {
+	if patch := patchOf(r, input); patch != "" {
+		adapterkit.Patch(r, patch)
+		return
+	}
+	adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "path", "target_notebook", "target_file"))
+	written := adapterkit.First(input, "content", "contents", "fileText", "new_string", "edits.#.new_string")
+	r.Text.Input = adapterkit.JoinStrings(written)
+	adapterkit.Propose(r, input)
+	if strings.HasPrefix(name, "delete") {
+		r.Effects.Deleted = r.Paths
+	}
+}
+
+// patchOf returns the patch of an ApplyPatch call, which comes bare or in an object.
+func patchOf(r *provider.Report, input gjson.Result) string {
+	if !strings.HasPrefix(strings.ToLower(r.Facts.Tool.Name), "apply") {
+		return ""
+	}
+	if input.IsObject() {
+		return adapterkit.First(input, "patch", "input", "command").Str
+	}
+	return input.Str
 }
 
 // toolResult makes r the result of a tool call. result is text, an object, or a string that holds one.

@@ -39,7 +39,7 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 	adapterkit.Call(r, class, name, id)
 	switch class {
 	case schema.ToolShell:
-		r.Text.Command = input.Get("command").Str
+		r.Text.Command, r.Effects.PowerShell = input.Get("command").Str, adapterkit.OnWindows(r.Dir)
 		adapterkit.SetDir(r, adapterkit.First(input, "dir_path", "directory").Str)
 	case schema.ToolRead:
 		adapterkit.AddPaths(r, adapterkit.First(input, "file_path", "absolute_path", "include", "paths"))
@@ -49,10 +49,15 @@ func toolCall(r *provider.Report, name, id string, input gjson.Result) {
 		adapterkit.Propose(r, input)
 	case schema.ToolSearch:
 		adapterkit.AddPaths(r, adapterkit.First(input, "dir_path", "path"))
+		r.Effects.NamesOnly = input.Get("names_only").Bool()
+		adapterkit.SearchFilter(r, adapterkit.First(input, "include_pattern", "include").Str)
 		r.Text.Input = input.Raw
 	case schema.ToolDelegate:
 		r.Facts.Tool.Spawn = &schema.Spawn{Type: adapterkit.Word(input.Get("agent_name"))}
 		r.Text.Input = input.Get("prompt").Str
+	case schema.ToolMCP, schema.ToolOther:
+		r.Text.Input = input.Raw
+		adapterkit.UnknownTool(r, input)
 	default:
 		r.Text.Input = input.Raw
 	}

@@ -1,0 +1,65 @@
+package floor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/shell"
+)
+
+// Subject returns the file that a finding is about, which is the first absolute path that it quotes. It is empty if there is none.
+func Subject(finding Finding) string {
+	for i, part := range strings.Split(finding.Evidence, "`") {
+		if quoted := i%2 == 1; quoted && shell.IsAbs(part) {
+			return part
+		}
+	}
+	return ""
+}
+
+// standIn is a file that no rule objects to.
+const standIn = "/tmp/excepted"
+
+// Without returns copies of an action in which a temporary file stands in for subject, so that the rest can be judged.
+// A directory that leads to subject is replaced too, if it is excepted itself. A file that is sent away is never replaced.
+func Without(script *shell.Script, recorded *schema.Site, subject string, excepted func(path string) bool) (*shell.Script, *schema.Site) {
+	s := survey(recorded)
+	replace := func(word, dir shell.Word) shell.Word {
+		leadsThere := func(p shell.Word) bool { return within(subject, p.Text) && excepted(p.Text) }
+		if file := word.In(dir); word.Text != "" && file.State != shell.Unknown && slices.ContainsFunc(s.spellings(file), leadsThere) {
+			return shell.Word{Text: standIn}
+		}
+		return word
+	}
+	site := *recorded
+	site.Targets = slices.Clone(site.Targets)
+	for i, target := range site.Targets {
+		if !target.Sends {
+			site.Targets[i].Path = replace(shell.Word{Text: target.Path}, shell.Word{}).Text
+		}
+	}
+	if script == nil {
+		return nil, &site
+	}
+	rest := *script
+	rest.Commands = slices.Clone(rest.Commands)
+	for i := range rest.Commands {
+		c := &rest.Commands[i]
+		if connects(c) || Effect(c) == usesNetwork {
+			continue
+		}
+		dir := script.DirOf(c)
+		c.Args, c.Redirects, c.Mentions = slices.Clone(c.Args), slices.Clone(c.Redirects), slices.Clone(c.Mentions)
+		for j, arg := range c.Args {
+			c.Args[j] = replace(arg, dir)
+		}
+		for j, r := range c.Redirects {
+			c.Redirects[j].Target = replace(r.Target, dir)
+		}
+		for j, mention := range c.Mentions {
+			c.Mentions[j].Path = replace(shell.Word{Text: mention.Path}, dir).Text
+		}
+	}
+	return &rest, &site
+}
