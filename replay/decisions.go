@@ -130,11 +130,14 @@ func (a *audit) excused(e *schema.Event, again *schema.Decision) bool {
 // floorDisagrees needs nothing but the event, so no missing input can explain it.
 func floorDisagrees(e *schema.Event) bool {
 	logged, floor := e.Facts.Decision, decide.DecideOffline(asAsked(e)).Decision
-	if floor.Verdict == schema.Deny && floor.Wanted == "" {
+	if floor.Verdict == schema.Deny && floor.Wanted == "" && inFloor(floor.Rule) {
 		return logged.Rule != floor.Rule && len(logged.Noted(guards.AllowedNote)) == 0
 	}
-	byFloor := slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == logged.Rule })
-	return byFloor && logged.Rule != floor.Rule && !decide.FloorFinds(e, logged.Rule)
+	return inFloor(logged.Rule) && logged.Rule != floor.Rule && !decide.FloorFinds(e, logged.Rule)
+}
+
+func inFloor(rule string) bool {
+	return slices.ContainsFunc(decide.Rules(), func(r decide.Rule) bool { return r.Floor && r.ID == rule })
 }
 
 func (a *audit) conclude(report *Report) {

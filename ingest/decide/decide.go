@@ -67,7 +67,7 @@ func Decide(p *policy.Policy, views projections.Reader, e *schema.Event) Outcome
 	return decide(&Case{Event: e, Policy: p, Views: views}, schema.ModeLive)
 }
 
-// DecideOffline answers by the floor alone.
+// DecideOffline answers by the floor, and by the few other rules that need nothing but the event.
 func DecideOffline(e *schema.Event) Outcome { return decide(&Case{Event: e}, schema.ModeOffline) }
 
 var strictness = []schema.Verdict{
@@ -88,7 +88,7 @@ func decide(c *Case, mode schema.Mode) Outcome {
 	out := Outcome{Decision: schema.Decision{Verdict: schema.Abstain, Mode: mode, Rules: Version}}
 	var answers []answer
 	for _, rule := range table {
-		if mode == schema.ModeOffline && !rule.Floor {
+		if mode == schema.ModeOffline && !rule.Floor && !rule.Offline {
 			continue
 		}
 		if !rule.On(c.Event.Kind) || !rule.enabled(c.Policy) {

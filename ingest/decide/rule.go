@@ -19,6 +19,9 @@ type Rule struct {
 	Enabled func(*policy.Policy) bool
 	// Floor is set for a rule that needs no policy and no views.
 	Floor bool
+	// Offline is set for a rule outside the floor that also applies while the daemon cannot answer.
+	// It then has no policy and no views, and its switch is left to the observers.
+	Offline bool
 	// On says which kinds of event the rule judges.
 	On    func(schema.Kind) bool
 	Judge func(*Case) Opinion
@@ -28,7 +31,7 @@ type Rule struct {
 	check func(*Case) objection
 }
 
-func (r Rule) enabled(p *policy.Policy) bool { return r.Enabled == nil || r.Enabled(p) }
+func (r Rule) enabled(p *policy.Policy) bool { return r.Enabled == nil || p == nil || r.Enabled(p) }
 
 func (r Rule) opinion(c *Case) Opinion {
 	if r.check != nil {

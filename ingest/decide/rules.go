@@ -37,7 +37,7 @@ var table = slices.Concat(
 			Summary: "Tells a session once that policy files changed under it, or refuses its actions until the change is accepted.",
 		},
 		{
-			ID: "placeholder-write", On: schema.Kind.BeforeAction, Judge: placeholderWrite,
+			ID: "placeholder-write", On: schema.Kind.BeforeAction, Judge: placeholderWrite, Offline: true,
 			Summary: "Denies writing a redaction placeholder into a file.",
 		},
 		{
@@ -84,7 +84,7 @@ var table = slices.Concat(
 			Summary: "Tells a session that another wrote to a file that it had claimed.",
 		},
 		{
-			ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput,
+			ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput, Offline: true,
 			Enabled: func(p *policy.Policy) bool { return p.Secrets.RedactOutput },
 			Summary: "Masks secrets in a tool's result before the model sees it.",
 		},

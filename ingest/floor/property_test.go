@@ -27,7 +27,7 @@ var sampleSecrets = []string{
 // masked redacts a script in place and returns the site that is stored with it.
 func masked(script *shell.Script) *schema.Site {
 	site := shop()
-	floor.Redact(script, site, secrets.Stored, func(path string) string { return secrets.Output(path, false) })
+	floor.Redact(script, site, secrets.Stored, func(path string) string { return secrets.Mask(path, redact.Shaped, nil) })
 	return site
 }
 

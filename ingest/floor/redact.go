@@ -14,6 +14,7 @@ import (
 func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string) string) {
 	if site == nil {
 		script.Rewrite(mask)
+		maskPlace(script, maskPath)
 		return
 	}
 	paths := []*string{&site.Dir, &site.Project, &site.Home, &site.Temp, &site.Harness, &site.Branch}
@@ -36,6 +37,7 @@ func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string)
 	}
 	before := Judge(script, site)
 	script.Rewrite(mask)
+	maskPlace(script, maskPath)
 	for _, path := range paths {
 		*path = maskPath(*path)
 	}
@@ -44,5 +46,27 @@ func Redact(script *shell.Script, site *schema.Site, mask, maskPath func(string)
 			before.Evidence = "This action breaks the rule, in a part that is masked because it holds a secret."
 		}
 		site.Ruling = &before
+	}
+}
+
+// maskPlace masks a secret in the directory that a script starts in, which Rewrite keeps in every path.
+func maskPlace(script *shell.Script, maskPath func(string) string) {
+	if script == nil || maskPath(script.Dir) == script.Dir {
+		return
+	}
+	script.Dir = maskPath(script.Dir)
+	for c := range commandsOf(script) {
+		if c.Dir != nil {
+			c.Dir.Text = maskPath(c.Dir.Text)
+		}
+		for i := range c.Args {
+			c.Args[i].Text = maskPath(c.Args[i].Text)
+		}
+		for i := range c.Redirects {
+			c.Redirects[i].Target.Text = maskPath(c.Redirects[i].Target.Text)
+		}
+		for i := range c.Mentions {
+			c.Mentions[i].Path = maskPath(c.Mentions[i].Path)
+		}
 	}
 }

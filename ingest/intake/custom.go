@@ -74,6 +74,8 @@ type jsonMasker struct {
 	secrets *redact.Redactor
 	in      *json.Decoder
 	out     bytes.Buffer
+	// label is the text of the last member called name or key, which says what a member called value holds.
+	label string
 }
 
 // value copies one value, which belongs to the member with the given name.
@@ -82,10 +84,16 @@ func (m *jsonMasker) value(name string) error {
 	if err != nil {
 		return err
 	}
+	if name == "value" {
+		name, m.label = m.label, ""
+	}
 	switch t := token.(type) {
 	case json.Delim:
 		return m.container(t, name)
 	case string:
+		if name == "name" || name == "key" {
+			m.label = t
+		}
 		token = m.secrets.Field(name, t)
 	case json.Number:
 		if masked := m.secrets.Field(name, string(t)); masked != string(t) {

@@ -6,6 +6,7 @@ import (
 	"github.com/harness/harness/ingest/decide"
 	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/observe"
+	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
 )
@@ -52,8 +53,8 @@ func placeOf(ws *observe.Workspace) Place {
 // Draft redacts an observed event and sets its long texts aside.
 func (in *Intake) Draft(o *observe.Observation) *Draft {
 	d := &Draft{Event: o.Event, Place: placeOf(o.Workspace), PolicyFiles: o.PolicyFiles, Rewrites: o.Rewrites}
-	edits.Store(&o.Event.Text, o.Edits, func(text string) string { return strings.ToValidUTF8(in.Secrets.Stored(text), "\uFFFD") })
-	in.makeStorable(d)
+	edits.Store(&o.Event.Text, o.Edits, func(text string) string { return strings.ToValidUTF8(o.Secrets.Stored(text), "\uFFFD") })
+	makeStorable(d, o.Secrets)
 	if !o.Policy.Record.Content {
 		d.Private, d.LongTexts, d.Event.Facts.Content = true, nil, nil
 	}
@@ -67,7 +68,7 @@ func (in *Intake) Prepare(ws *observe.Workspace, e *schema.Event) *Draft {
 	if ws != nil {
 		e.Project, e.Worktree, d.Place = ws.Project, ws.Worktree, placeOf(ws)
 	}
-	in.makeStorable(d)
+	makeStorable(d, in.Secrets)
 	return d
 }
 
@@ -86,9 +87,9 @@ func (in *Intake) PrepareBeside(o *observe.Observation, e *schema.Event, name st
 }
 
 // makeStorable masks a draft's secrets, and cuts its event down to what the log takes.
-func (in *Intake) makeStorable(d *Draft) {
+func makeStorable(d *Draft, secrets *redact.Redactor) {
 	const surelyFitsBytes, manyEdits = 64 << 10, 100
-	bytes := in.Redact(d.Event)
+	bytes := maskEvent(d.Event, secrets)
 	d.LongTexts = excerptLongTexts(d.Event)
 	if bytes > surelyFitsBytes || len(d.Event.Text.Edits) > manyEdits {
 		d.Private = shrink(d.Event)

@@ -22,10 +22,13 @@ type masker struct {
 	bytes int
 }
 
-// Redact masks every string of an event, and returns their length in all.
+// Redact masks every string of an event.
+func (in *Intake) Redact(e *schema.Event) { maskEvent(e, in.Secrets) }
+
+// maskEvent masks every string of an event, and returns their length in all.
 // Facts are spared the guesses, which would take a request's id for a secret.
-func (in *Intake) Redact(e *schema.Event) (bytes int) {
-	m := masker{secrets: in.Secrets, longest: maxFactBytes}
+func maskEvent(e *schema.Event, secrets *redact.Redactor) (bytes int) {
+	m := masker{secrets: secrets, longest: maxFactBytes}
 	m.value(reflect.ValueOf(&e.Facts).Elem(), redact.Shaped)
 	m.longest = 0
 	m.value(reflect.ValueOf(&e.Text).Elem(), redact.Everything)

@@ -13,7 +13,7 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Offline answers a hook that the daemon could not: by the floor alone. It
+// Offline answers a hook that the daemon could not: by the floor, and by masking. It
 // spools the redacted event with the reply. The reply is good even with an error.
 func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (reply []byte, err error) {
 	in := New(home, "", time.Now)
@@ -32,7 +32,7 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 		}
 		drafts = append(drafts, d)
 	}
-	if err := spool(home, request.Nonce, drafts, call.Transcript()); err != nil {
+	if err := in.spool(request.Nonce, drafts, call.Transcript()); err != nil {
 		return reply, fmt.Errorf("the event was judged but not recorded: %w", err)
 	}
 	return reply, nil
@@ -40,8 +40,8 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 
 // SpoolStream keeps what a stream reported, redacted, for a daemon that cannot be reached now.
 func SpoolStream(ctx context.Context, home wire.Home, reports []provider.Report, transcript Transcript) error {
-	drafts := New(home, "", time.Now).DraftReports(ctx, schema.SourceStream, reports)
-	return spool(home, rand.Text(), drafts, transcript)
+	in := New(home, "", time.Now)
+	return in.spool(rand.Text(), in.DraftReports(ctx, schema.SourceStream, reports), transcript)
 }
 
 // spoolWarningAge tells a daemon that cannot log from one that is only starting.

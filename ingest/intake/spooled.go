@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,17 +24,19 @@ type spooledEvent struct {
 }
 
 // spool saves drafts as one entry of the spool.
-func spool(home wire.Home, nonce string, drafts []*Draft, transcript Transcript) error {
+// The paths that the daemon needs whole are encrypted if they hold a secret.
+func (in *Intake) spool(nonce string, drafts []*Draft, transcript Transcript) error {
+	transcript.Path = in.Secrets.Encrypt(transcript.Path)
 	entry := spooled{Format: schema.Format, Transcript: transcript}
 	for _, d := range drafts {
 		e := d.Storable()
-		entry.Events = append(entry.Events, spooledEvent{e.Header, e.Facts, e.Text, d.Place, d.LongTexts})
+		entry.Events = append(entry.Events, spooledEvent{e.Header, e.Facts, e.Text, d.Place.with(in.Secrets.Encrypt), d.LongTexts})
 	}
 	data, err := schema.Marshal(&entry)
 	if err != nil {
 		return fmt.Errorf("encode for the spool: %w", err)
 	}
-	return home.Spool().Put(nonce, data)
+	return in.Home.Spool().Put(nonce, data)
 }
 
 // ReadSpooled returns the drafts in one entry of the spool, and the transcript that their hook named.
@@ -52,8 +53,10 @@ func (in *Intake) ReadSpooled(path string) ([]*Draft, Transcript, error) {
 	if err != nil {
 		return nil, Transcript{}, fmt.Errorf("a spooled event is damaged: %w", err)
 	}
+	entry.Transcript.Path = in.Secrets.Decrypt(entry.Transcript.Path)
 	var drafts []*Draft
 	for _, saved := range entry.Events {
+		saved.Place = saved.Place.with(in.Secrets.Decrypt)
 		e := &schema.Event{Header: saved.Header, Facts: saved.Facts, Text: saved.Text}
 		if saved.Place.Root != "" {
 			// The process that spooled the event did not know the origin.
@@ -62,4 +65,11 @@ func (in *Intake) ReadSpooled(path string) ([]*Draft, Transcript, error) {
 		drafts = append(drafts, &Draft{Event: e, Place: saved.Place, LongTexts: saved.LongTexts})
 	}
 	return drafts, entry.Transcript, nil
+}
+
+// with returns the place with each of its paths and names passed through change.
+func (p Place) with(change func(string) string) Place {
+	p.Root, p.Main = change(p.Root), change(p.Main)
+	p.Checkout.Name, p.Checkout.Remote = change(p.Checkout.Name), change(p.Checkout.Remote)
+	return p
 }

@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 )
 
 // action records the structure of a command and, before an action, the site that the floor judges it in.
-func action(_ context.Context, o *Observation) {
+func action(ctx context.Context, o *Observation) {
 	e, tool := o.Event, o.Event.Facts.Tool
 	if tool == nil {
 		return
@@ -27,11 +26,14 @@ func action(_ context.Context, o *Observation) {
 	if tool.Class == schema.ToolShell && e.Text.Command != "" {
 		site = siteOf(o)
 		e.Text.Shell = parseCommand(o, site)
+		if named := namedSecretFiles(e.Text.Shell); len(named) > 0 {
+			o.learnSecrets(ctx, named)
+		}
 		masked := o.Secrets.Stored(e.Text.Command)
 		tool.CommandID = commandID(masked)
 		// The structure of a command that is stored unmasked can give nothing more away.
 		if masked != e.Text.Command {
-			mask = o.Secrets.Stored
+			mask = o.Secrets.Within(e.Text.Command)
 		}
 	} else if before && o.hasEffects() {
 		site = siteOf(o)
@@ -164,17 +166,6 @@ func result(_ context.Context, o *Observation) {
 	e := o.Event
 	if !o.Live() || !e.Kind.AfterAction() || e.Text.Output == "" {
 		return
-	}
-	entropy, level, found := o.Policy.Secrets.EntropyInOutput, redact.Shaped, redact.Counts{}
-	if entropy {
-		level = redact.Random
-	}
-	if o.Secrets.Mask(e.Text.Output, level, found); len(found) > 0 {
-		e.Facts.Guard = &schema.Guard{}
-		for _, kind := range slices.Sorted(maps.Keys(found)) {
-			e.Facts.Guard.Secrets = append(e.Facts.Guard.Secrets, string(kind))
-		}
-		o.Rewrites = append(o.Rewrites, func(text string) string { return o.Secrets.Output(text, entropy) })
 	}
 	if untrusted := &o.Policy.UntrustedContent; untrusted.Enabled && untrusted.Mode == "enforce" && o.fromOutside() {
 		// Masking comes first: half a secret would no longer be recognised.

@@ -39,8 +39,9 @@ type Observation struct {
 	Home string
 	// Env looks up the variables that the hook passed on. It finds nothing for other sources.
 	Env func(name string) string
-	// Secrets masks as this machine does.
-	Secrets *redact.Redactor
+	// Secrets masks as this machine does. The observers teach it the values that SecretFiles, which may be nil, finds in the worktree.
+	Secrets     *redact.Redactor
+	SecretFiles *SecretFiles
 
 	// Rewrites are applied in order to the tool's result, if the verdict is RewriteOutput.
 	Rewrites []func(string) string
@@ -54,7 +55,7 @@ type Observer func(ctx context.Context, o *Observation)
 
 // observers run in this order, and each sees what the earlier ones added.
 var observers = []Observer{
-	worktreeState, action, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
+	worktreeState, secretValues, action, resultSecrets, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
 	uncommittedFiles, editedFiles, commitsMade,
 }
 

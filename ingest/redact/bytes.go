@@ -1,7 +1,12 @@
 package redact
 
+import (
+	"iter"
+	"strings"
+)
+
 // class is a set of sorts of byte.
-type class uint8
+type class uint16
 
 const (
 	lower class = 1 << iota
@@ -12,6 +17,9 @@ const (
 	plusSlash // + and /
 	// breaker ends an unquoted value, in a shell or in data.
 	breaker
+	dot
+	equals
+	tilde
 
 	letter    = lower | upper
 	alnum     = letter | digit
@@ -40,7 +48,12 @@ func byteTables() (classes [256]class, runMask, stopAt [256]uint8) {
 	mark("-_", joiner)
 	mark("+/", plusSlash)
 	mark(" \t\r\n\x00\x1b\"'`\\;|&<>()[]{},", breaker)
-	stopAt['-'], stopAt[':'], stopAt['='] = longRun, longRun, longRun
+	mark(".", dot)
+	mark("=", equals)
+	mark("~", tilde)
+	for _, announcer := range "-:=|" {
+		stopAt[announcer] = longRun
+	}
 	return classes, runMask, stopAt
 }
 
@@ -81,4 +94,51 @@ func at(text string, i int) byte {
 		return 0
 	}
 	return text[i]
+}
+
+// skipBack returns the start of the run of class c that ends at i, looking no further than limit bytes.
+func skipBack(text string, i int, c class, limit int) int {
+	for least := max(0, i-limit); i > least && is(text[i-1], c); {
+		i--
+	}
+	return i
+}
+
+// lineBefore returns what precedes i on its line, up to limit bytes of it.
+func lineBefore(text string, i, limit int) string {
+	before := text[max(0, i-limit):i]
+	return before[strings.LastIndexByte(before, '\n')+1:]
+}
+
+// listed reports whether word, in any case, is one of the space-separated words of list.
+func listed(list, word string) bool {
+	for candidate := range strings.SplitSeq(list, " ") {
+		if len(candidate) == len(word) && strings.EqualFold(candidate, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// words yields the runs of letters in text.
+func words(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := until(text, 0, letter); i < len(text); {
+			end := skip(text, i, letter)
+			if !yield(text[i:end]) {
+				return
+			}
+			i = until(text, end, letter)
+		}
+	}
+}
+
+// mentions reports whether any word of text is in list.
+func mentions(text, list string) bool {
+	for word := range words(text) {
+		if listed(list, word) {
+			return true
+		}
+	}
+	return false
 }

@@ -105,6 +105,28 @@ func wordy(run string) bool {
 	return (score-1)*10 >= len(run)*6
 }
 
+// generated reports whether a machine made up value: it is random, a long hash or a UUID.
+func generated(value string) bool {
+	const shortest, enough = 12, 128
+	value = value[:min(len(value), enough)]
+	if len(value) < shortest || !has(value, digit) && !has(value, upper) {
+		return false
+	}
+	for i := 0; i < len(value); i++ {
+		end := skip(value, i, alnum)
+		piece := value[i:end]
+		endsUUID := len(piece) == 12 && i >= 24 && only(value[i-24:end], hexDigit|joiner)
+		if endsUUID || len(piece) >= longRun && has(piece, digit) && has(piece, letter) && !spelled(piece) {
+			return true
+		}
+		i = end
+	}
+	return !wordy(value) && bitsPerByte(value) > 3
+}
+
+// spelled reports whether a run of letters and digits is mostly words, as Base64EncodedString is.
+func spelled(piece string) bool { return !only(piece, hexDigit) && wordBytes(piece)*10 >= len(piece)*8 }
+
 // wordBytes counts the bytes of piece that are in pronounceable words or long numbers.
 func wordBytes(piece string) int {
 	total := 0

@@ -11,6 +11,8 @@ const (
 	tokenKey
 	// passwordKey names a value that a person chose, which may be a plain word.
 	passwordKey
+	// vagueKey ends in "key", as the names of much else do. Only a generated value is taken for a secret.
+	vagueKey
 )
 
 // secretKey judges a key by how it ends: "access_token" holds a secret, while "token_count",
@@ -26,7 +28,7 @@ func secretKey(key string) keySort {
 	}
 	switch at(key, len(key)-1) | ' ' {
 	case 'd':
-		if ends("password", "passwd", "_pwd") {
+		if ends("password", "passwd", "_pwd") || ends("pwd") && at(key, len(key)-len(";pwd")) == ';' {
 			return passwordKey
 		}
 	case 'e':
@@ -36,7 +38,7 @@ func secretKey(key string) keySort {
 			return tokenKey
 		}
 	case 's':
-		if ends("db_pass", "smtp_pass") {
+		if ends("db_pass", "smtp_pass", "mail_pass", "admin_pass", "redis_pass", "default_pass", "sshpass", "storepass", "keypass") {
 			return passwordKey
 		} else if ends("credentials") {
 			return tokenKey
@@ -45,6 +47,8 @@ func secretKey(key string) keySort {
 		if ends("token", "authorization", "secret", "credential", "_auth", "apikey", "secretkey", "accesskey",
 			"privatekey", "signingkey", "encryptionkey", "accountkey", "masterkey") {
 			return tokenKey
+		} else if ends("_key") && !ends("public_key", "publishable_key", "cache_key", "idempotency_key", "partition_key", "object_key") {
+			return vagueKey
 		}
 	}
 	return notSecret
@@ -80,6 +84,10 @@ type assignment struct {
 	spaced bool
 	// quotedOnly is set where a bare word cannot be a literal: after "key":, := and =>.
 	quotedOnly bool
+	// variable is set for NAME=value with the name in capitals, and for a program's flag. Neither is code.
+	variable bool
+	// wholeLine is set for a variable that starts its line, as in what printenv prints.
+	wholeLine bool
 }
 
 // namedValue handles the ':' or '=' at i.
@@ -101,7 +109,15 @@ func (s *scanner) namedValue(i int) int {
 			keyEnd--
 		}
 	}
-	if how.sort = secretKey(text[:keyEnd]); how.sort == notSecret {
+	key := text[:keyEnd]
+	if endsLike(key, "value") {
+		key = nameOfValue(key)
+	}
+	if how.sort = secretKey(key); how.sort == notSecret {
+		return i
+	}
+	name := key[skipBack(key, len(key), urlSafe, maxName):]
+	if s.level&ForModel != 0 && positionToken(name) {
 		return i
 	}
 	value := i + 1
@@ -114,38 +130,42 @@ func (s *scanner) namedValue(i int) int {
 	}
 	how.tight = text[i] == '=' && keyEnd == i
 	how.spaced = text[i] == '=' && !how.tight
+	how.variable = how.tight && !has(name, lower)
+	how.wholeLine = how.variable && (len(name) == len(key) || key[len(key)-len(name)-1] == '\n')
 	if !how.tight {
 		value = skipSpace(text, value)
 	}
 	return max(i, s.value(value, how))
 }
 
-// flagValue handles the '-' at i, for a flag whose value is the next word.
-func (s *scanner) flagValue(i int) int {
-	end := skip(s.text, i, urlSafe)
-	if !isSpace(at(s.text, end)) {
-		return i
+// maxName bounds the search for the start of a name.
+const maxName = 64
+
+// nameOfValue returns the text up to the name that a member called "value" belongs to,
+// as in {"name": "Authorization", "value": …} and in a Kubernetes container's env.
+func nameOfValue(key string) string {
+	const longestGap = 48
+	end := len(key) - len("value")
+	if end < 0 || is(at(key, end-1), urlSafe) {
+		return ""
 	}
-	flag, value := s.text[i:end], skipSpace(s.text, end)
-	if flag == "-u" || flag == "--user" {
-		return max(i, s.curlUser(i, value))
+	for least := max(0, end-longestGap); end > least; end-- {
+		escapedBreak := key[end-1] == 'n' && at(key, end-2) == '\\'
+		if !escapedBreak && strings.IndexByte("\"'\\, \t\r\n", key[end-1]) < 0 {
+			break
+		}
 	}
-	if sort := secretKey(flag); sort != notSecret && !strings.HasPrefix(flag, "--no-") {
-		return max(i, s.value(value, assignment{sort: sort, tight: true}))
-	}
-	return i
+	return key[:end]
 }
 
-// curlUser masks the password of curl's user:password.
-func (s *scanner) curlUser(flag, user int) int {
-	if c := at(s.text, user); c == '"' || c == '\'' {
-		user++
+// positionToken reports whether a name is that of a token which an agent needs to fetch the next page.
+func positionToken(name string) bool {
+	for _, suffix := range [...]string{"pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken", "startingtoken"} {
+		if endsLike(name, suffix) {
+			return true
+		}
 	}
-	name, _, found := strings.Cut(s.text[user:until(s.text, user, breaker)], ":")
-	if !found || len(name) >= longRun*2 || !strings.Contains(s.text[max(0, flag-200):flag], "curl ") {
-		return 0
-	}
-	return s.value(user+len(name)+1, assignment{sort: passwordKey, tight: true})
+	return false
 }
 
 // value masks the value at i if it is a literal, and returns its end, or else 0.
@@ -161,6 +181,9 @@ func (s *scanner) value(i int, how assignment) int {
 			how.tight = true
 		}
 		end = until(s.text[:min(len(s.text), start+maxValue)], start, breaker)
+		if how.wholeLine && s.level&ForModel != 0 {
+			end = max(end, unbrokenLineEnd(s.text, start))
+		}
 		if code(s.text[start:end], s.text[end:], how) {
 			return 0
 		}
@@ -169,7 +192,29 @@ func (s *scanner) value(i int, how assignment) int {
 	if !literalValue(value) || strings.HasPrefix(s.text[end:], placeholderPrefix) {
 		return 0
 	}
+	needsProof := how.sort == vagueKey || s.level&Named == 0 && !how.variable
+	if needsProof && !randomWord(value) || s.level&ForModel != 0 && dummy(NamedValue, value) {
+		return 0
+	}
 	return s.add(start, end, namedKind(value))
+}
+
+// randomWord reports whether value is a secret by its looks, once a name suggests that it may be one.
+func randomWord(value string) bool {
+	return len(value) >= longRun && only(value, tokenByte|dot|equals|tilde) && generated(value)
+}
+
+// unbrokenLineEnd returns the end of the line if no space, quote or escape lies between i and it, or else 0.
+func unbrokenLineEnd(text string, i int) int {
+	rest := text[i:min(len(text), i+maxValue)]
+	length := strings.IndexAny(rest, " \t\r\n\"'\\")
+	if length < 0 {
+		return i + len(rest)
+	}
+	if rest[length] != '\r' && rest[length] != '\n' {
+		return 0
+	}
+	return i + length
 }
 
 func namedKind(value string) Kind { return shapeOr(NamedValue, value) }
@@ -178,7 +223,7 @@ func namedKind(value string) Kind { return shapeOr(NamedValue, value) }
 const maxValue = 4096
 
 // quotedValue finds the content of the string that opens at i. The quote may be escaped, as in
-// JSON held in a JSON string.
+// JSON held in a JSON string. A string that is cut off ends with the text.
 func quotedValue(text string, i int) (start, end int, ok bool) {
 	escaped := at(text, i) == '\\'
 	if escaped {
@@ -194,12 +239,12 @@ func quotedValue(text string, i int) (start, end int, ok bool) {
 		case c == '\\' && escaped && at(text, end+1) == quote, c == quote && !escaped:
 			return i + 1, end, true
 		case c == '\n', c == '"':
-			return 0, 0, false
+			return i + 1, end, c == '\n' && end == len(text)-1
 		case c == '\\':
 			end++
 		}
 	}
-	return 0, 0, false
+	return i + 1, min(end, len(text)), end >= len(text)
 }
 
 // skipScheme passes over the "Bearer " of an Authorization header.
@@ -244,9 +289,12 @@ func endsLine(rest string) bool {
 // literalValue reports whether value could be the secret itself, and not a path, a flag, a
 // reference to one or a word that stands in for one.
 func literalValue(value string) bool {
-	if len(value) < 4 || strings.IndexByte("/.~-+@", value[0]) >= 0 || reference(value) ||
-		strings.Contains(value, placeholderPrefix) || strings.Contains(value, "://") {
+	if len(value) < 4 || reference(value) || strings.Contains(value, placeholderPrefix) || strings.Contains(value, "://") {
 		return false
+	}
+	if strings.IndexByte("/.~-+@", value[0]) >= 0 {
+		// Base64 may start as a path or a flag does.
+		return len(value) >= minRandom && only(value, tokenByte|equals) && !wordy(value) && strings.Count(value, "/")*8 < len(value)
 	}
 	switch value {
 	case "true", "false", "True", "False", "null", "None", "none", "undefined", "string", "String", "bool", "boolean",

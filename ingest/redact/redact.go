@@ -6,6 +6,7 @@
 package redact
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,7 +17,7 @@ import (
 // Kind is a sort of secret, as named in its placeholder.
 type Kind string
 
-// The kinds of secret.
+// The kinds of secret that have a name in code. The tables of shapes name many more.
 const (
 	AWSAccessKey Kind = "aws-access-key"
 	GitHubToken  Kind = "github-token"
@@ -34,6 +35,8 @@ const (
 	Entropy Kind = "entropy"
 	// NamedValue is the value of a key, variable or flag with a name like "password".
 	NamedValue Kind = "secret"
+	// EnvValue is a value in an env file that is masked only for standing there.
+	EnvValue Kind = "env-value"
 )
 
 // Level says which guesses are made, beyond the secrets that their shape gives away.
@@ -47,6 +50,11 @@ const (
 	Random Level = 1 << iota
 	// Named also masks NamedValue.
 	Named
+	// ForModel is for text that an agent works with, where a wrong guess hides something that it needs.
+	// It masks a NamedValue only where that is plainly data, and leaves dummy values alone.
+	ForModel
+	// EnvFile also masks EnvValue. It is for text that shows an env file.
+	EnvFile
 	// Everything is the level for whatever is written to disk.
 	Everything = Random | Named
 )
@@ -57,6 +65,8 @@ type Counts map[Kind]int
 // Redactor masks secrets. It is safe for concurrent use.
 type Redactor struct {
 	key []byte
+	// known are the values of a project's secret files.
+	known []*Values
 }
 
 // New returns a Redactor whose placeholders derive from key, which must itself be kept secret:
@@ -70,18 +80,21 @@ func (r *Redactor) Stored(text string) string {
 	return r.Mask(text, Everything, nil)
 }
 
-// Output masks tool output on its way to the model. A wrong guess would hide something that the
-// agent needs, so random-looking strings are masked only on request, and named values never.
-func (r *Redactor) Output(text string, entropy bool) string {
-	if entropy {
-		return r.Mask(text, Random, nil)
+// Within returns a Stored for the parts of a text, such as the words of a command.
+// It also masks the values that only their place in the whole gives away.
+func (r *Redactor) Within(whole string) func(part string) string {
+	values := newValues()
+	for _, secret := range r.find(whole, Named) {
+		if secret.kind == NamedValue {
+			values.everywhere.add(whole[secret.start:secret.end])
+		}
 	}
-	return r.Mask(text, Shaped, nil)
+	return r.Knowing(append(slices.Clip(r.known), values)...).Stored
 }
 
 // Field is Stored for a value whose key is at hand, as in a decoded JSON object.
 func (r *Redactor) Field(key, value string) string {
-	if secretKey(key) == notSecret || !literalValue(value) {
+	if sort := secretKey(key); sort == notSecret || !literalValue(value) || sort == vagueKey && !randomWord(value) {
 		return r.Stored(value)
 	}
 	return r.placeholder(namedKind(value), value)
@@ -95,13 +108,51 @@ const maxPasses = 8
 func (r *Redactor) Mask(text string, level Level, counts Counts) string {
 	// A placeholder gives its neighbours a new boundary, which can reveal another secret.
 	for range maxPasses {
-		found := scan(text, level)
+		found := r.find(text, level)
 		if len(found) == 0 {
 			break
 		}
 		text = r.replace(text, found, counts)
 	}
 	return text
+}
+
+// find returns the secrets in text, in order and without overlap.
+func (r *Redactor) find(text string, level Level) []span {
+	found := scan(text, level)
+	scanned := len(found)
+	if level&(Named|ForModel) != 0 {
+		found = append(found, settings(text, level)...)
+	}
+	for _, values := range r.known {
+		found = values.everywhere.find(text, found)
+		if level&EnvFile != 0 {
+			found = values.inFile.find(text, found)
+		}
+	}
+	if level&EnvFile != 0 {
+		found = envLines(text, found)
+	} else if level&(Named|ForModel) != 0 {
+		found = searchedEnvLines(text, found)
+	}
+	if len(found) == scanned {
+		return found
+	}
+	return merged(found)
+}
+
+// merged orders spans, and joins those that overlap.
+func merged(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	joined := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &joined[len(joined)-1]; next.start < last.end {
+			last.end = max(last.end, next.end)
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
 }
 
 func (r *Redactor) replace(text string, found []span, counts Counts) string {

@@ -63,7 +63,7 @@ func TestShapedSecretsAreMaskedWhereverTheyStand(t *testing.T) {
 			if outline(stored) != want {
 				t.Errorf("Stored(%q) = %q, want %q", text, stored, want)
 			}
-			if output := testRedactor.Output(text, false); output != stored {
+			if output := testRedactor.Mask(text, ForModel, nil); output != stored {
 				t.Errorf("Output(%q) = %q, but Stored gives %q", text, output, stored)
 			}
 		}
@@ -159,10 +159,10 @@ func TestRandomStringsAreCaught(t *testing.T) {
 
 func TestOutputGuessesOnlyOnRequest(t *testing.T) {
 	text := "password=hunter2 " + random(5, base62, 40)
-	if got := testRedactor.Output(text, false); got != text {
+	if got := testRedactor.Mask(text, ForModel, nil); got != text {
 		t.Errorf("without entropy: %q", got)
 	}
-	if got := outline(testRedactor.Output(text, true)); got != "password=hunter2 «entropy»" {
+	if got := outline(testRedactor.Mask(text, ForModel|Random, nil)); got != "password=hunter2 «entropy»" {
 		t.Errorf("with entropy: %q", got)
 	}
 }

@@ -35,6 +35,8 @@ func scan(text string, level Level) []span {
 			next = s.tokenRun(i - longRun + 1)
 		case c == '-':
 			next = s.dash(i)
+		case c == '|':
+			next = s.pipe(i)
 		default:
 			next = s.separator(i)
 		}
@@ -45,18 +47,28 @@ func scan(text string, level Level) []span {
 	return s.found
 }
 
-// add records a secret and returns where to go on.
+// add records a secret and returns where to go on. It takes the place of any that were found inside it.
 func (s *scanner) add(start, end int, kind Kind) int {
+	if s.level&ForModel != 0 && dummy(kind, s.text[start:end]) {
+		return end
+	}
+	for len(s.found) > 0 && s.found[len(s.found)-1].end > start {
+		last := s.found[len(s.found)-1]
+		start, end, s.found = min(start, last.start), max(end, last.end), s.found[:len(s.found)-1]
+	}
 	s.found = append(s.found, span{start, end, kind})
 	return end
 }
+
+// readsNames reports whether values are judged by their names.
+func (s *scanner) readsNames() bool { return s.level&(Named|ForModel) != 0 }
 
 // dash handles a '-' at i. Like the other handlers it returns where to go on, or i to do nothing.
 func (s *scanner) dash(i int) int {
 	if strings.HasPrefix(s.text[i:], pemBegin) {
 		return s.privateKey(i)
 	}
-	if s.level&Named != 0 && i > 0 && isSpace(s.text[i-1]) {
+	if s.readsNames() && i > 0 && isSpace(s.text[i-1]) {
 		return s.flagValue(i)
 	}
 	return i
@@ -65,12 +77,12 @@ func (s *scanner) dash(i int) int {
 // separator handles a ':' or '=' at i.
 func (s *scanner) separator(i int) int {
 	if strings.HasPrefix(s.text[i:], "://") {
-		return s.urlPassword(i)
+		return s.url(i)
 	}
 	if strings.HasSuffix(s.text[:i+1], placeholderPrefix) {
 		return i + len(placeholderName(s.text[i+1:]))
 	}
-	if s.level&Named != 0 {
+	if s.readsNames() {
 		return s.namedValue(i)
 	}
 	return i
@@ -88,9 +100,12 @@ func (s *scanner) tokenRun(start int) int {
 	if s.opaque(start) {
 		return end
 	}
+	if next := s.tokenAcross(start); next > start {
+		return next
+	}
 	plain := start
 	for i := start; i < end; {
-		length, kind := shapedToken(s.text[i:])
+		length, kind := shapedToken(s.text[i:], i == start)
 		if length == 0 {
 			i = skip(s.text, i, alnum) + 1
 			continue
@@ -102,10 +117,26 @@ func (s *scanner) tokenRun(start int) int {
 	return max(plain, s.randomString(plain, end))
 }
 
+// tokenAcross masks a token that begins shortly before the long run at start, as one does that has a dot after its prefix.
+// It returns the token's end, or else 0.
+func (s *scanner) tokenAcross(start int) int {
+	const longestLead = 40
+	if c := at(s.text, start-1); c != '.' && c != '~' && c != ':' {
+		return 0
+	}
+	for i := skipBack(s.text, start-1, urlSafe|dot|tilde, longestLead); i < start-1; i = skip(s.text, i, alnum) + 1 {
+		i += escapeTail(s.text, i)
+		if length, kind := shapedToken(s.text[i:], true); i+length > start {
+			return s.add(i, i+length, kind)
+		}
+	}
+	return 0
+}
+
 // escapeTail counts the bytes at i that finish an escape begun before it: the n of \n, the 3D of
 // %3D, the 31m of a terminal colour. They belong to no token.
 func escapeTail(text string, i int) int {
-	if i == 0 {
+	if i == 0 || i+5 > len(text) {
 		return 0
 	}
 	switch text[i-1] {

@@ -2,74 +2,102 @@ package redact
 
 import "strings"
 
-// shape describes a vendor's token: a prefix, then at least minBody bytes of one class.
+// shape describes a vendor's token: one of some prefixes, then at least minBody bytes of one class.
 type shape struct {
-	prefix  string
+	kind Kind
+	// prefixes are separated by spaces.
+	prefixes string
+	// body may include dot, for a token of several parts.
 	body    class
 	minBody int
-	kind    Kind
+	// maxBody is set where the prefix is so short that other text has it too. Such a token must stand alone and look generated.
+	maxBody int
 }
 
-// Longer prefixes come before those that they start with.
-var (
-	shapesA = []shape{
-		{"AKIA", upper | digit, 16, AWSAccessKey},
-		{"ASIA", upper | digit, 16, AWSAccessKey},
-		{"AIza", urlSafe, 30, GoogleKey},
+// layout describes a token that has no prefix to be known by.
+type layout struct {
+	kind  Kind
+	parts []part
+}
+
+// part is a run of one class, and the text that follows it.
+type part struct {
+	class       class
+	least, most int
+	then        string
+}
+
+// prefixed is a shape under one of its prefixes.
+type prefixed struct {
+	prefix string
+	*shape
+}
+
+var shapesByInitial = indexShapes()
+
+func indexShapes() (index [256][]prefixed) {
+	for i := range shapes {
+		for prefix := range strings.FieldsSeq(shapes[i].prefixes) {
+			index[prefix[0]] = append(index[prefix[0]], prefixed{prefix, &shapes[i]})
+		}
 	}
-	shapesG = []shape{
-		{"ghp_", alnum, 20, GitHubToken},
-		{"gho_", alnum, 20, GitHubToken},
-		{"ghu_", alnum, 20, GitHubToken},
-		{"ghs_", alnum, 20, GitHubToken},
-		{"ghr_", alnum, 20, GitHubToken},
-		{"github_pat_", urlSafe, 22, GitHubToken},
-		{"glpat-", urlSafe, 20, GitLabToken},
-		{"gldt-", urlSafe, 20, GitLabToken},
-		{"glrt-", urlSafe, 20, GitLabToken},
-		{"glptt-", urlSafe, 20, GitLabToken},
-	}
-	shapesS = []shape{
-		{"sk-ant-", urlSafe, 20, AnthropicKey},
-		{"sk-proj-", urlSafe, 20, OpenAIKey},
-		{"sk-svcacct-", urlSafe, 20, OpenAIKey},
-		{"sk-admin-", urlSafe, 20, OpenAIKey},
-		{"sk-", alnum, 20, OpenAIKey},
-		{"sk_live_", alnum, 16, StripeKey},
-		{"sk_test_", alnum, 16, StripeKey},
-	}
-	shapesX = []shape{
-		{"xoxb-", urlSafe, 11, SlackToken},
-		{"xoxp-", urlSafe, 11, SlackToken},
-		{"xoxa-", urlSafe, 11, SlackToken},
-		{"xoxr-", urlSafe, 11, SlackToken},
-		{"xoxs-", urlSafe, 11, SlackToken},
-		{"xoxe-", urlSafe, 11, SlackToken},
-		{"xapp-1-", urlSafe, 20, SlackToken},
-	}
-	shapesByInitial = [256][]shape{
-		'A': shapesA, 'g': shapesG, 's': shapesS, 'x': shapesX,
-		'G': {{"GOCSPX-", urlSafe, 20, GoogleKey}},
-		'n': {{"npm_", alnum, 30, NPMToken}},
-		'r': {{"rk_live_", alnum, 16, StripeKey}, {"rk_test_", alnum, 16, StripeKey}},
-		'w': {{"whsec_", alnum, 24, StripeKey}},
-	}
-)
+	return index
+}
 
 // shapedToken returns the length and kind of the token that text starts with, or 0.
-func shapedToken(text string) (int, Kind) {
+// alone says that text is not the rest of a longer word or path.
+func shapedToken(text string, alone bool) (int, Kind) {
 	if strings.HasPrefix(text, "eyJ") {
-		return jwtLength(text), JWT
+		if length := jwtLength(text); length > 0 {
+			return length, JWT
+		}
 	}
-	for _, shape := range shapesByInitial[text[0]] {
-		if !strings.HasPrefix(text, shape.prefix) {
+	for _, candidate := range shapesByInitial[at(text, 0)] {
+		if !strings.HasPrefix(text, candidate.prefix) || candidate.maxBody > 0 && !alone {
 			continue
 		}
-		if end := skip(text, len(shape.prefix), shape.body); end-len(shape.prefix) >= shape.minBody {
-			return end, shape.kind
+		if length := candidate.bodyLength(text[len(candidate.prefix):]); length > 0 {
+			return len(candidate.prefix) + length, candidate.kind
+		}
+	}
+	for i := 0; alone && i < len(layouts); i++ {
+		if length := layouts[i].length(text); length > 0 {
+			return length, layouts[i].kind
 		}
 	}
 	return 0, ""
+}
+
+// bodyLength is the length of the body that text starts with, or 0.
+func (s *shape) bodyLength(text string) int {
+	end := skip(text, 0, s.body&^dot)
+	for s.body&dot != 0 && at(text, end) == '.' {
+		// A dot may also end a sentence, or start a file's extension.
+		next := skip(text, end+1, s.body&^dot)
+		if piece := text[end+1 : next]; len(piece) < longRun && (len(piece) < 6 || !has(piece, digit|upper)) {
+			break
+		}
+		end = next
+	}
+	if end < s.minBody || s.maxBody > 0 && (end > s.maxBody || is(at(text, end), tokenByte) || !generated(text[:end])) {
+		return 0
+	}
+	return end
+}
+
+func (l *layout) length(text string) int {
+	end := 0
+	for _, p := range l.parts {
+		next := skip(text[:min(len(text), end+p.most)], end, p.class)
+		if next-end < p.least || !strings.HasPrefix(text[next:], p.then) {
+			return 0
+		}
+		end = next + len(p.then)
+	}
+	if is(at(text, end), alnum) || !generated(text[:end]) {
+		return 0
+	}
+	return end
 }
 
 // maxJWTHeader bounds the search for a header's end, which keeps the scan linear.
@@ -87,34 +115,10 @@ func jwtLength(text string) int {
 	return skip(text, claims+1, urlSafe)
 }
 
-// maxAuthority bounds the user, password and host of a URL.
-const maxAuthority = 512
-
-// urlPassword handles the "://" at i.
-func (s *scanner) urlPassword(i int) int {
-	start := i + len("://")
-	authority := s.text[start:min(len(s.text), start+maxAuthority)]
-	for j := range len(authority) {
-		if c := authority[j]; c == '/' || is(c, breaker) && c != '&' && c != ',' {
-			authority = authority[:j]
-			break
-		}
-	}
-	colon, host := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || host <= colon+1 || reference(authority[colon+1:host]) {
-		return i
-	}
-	// The user may be a token too.
-	for _, user := range scan(authority[:colon], s.level) {
-		s.add(start+user.start, start+user.end, user.kind)
-	}
-	return s.add(start+colon+1, start+host, shapeOr(URLPassword, authority[colon+1:host]))
-}
-
 // shapeOr gives a value the kind of the token that it is, so that a secret has one placeholder
 // wherever it appears.
 func shapeOr(kind Kind, value string) Kind {
-	if length, shaped := shapedToken(value); length == len(value) {
+	if length, shaped := shapedToken(value, true); length > 0 && length == len(value) {
 		return shaped
 	}
 	return kind

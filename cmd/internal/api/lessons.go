@@ -12,6 +12,7 @@ import (
 
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/schema"
 )
@@ -115,7 +116,7 @@ func (request *LessonRequest) check(call *Call) error {
 		return Usagef("there is no gate called %q: use %s", request.Gate, strings.Join(gates, ", "))
 	case request.Expires != 0 && request.Expires <= max(request.Starts, call.Pipeline.Now()):
 		return Usagef("the lesson would expire before it could be shown")
-	case call.Pipeline.Secrets().Output(whole, false) != whole:
+	case call.Pipeline.Secrets().Mask(whole, redact.Shaped, nil) != whole:
 		return errors.New("nothing was written: the lesson holds what looks like a secret")
 	}
 	return nil

@@ -106,9 +106,12 @@ func Make(ctx context.Context, source Source, marks []schema.Mark, options Optio
 	if b.body.Workspace, err = describeWorkspace(ctx, b.Workspace, made.File); err != nil {
 		b.degrade("git", err.Error(), "run `git status` in the worktree, mend what it reports, and make the capsule again")
 	}
+	names := []*string{&b.body.Workspace.Name, &b.body.Workspace.Branch}
 	for i := range b.body.Workspace.Uncommitted {
-		file := &b.body.Workspace.Uncommitted[i]
-		file.Path = b.secrets.Mask(strings.ToValidUTF8(file.Path, "\uFFFD"), redact.Shaped, nil)
+		names = append(names, &b.body.Workspace.Uncommitted[i].Path)
+	}
+	for _, name := range names {
+		*name = b.secrets.Mask(strings.ToValidUTF8(*name, "\uFFFD"), redact.Shaped, nil)
 	}
 	if b.Slice.Withheld > 0 {
 		b.degrade("handoff", "some of the session's text was erased, is not shared, or no longer matches its event", "state what matters with `harness handoff set`")
