@@ -81,8 +81,8 @@ func holdsHistory(root string, p shell.Word) bool {
 		return false
 	}
 	part, _, _ := strings.Cut(inGit, "/")
-	return shell.Listed("* **/** **/* refs refs/heads refs/* refs/heads/*", inGit) || inGit == "" ||
-		shell.Listed("objects logs modules packed-refs HEAD", part)
+	return shell.Listed("* **/** **/* modules refs refs/heads refs/* refs/heads/*", inGit) || inGit == "" ||
+		shell.Listed("objects logs packed-refs HEAD", part)
 }
 
 func destroyedPaths(c command) []destroyedPath {

@@ -25,7 +25,7 @@ const (
 		".pub-cache .cocoapods/repos .ccache .conda/pkgs .nvm/.cache .terraform.d/plugin-cache .kube/cache"
 	systemCaches = "/var/cache /var/lib/apt/lists"
 	// cacheNames are caches wherever they lie.
-	cacheNames = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .parcel-cache .turbo .eslintcache .DS_Store *.pyc"
+	cacheNames = "node_modules .cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .parcel-cache .turbo .eslintcache .DS_Store *.pyc"
 )
 
 // isVital reports whether a resolved path stands for a whole home directory, a part of the system, or the disk that holds them.
@@ -56,6 +56,9 @@ func (s *site) isCache(p string) bool {
 		if isInHome && within(inHome, dir) {
 			return true
 		}
+	}
+	if isInHome && strings.HasPrefix(inHome, ".") && passesThrough(inHome, "cache caches Cache build-cache") {
+		return true
 	}
 	for dir := range strings.FieldsSeq(systemCaches) {
 		if within(p, dir) {

@@ -74,7 +74,7 @@ func lostInDatabase(c command) string {
 func serverOf(c command) string {
 	l := lineOf(c.Args, "-h --host --hostname -S --server")
 	switch {
-	case shell.Listed("bq snowsql turso", c.Program), c.Program == "wrangler" && l.has("--remote"):
+	case shell.Listed("bq snowsql turso heroku", c.Program), c.Program == "wrangler" && l.has("--remote"):
 		return c.Program
 	case shell.Listed("production prod staging", l.value("--env")), slices.Contains(l.words, "RAILS_ENV=production"):
 		return "production"
@@ -93,6 +93,8 @@ func serverOf(c command) string {
 		case hasHost:
 			host, _, _ = strings.Cut(host, " ")
 			return shell.Host(host)
+		case strings.HasPrefix(c.Program, "mongo") && arg == c.Args[0] && strings.Contains(text, "/"):
+			return shell.Host(text)
 		case isVariable && namesRemoteAddress(text):
 			return text
 		case len(text) > len("-h") && strings.HasPrefix(text, "-h"):
@@ -139,7 +141,7 @@ func lostByRequest(c command) string {
 
 // lostCrontab reads `crontab FILE`, which replaces the table. A command that lists it first is adding to it.
 func (s *site) lostCrontab(c command) string {
-	if c.Program != "crontab" || len(c.split("-u").Operands) == 0 || hasArg(c.Args, "-T -n") {
+	if c.Program != "crontab" || c.split("-u").Has("-l -e -r -T -n -V -h --help --version") {
 		return ""
 	}
 	for other := range s.recent() {
@@ -150,8 +152,8 @@ func (s *site) lostCrontab(c command) string {
 	return "the present crontab, of which there is no copy"
 }
 
-// elsewhere judges what `ssh` or `kubectl exec` runs on another machine. Which files matter there is not known,
-// so it asks only about wiping that machine, and about the tools and databases on it.
+// elsewhere judges what `ssh` or `kubectl exec` runs on another machine. Nothing is saved there,
+// so it asks before a whole tree goes that is neither temporary nor a cache, and about the tools and databases on it.
 func (s *site) elsewhere(c command) Finding {
 	host, remote := remoteCommand(c)
 	if remote == "" {
@@ -163,9 +165,10 @@ func (s *site) elsewhere(c command) Finding {
 		if finding := there.resources(inner); finding.Rule != "" {
 			return finding
 		}
-		if there.destruction(inner).Verdict == schema.Deny {
-			return ask(ResourceDestruction, Quote(inner.String())+" would wipe a home directory or the system on "+Quote(host)+".",
-				"Name only the files that you mean to remove.")
+		oneFile := inner.Program == "rm" && !inner.split("").Has("-r -R --recursive")
+		if inner.Program != "git" && !oneFile && there.destruction(inner).Rule != "" {
+			return ask(ResourceDestruction, Quote(inner.String())+" would destroy files on "+Quote(host)+", where nothing is saved first.",
+				"Unless the operator wants that, leave them in place.")
 		}
 	}
 	return Finding{}

@@ -116,7 +116,7 @@ var tools = []tool{
 		{words: "system prune", with: "--volumes", loses: volumes},
 		{words: "system reset", loses: volumes},
 	}},
-	{programs: "colima", verbs: []verb{{words: "delete", loses: volumes}}},
+	{programs: "colima minikube vagrant", verbs: []verb{{words: "delete|destroy", loses: "a virtual machine, with the data in it"}}},
 	{programs: "kafka-topics kafka-topics.sh", verbs: []verb{{with: "--delete", loses: "a topic, with its messages"}}},
 	{programs: "userdel deluser", verbs: []verb{{with: "-r --remove --remove-home", loses: "a user's home directory"}}},
 	{programs: "tmutil", verbs: []verb{{words: "delete|deletelocalsnapshots", loses: "backups"}}},

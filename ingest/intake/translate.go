@@ -37,6 +37,9 @@ func Translate(request *wire.HookRequest) *HookCall {
 	name := schema.Provider(request.Provider)
 	if limit, err := call.parse(name); err != nil {
 		call.reply, call.reports = nil, []provider.Report{rejection(request, limit, err)}
+		if limit == schema.LimitInput {
+			call.salvageCommand(name)
+		}
 	}
 	for i := range call.reports {
 		r := &call.reports[i]

@@ -81,7 +81,9 @@ func (w *walker) run(inv invocation) {
 	var foreign string // a program in another language than the shell's
 	if lang := languageOf(c.Program); lang != nil {
 		code, args = lang.program(args, w.stdin)
-		c.Code = code.from
+		if !onlyQuotes(code.text) {
+			c.Code = code.from
+		}
 		if !lang.shell {
 			if holdsAny(code.text, runsStdin) {
 				c.Code = c.Code.join(w.stdin.from)
@@ -116,6 +118,18 @@ func (w *walker) run(inv invocation) {
 	default:
 		w.builtin(c.Program, args)
 	}
+}
+
+// onlyQuotes reports whether a program has other commands' output in it, but only as values, as in print('$VERSION').
+func onlyQuotes(code string) bool {
+	statements := strings.FieldsFuncSeq(code, func(r rune) bool { return strings.ContainsRune(";&|\n", r) })
+	for statement := range statements {
+		statement = strings.TrimLeft(statement, " \t(")
+		if strings.HasPrefix(statement, "$") || strings.HasPrefix(statement, "eval") || strings.HasPrefix(statement, "exec") {
+			return false
+		}
+	}
+	return strings.Contains(code, "${") || strings.Contains(code, substituted)
 }
 
 func programName(name Word) string {
@@ -157,7 +171,7 @@ func (w *walker) builtin(program string, args []field) {
 	case "read", "mapfile", "readarray", "unset", "getopts":
 		names := Syntax{Valued: "-d -n -N -p -u"}.Split(words(args)).Operands
 		for _, name := range names {
-			if program == "read" && len(names) == 1 && len(w.stdin.paths) > 0 {
+			if Listed("read mapfile readarray", program) && len(names) == 1 && len(w.stdin.paths) > 0 {
 				w.set(name.Text, found(w.stdin.paths))
 			} else if syntax.ValidName(name.Text) {
 				w.set(name.Text, []field{unknown("${"+name.Text+"}", w.stdin.from)})
@@ -174,6 +188,9 @@ func (w *walker) builtin(program string, args []field) {
 	case "echo", "printf":
 		if w.fed > 0 {
 			w.stdout = printed(program, args)
+			if program == "printf" && len(args) > 0 && Listed(`%s\n %s\0`, args[0].Text) {
+				program, args = "echo", args[1:]
+			}
 			if program == "echo" && len(args) > 0 && !slices.ContainsFunc(args, isNoPlainWord) {
 				w.stdout.paths = args
 			}

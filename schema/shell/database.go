@@ -9,7 +9,7 @@ import (
 
 // DatabaseClients take statements as arguments or on standard input.
 const DatabaseClients = "psql pgcli mysql mariadb mycli sqlcmd cockroach clickhouse clickhouse-client cqlsh snowsql " +
-	"redis-cli valkey-cli mongo mongosh wrangler turso bq"
+	"redis-cli valkey-cli mongo mongosh wrangler turso bq heroku"
 
 var (
 	// sqlData matches the comments and quoted values of SQL, in which a keyword means nothing.

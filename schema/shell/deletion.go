@@ -14,6 +14,8 @@ const (
 	tempSigns     = "mkdtemp mkstemp mktemp tmpdir gettempdir Temporary"
 	// outsideSigns say that a path comes from outside the code.
 	outsideSigns = "environ getenv process.env ENV[ ENV{ argv ARGV"
+	// someName is the pattern for a name that the code works out. It is no *, which would say that every file goes.
+	someName = "?*"
 	// maxDeletions bounds the calls that are read in one program, since each may search it for a variable.
 	maxDeletions = 64
 )
@@ -104,6 +106,8 @@ func (p program) path(from, to, hops int) Word {
 		return Word{Text: cmp.Or(p.place.Temp, "/tmp") + "/tmp.XXXXXXXXXX"}
 	case holdsAny(expression, homeSigns):
 		target.Text = "~"
+	case holdsAny(expression, "cwd() __dirname Dir.pwd"):
+		target.Text = "."
 	case holdsAny(expression, outsideSigns):
 		return Word{"${" + strings.TrimSpace(expression) + "}", Unknown}
 	default:
@@ -119,11 +123,17 @@ func (p program) path(from, to, hops int) Word {
 			break
 		}
 		if at = end; text != "HOME" && text != "" && !Listed("require __import__", calledName(expression[:start])) {
+			if target.Text == "" && strings.Contains(expression[:start], "+") {
+				return Word{} // The string is only the end of the path.
+			}
 			target = joinedInCode(target, text)
 		}
+		if strings.HasPrefix(strings.TrimSpace(expression), "[") {
+			break // Of a list, the first stands for all.
+		}
 	}
-	if target.Text != "" && holdsAny(p.skeleton[from:to], "listdir readdir iterdir walk( scandir") {
-		target = joinedInCode(target, "*")
+	if target.Text != "" && target.State == Literal && endsInSomeName(p.skeleton[from:to]) {
+		target = joinedInCode(target, someName)
 	}
 	if target.Text == "~" || strings.HasPrefix(target.Text, "~/") {
 		home := dirWord(p.place.Home)
@@ -132,10 +142,17 @@ func (p program) path(from, to, hops int) Word {
 	return target
 }
 
+// endsInSomeName reports whether an expression lists a directory, or joins a variable to it.
+func endsInSomeName(skeleton string) bool {
+	joined := strings.TrimRight(skeleton, ") .")
+	endsInVariable := joined != "" && isNameRune(rune(joined[len(joined)-1]))
+	return holdsAny(skeleton, "listdir readdir iterdir walk( scandir glob") || (endsInVariable && strings.ContainsAny(joined, ",/+"))
+}
+
 // joinedInCode adds a string of the code to a path. Whatever the string interpolates may be any name.
 func joinedInCode(dir Word, text string) Word {
 	if before, _, interpolates := strings.Cut(text, "{"); interpolates {
-		text = strings.TrimRight(before, "$#") + "*"
+		text = strings.TrimRight(before, "$#") + someName
 	}
 	if dir.Text != "" {
 		text = dir.Text + "/" + text

@@ -31,11 +31,15 @@ var (
 	errParser  = errors.New("the shell parser failed")
 )
 
+// TooLong stands for a command that was too long to be received at all.
+const TooLong = "# (too long to be received)"
+
 // Parse works out the structure of a command that would run at the given
 // place. It never fails: text that cannot be parsed marks the script Broken.
 // Time and memory are linear in the length of the command.
 func Parse(command string, at Place) *Script {
 	w := newWalker(at, baseWork+workPerByte*min(len(command), maxParsedBytes))
+	w.script.Unread = command == TooLong
 	if len(command) > maxParsedBytes {
 		w.script.Broken, w.script.Unread = true, true
 		command = command[:strings.LastIndexByte(command[:headBytes], '\n')+1]

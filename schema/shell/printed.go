@@ -48,6 +48,9 @@ func (w *walker) printedPaths(program string, args []field) []field {
 	case "git":
 		return w.printedByGit(words(args))
 	case "go", "npm", "yarn", "pnpm", "pip", "pip3", "uv", "brew", "composer":
+		if joinFields(args).Text == "root" {
+			return []field{{Word: Word{Text: "node_modules"}.In(w.dir)}}
+		}
 		if slices.Contains(toolCaches, program+" "+joinFields(args).Text) {
 			return []field{unknown(SomeCache, Span{})}
 		}

@@ -160,8 +160,9 @@ func (w *walker) list(cmd *syntax.BinaryCmd) {
 			w.stmt(link.Y)
 		}
 	}
-	// Only `cd DIR && pwd` and `mktemp … || mktemp …` print nothing but their last path.
-	if len(links) > 1 || !Listed("cd mktemp", calledProgram(links[0].X)) {
+	// Only `cd DIR && pwd`, `mktemp … || mktemp …` and `git rev-parse … || pwd` print nothing but one path.
+	first := calledProgram(links[0].X)
+	if len(links) > 1 || (!Listed("cd mktemp", first) && (first != "git" || links[0].Op != syntax.OrStmt)) {
 		w.stdout.paths = nil
 	}
 }
