@@ -1,6 +1,7 @@
 package floor_test
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
@@ -28,5 +29,25 @@ func TestAHugeCommandTakesLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; got != "deny "+floor.HistoryRewrite || allocated > uint64(len(command)) {
 		t.Errorf("got %s, with %d bytes allocated", got, allocated)
+	}
+}
+
+func TestACommandThatIsCutOrSpoiltAnywhereIsStillJudged(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	litter := []string{"", "", "=", "-", " - ", " -- ", " '' ", "/", ":", "$", " ${X}/ ", "*", "(", ",", " -=x "}
+	for _, e := range examples(t) {
+		for range 10 {
+			from := random.IntN(len(e.command) + 1)
+			to := min(len(e.command), from+random.IntN(2)*random.IntN(len(e.command)))
+			command := e.command[:from] + litter[random.IntN(len(litter))] + e.command[to:]
+			func() {
+				defer func() {
+					if cause := recover(); cause != nil {
+						t.Errorf("%s\n\t%v", command, cause)
+					}
+				}()
+				judged(command, shop())
+			}()
+		}
 	}
 }

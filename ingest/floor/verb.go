@@ -47,7 +47,7 @@ func (l line) has(list string) bool {
 		if shell.Listed(list, option) || (shell.Listed(list, name) && !shell.Listed("false none", value)) {
 			return true
 		}
-		bundled := len(name) <= len("-abc") && name[1] != '-'
+		bundled := len(name) <= len("-abc") && !strings.HasPrefix(name, "--")
 		return bundled && strings.ContainsFunc(name[1:], func(letter rune) bool { return shell.Listed(list, "-"+string(letter)) })
 	})
 }
