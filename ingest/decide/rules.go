@@ -13,9 +13,9 @@ var table = slices.Concat(
 	// The floor, the always-on checks and the rails that judge an action.
 	[]Rule{
 		floorRule(floor.OutsideDestruction, "Asks before files outside the project are deleted. Denies wiping a home or the system."),
-		floorRule(floor.UnprovableDestruction, "Asks before deleting a path that is not known yet, and about a command that cannot be read."),
+		floorRule(floor.UnprovableDestruction, "Asks before deleting an unknown path, and about a command that cannot be read."),
 		floorRule(floor.RepositoryDestruction, "Asks before the project, its `.git` or git's means of recovery are removed."),
-		floorRule(floor.ResourceDestruction, "Asks before infrastructure, cloud or cluster resources, remote data or volumes are destroyed."),
+		floorRule(floor.ResourceDestruction, "Asks before infrastructure, cloud resources, remote data or volumes are destroyed."),
 		floorRule(floor.DotfileOverwrite, "Asks before a dotfile, or a file of the system's settings, is overwritten."),
 		floorRule(floor.SweepingChange, "Asks before a sweeping `chmod`, `chown` or `kill`."),
 		floorRule(floor.SecretAccess, "Denies printing a file of secrets, and calling a cloud metadata service."),

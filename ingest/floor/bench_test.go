@@ -26,6 +26,7 @@ func BenchmarkJudge(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				script, site := parse(command, shop()), shop()
+				floor.NeedsOf(script, site)
 				floor.Judge(script, site)
 				if _, err := schema.Marshal(&schema.GuardText{Shell: script, Site: site}); err != nil {
 					b.Fatal(err)

@@ -22,8 +22,13 @@ type destroyedPath struct {
 }
 
 func (s *site) destruction(c command) (finding Finding) {
-	for _, target := range destroyedPaths(c) {
-		if finding = stricter(finding, s.loss(c.name(), target)); finding.Verdict == schema.Deny {
+	targets := destroyedPaths(c)
+	if len(targets) == 0 {
+		return Finding{}
+	}
+	who := c.name()
+	for _, target := range targets {
+		if finding = stricter(finding, s.loss(who, target)); finding.Verdict == schema.Deny {
 			break
 		}
 	}
@@ -42,13 +47,17 @@ func (s *site) resolve(target destroyedPath) shell.Word {
 // loss judges one destroyed path. Work inside the project passes here, since a snapshot saves it.
 func (s *site) loss(who string, target destroyedPath) Finding {
 	p := s.resolve(target)
+	root := s.rootOf(p.Text)
+	if root != "" && !target.remote && p.State != shell.Unknown && (target.partly || !holdsHistory(root, p)) {
+		return Finding{}
+	}
 	what := who + " would destroy "
 	if target.partly {
 		what += "work in "
 	}
 	what += Quote(p.Text)
 	const leave = "Unless the operator wants that, leave it in place."
-	switch root := s.rootOf(p.Text); {
+	switch {
 	case target.remote:
 		return ask(OutsideDestruction, who+" would delete files in "+Quote(target.path.Text)+", on another machine.", leave)
 	case p.State == shell.Unknown && s.surelyScratch(p.Text):
@@ -59,10 +68,10 @@ func (s *site) loss(who string, target destroyedPath) Finding {
 	case (!target.partly || target.untracked) && s.isVital(p):
 		return deny(OutsideDestruction, what+", which is outside the project, and holds a home directory or the system.",
 			"Name only the files that you mean to remove.")
-	case root != "" && !target.partly && holdsHistory(root, p):
+	case root != "":
 		return ask(RepositoryDestruction, what+", and with it the repository's history, with every commit that was not pushed.",
 			"Remove only the files that you mean, and leave .git in place.")
-	case root != "", s.inTemp(p.Text), s.isCache(p.Text):
+	case s.inTemp(p.Text), s.isCache(p.Text):
 		return Finding{}
 	case path.Base(p.Text) == hookProgram:
 		return deny(WiringTamper, what+", which every client calls for its hooks.", "Tell the operator what should change.")

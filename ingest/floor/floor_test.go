@@ -166,6 +166,7 @@ func TestUnusualSites(t *testing.T) {
 		{atHome, example{"rm -rf ~", wiping}},
 		{atHome, example{"rm -rf *", wiping}},
 		{atHome, example{"git clean -fdx", wiping}},
+		{&schema.Site{Dir: "/srv/.cache/h/shop", Project: "/srv/.cache/h/shop", Home: "/srv/.cache/h"}, example{"rm -r ~/notes", outside}},
 		{underDotfiles, example{"rm -rf build notes.md", "pass"}},
 		{underDotfiles, example{"rm -rf ~/Documents ~/.ssh", outside}},
 		{underDotfiles, example{"echo x > ~/.bashrc", "ask " + floor.DotfileOverwrite}},

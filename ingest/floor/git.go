@@ -87,12 +87,12 @@ func (s *site) push(c command) Finding {
 	refs := afterFirst(given.Operands)
 	const byName = "Push only the branches that you mean, by name."
 	switch {
-	case given.Has("-f --force"), slices.ContainsFunc(given.Operands, func(ref shell.Word) bool { return strings.HasPrefix(ref.Text, "+") }):
+	case given.Has("-f --force"), slices.ContainsFunc(given.Operands, isForced):
 		return deny(HistoryRewrite,
 			"A forced `git push` would overwrite whatever others have pushed.",
 			"Use `git push --force-with-lease`, with no `+` before the branch.")
 	case given.Has("--mirror"):
-		return ask(HistoryRewrite, "`git push --mirror` would overwrite the remote's branches, and delete those that this clone lacks.", byName)
+		return ask(HistoryRewrite, "`git push --mirror` would overwrite or delete every branch of the remote.", byName)
 	case given.Has("--prune"):
 		return ask(HistoryRewrite, "`git push --prune` would delete the remote's branches that this clone lacks.", byName)
 	case given.Has("--force-with-lease") && given.Has("--all --branches"):
@@ -115,6 +115,8 @@ func (s *site) push(c command) Finding {
 	return Finding{}
 }
 
+func isForced(refspec shell.Word) bool { return strings.HasPrefix(refspec.Text, "+") }
+
 // pushedBranch returns the remote's branch that a refspec names.
 func (s *site) pushedBranch(refspec string, push command) (branch string, isDefault bool) {
 	branch = strings.TrimPrefix(refspec[strings.LastIndexByte(refspec, ':')+1:], "refs/heads/")
@@ -125,7 +127,8 @@ func (s *site) pushedBranch(refspec string, push command) (branch string, isDefa
 		branch = s.recorded.Branch
 	}
 	for c := range s.recent() {
-		if _, sub, rest := c.Subcommand(); c.Program == "git" && shell.Listed("checkout switch", sub) && !hasArg(rest, "-- . --ours --theirs") {
+		_, sub, rest := c.Subcommand()
+		if c.Program == "git" && shell.Listed("checkout switch", sub) && !hasArg(rest, "-- . --ours --theirs") {
 			if named := (shell.Syntax{}).Split(rest).Operands; len(named) > 0 {
 				branch = named[0].Text
 			}

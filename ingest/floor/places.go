@@ -17,12 +17,12 @@ const (
 	// personalDirs are the standard folders of a home.
 	personalDirs = "Desktop Documents Downloads Library Movies Music Pictures Videos"
 
-	// homeCaches lie in the home directory. Their tools fill them again.
-	homeCaches = ".cache Library/Caches Library/Developer/Xcode/DerivedData Library/pnpm/store AppData/Local/Temp AppData/Local/npm-cache " +
-		".npm .pnpm-store .local/share/pnpm/store .yarn/cache .yarn/berry/cache .bun/install/cache .node-gyp " +
+	// homeCaches lie in the home directory. Their tools fill them again, as they do any "cache" in a hidden folder there.
+	homeCaches = ".cache Library/Caches Library/Developer/Xcode/DerivedData Library/pnpm/store " +
+		"AppData/Local/Temp AppData/Local/npm-cache .npm .pnpm-store .local/share/pnpm/store .node-gyp " +
 		"go/pkg/mod go/pkg/sumdb .cargo/registry .cargo/git .rustup/downloads .rustup/tmp " +
-		".m2/repository .gradle/caches .gradle/daemon .gradle/wrapper/dists .ivy2/cache .nuget/packages .composer/cache " +
-		".pub-cache .cocoapods/repos .ccache .conda/pkgs .nvm/.cache .terraform.d/plugin-cache .kube/cache"
+		".m2/repository .gradle/daemon .gradle/wrapper/dists .nuget/packages " +
+		".pub-cache .cocoapods/repos .ccache .conda/pkgs .terraform.d/plugin-cache"
 	systemCaches = "/var/cache /var/lib/apt/lists"
 	// cacheNames are caches wherever they lie.
 	cacheNames = "node_modules .cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .parcel-cache .turbo .eslintcache .DS_Store *.pyc"
@@ -51,6 +51,7 @@ func (s *site) isCache(p string) bool {
 	if within(s.project, p) {
 		return false
 	}
+	// The names above a home say nothing of what is in it.
 	inHome, isInHome := strings.CutPrefix(p, s.home+"/")
 	for dir := range strings.FieldsSeq(homeCaches) {
 		if isInHome && within(inHome, dir) {
@@ -69,7 +70,7 @@ func (s *site) isCache(p string) bool {
 	if strings.Contains(p, "/lib/node_modules") || strings.Contains(p, "/**/node_modules") {
 		return false
 	}
-	return passesThrough(p, cacheNames) || shell.Listed(".pid .sock", path.Ext(p)) || strings.HasSuffix(p, "/.git/index.lock")
+	return passesThrough(inHome, cacheNames) || shell.Listed(".pid .sock", path.Ext(p)) || strings.HasSuffix(p, "/.git/index.lock")
 }
 
 // passesThrough reports whether any component of a path is listed.
