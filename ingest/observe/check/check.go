@@ -90,7 +90,7 @@ func (s *step) resultOfExitZero() schema.CheckResult {
 		switch {
 		case len(s.signs) > 0:
 			return schema.CheckFail
-		case s.redirected || s.visible != (visibility{stderr: s.visible.stderr}):
+		case s.redirected || !s.visible.showsAnything():
 			return schema.CheckUnknown
 		}
 	}
@@ -136,18 +136,41 @@ func (s *step) showsPass(out *output, ended bool) bool {
 		case goesOn:
 			passed = false
 		case passesAll:
-			passed = !s.visible.opaque && g.line > out.lastAlarm
+			passed = s.trusts(g, out)
 		case passesPart:
-			passed = passed || (ended && !s.visible.opaque && !s.visible.hidesFailures && g.line > out.lastAlarm)
+			passed = passed || (ended && s.trusts(g, out))
 		}
 	}
 	return passed || (ended && s.saidNothing(out))
 }
 
+// trusts reports whether a passing line speaks for the whole run.
+func (s *step) trusts(g sign, out *output) bool {
+	if s.visible.opaque || g.line <= out.lastAlarm {
+		return false
+	}
+	// A runner's summary counts every package, as do those of gotestsum and nextest.
+	countsAll := (g.dialect.runner && g.script == "") || (g.says == passesAll && shell.Listed("go rust", s.check.language))
+	if s.check.several && !countsAll {
+		return !s.lostLines(out) && !s.visible.hidesFailureOf(g.dialect)
+	}
+	return g.says == passesAll || !s.visible.hidesFailureOf(g.dialect)
+}
+
+// lostLines reports whether lines before the end may have gone unseen.
+func (s *step) lostLines(out *output) bool {
+	// Clients drop the blank lines at either end, which tail has counted. Go prints none.
+	blanks := 3
+	if s.check.language == "go" {
+		blanks = 0
+	}
+	return out.abridged || (s.visible.tail > 0 && len(out.lines)+blanks >= s.visible.tail)
+}
+
 // saidNothing holds if a runner echoed a tool that is silent when all is well, and nothing followed.
 func (s *step) saidNothing(out *output) bool {
-	whole := s.visible.stderr && !s.visible.opaque && !s.visible.filtered
-	if len(s.echoed) != 1 || !whole {
+	whole := s.visible.stderr && !s.visible.opaque && len(s.visible.filters) == 0
+	if len(s.echoed) != 1 || !whole || (s.check.several && s.lostLines(out)) {
 		return false
 	}
 	echoed := s.echoed[0]

@@ -37,18 +37,25 @@ func TestWhichCommandsAreChecks(t *testing.T) {
 			"mvn clean install test", "yarn test:unit", "yarn jest", "npm t", "pnpm --filter web test", "./gradlew :app:testDebugUnitTest",
 			"nx run web:test", "nx run-many -t test", "pnpm turbo run test",
 			"bash -lc 'cargo +nightly test'", "python manage.py test", "tox",
+			"pytest -n 4", "just test -n 4", "make -Cinternal test", "cargo test list", "jest --watchAll=false",
 		},
 		schema.CheckLint:   {"cd web && npm run lint 2>&1 | tail", "cargo clippy", "mise exec -- golangci-lint run", "make -j 4 lint"},
 		schema.CheckTypes:  {"pnpm exec tsc -b", "bun run type-check", "mypy ."},
 		schema.CheckFormat: {"prettier --check .", "npm run format:check", "gofmt -l ."},
-		schema.CheckBuild:  {"make", "go test -c ./e2e", "mvn package", "dotnet build"},
-		schema.CheckMixed:  {"timeout 60 bash scripts/check.sh", "just ci"},
+		schema.CheckBuild: {
+			"make", "go test -c ./e2e", "mvn package", "dotnet build",
+			"cargo test --no-run", "mvn verify -DskipTests", "./gradlew build -x test",
+		},
+		schema.CheckMixed: {"timeout 60 bash scripts/check.sh", "just ci"},
 		"": {
 			"grep -r test .", "test -f x", "cat test.sh", "npm ci", "npm install jest",
 			"git checkout test", "make clean", "ls tests", "make run",
 			"python3 -c 'print(\"a test\")'", "go get gotest.tools", "node server.js",
 			"prettier --write .", "gofmt -l -w .", "jest --version",
 			"npm run test:watch", "bun cli.ts validate x", "npm view test", "bash /tmp/test.sh", "echo 'go test'", "go test (",
+			"make -n test", "make test -Bn", "make --just-print lint", "make -q", "just -n test", "mise run -n test", "task --dry test",
+			"go test -n ./...", "go test -list=. ./...", "python -m pytest --co -q", "npx vitest list", "cargo nextest list", "ctest -N",
+			"tox -l", "./gradlew test -m", "turbo run test --dry-run=json", "ninja -n", "dotnet test --list-tests", "npx tsc -v",
 		},
 	} {
 		for _, command := range commands {
@@ -157,6 +164,8 @@ var endings = []struct{ tool, script, good, bad string }{
 	{"", "turbo run test", " Tasks:    2 successful, 2 total", " Tasks:    1 successful, 2 total\nFailed:    web#test"},
 	{"", "nx test web", " NX   Successfully ran target test for project web", " NX   Running target test for project web failed"},
 	{"", "mise run lint", "[lint] Finished in 2s", "[lint:js] Finished in 1s\n[lint:go] ERROR task failed"},
+	{"", "tox", "  py312: OK (1s)\n  congratulations :) (3 seconds)", "3 passed in 0.1s\n  py312: OK (1s)\n  evaluation failed :( (3s)"},
+	{"", "make -k test", "", "ok  \tshop\t0.2s\nmake: Target 'test' not remade because of errors."},
 	{"", "make check", "", "ok  \tshop\t0.2s\nmake: *** [Makefile:3: check] Error 1"},
 }
 
@@ -175,6 +184,7 @@ func TestOutputSettlesACheckBehindAPipe(t *testing.T) {
 			for output, want := range map[string]string{
 				e.good: good, strings.ReplaceAll(e.good, "\n", "\r\n"): good, e.bad: "fail", coloured(e.bad): "fail",
 				coloured(e.good): "unknown", "[… 900 lines truncated …]\n" + e.good: "unknown", "Everything is fine": "unknown",
+				e.good + "\n[output truncated]": "unknown", e.bad + "\n[output truncated]": "fail",
 			} {
 				if got := results(read(command+" 2>&1 | tail -20", 0, output)); got != want {
 					t.Errorf("%s printing %q: %s, want %s", command, output, got, want)
@@ -191,7 +201,7 @@ func TestAPassNeedsTheWholeEnding(t *testing.T) {
 		{"go test ./... | head -2", ok + ok, "unknown"},
 		{"go test ./... | head -n 3", ok + ok, "pass"},
 		{"go test ./... >log; head -2 log", ok + ok, "unknown"},
-		{"go test ./... >log; tail -2 log", ok + ok, "pass"},
+		{"go test ./... >log; tail -3 log", ok + ok, "pass"},
 		{"go test ./... | grep ok", ok, "unknown"},
 		{"go test ./... | grep -v FAIL", ok, "unknown"},
 		{"go test ./... | grep -E 'ok|FAIL'", ok, "pass"},
@@ -215,6 +225,76 @@ func TestAPassNeedsTheWholeEnding(t *testing.T) {
 	} {
 		if got := results(read(c.command, 0, c.output)); got != c.want {
 			t.Errorf("%q printing %q: %s, want %s", c.command, c.output, got, c.want)
+		}
+	}
+}
+
+func TestOnePackagesSummaryDoesNotSpeakForThoseOutOfSight(t *testing.T) {
+	t.Parallel()
+	const node = "# tests 1\n# pass 1\n# fail 0\n"
+	for command, last := range map[string]string{
+		"npm test --workspaces": node, "npm test -w a -w b": node, "pnpm -r test": node, "pnpm -r exec node --test": node,
+		"yarn workspaces foreach -A run test": node, "bun --filter '*' test": " 0 fail\n", "make -sk test": node,
+		"npm run typecheck -ws": "> tsc\n", "tox": "3 passed in 0.1s\n",
+		"go test ./...": "ok  \tshop/b\t0.1s\n", "cargo test --workspace": "test result: ok. 1 passed; 0 failed\n",
+	} {
+		output := strings.Repeat("working\n", 15-strings.Count(last, "\n")) + last
+		for pipe, want := range map[string]string{
+			"| tail -15": "unknown", ">log; tail -n 15 log": "unknown", "| tail -c 900": "unknown", "| tail -40": "pass", "|| true": "pass",
+		} {
+			if got := results(read(command+" 2>&1 "+pipe, 0, output)); got != want {
+				t.Errorf("%s %s: %s, want %s", command, pipe, got, want)
+			}
+		}
+		if got := results(read(command+" 2>&1 || true", 0, strings.Repeat("working\n", 5000)+last)); got != "unknown" {
+			t.Errorf("%s, too long to be read whole: %s", command, got)
+		}
+	}
+	for command, output := range map[string]string{
+		"npm test": node, "npm test -w a": node, "go test ./a": "ok  \tshop/a\t0.1s",
+		"tox": "  congratulations :) (3 seconds)", "turbo test": " Tasks:    2 successful, 2 total",
+	} {
+		if got := results(read(command+" | tail -1", 0, output)); got != "pass" {
+			t.Errorf("%s, whose summary counts everything: %s", command, got)
+		}
+	}
+}
+
+func TestAFilterMustLetTheToolsOwnFailureThrough(t *testing.T) {
+	t.Parallel()
+	const ok, passing = "ok  \tshop/a\t0.1s", "  12 passing (30ms)"
+	for _, c := range []struct{ command, output, want string }{
+		{`go test ./... | grep -E "^ok|error"`, ok, "unknown"},
+		{`go test ./... | grep -E "^ok|fail"`, ok, "unknown"},
+		{`go test ./... | grep -E "^ok|--- FAIL"`, ok, "unknown"},
+		{`go test ./... | grep -E "ok|FAIL" | grep -v build`, ok, "unknown"},
+		{`go test ./... | grep -E "ok|$WORDS"`, ok, "unknown"},
+		{`go test ./... | grep -iE "^ok|fail"`, ok, "pass"},
+		{`go test ./... | grep "^ok\|^FAIL"`, ok, "pass"},
+		{`go test ./... | grep -F -e ok -e FAIL`, ok, "pass"},
+		{`go test ./... | rg -w '^(ok|FAIL)'`, ok, "pass"},
+		{`go test ./... | grep -v error`, ok, "pass"},
+		{`go test ./... | Select-String "ok|fail"`, ok, "pass"},
+		{`go test ./... | Select-String -NotMatch fail`, ok, "unknown"},
+		{`mocha | grep -E "passing|Error"`, passing + "\n      AssertionError: 1 == 2", "unknown"},
+		{`mocha | grep -E "passing|failed"`, passing, "unknown"},
+		{`mocha | grep -E "passing|failing"`, passing, "pass"},
+		{`cargo test | grep "test result"`, "test result: ok. 1 passed; 0 failed", "pass"},
+		{`npm test -ws | grep "fail 0"`, "# fail 0", "unknown"},
+		{`npm test -ws | grep fail`, "# fail 0", "pass"},
+	} {
+		if got := results(read(c.command, 0, c.output)); got != c.want {
+			t.Errorf("%s: %s, want %s", c.command, got, c.want)
+		}
+	}
+}
+
+func TestOutputThatTheClientCutSettlesNoPass(t *testing.T) {
+	t.Parallel()
+	const cut = "ok  \tshop/a\t0.1s\n[output truncated]"
+	for command, want := range map[string]string{"cd api && go test ./... 2>&1 | cat": "unknown", "cd api && go test ./...": "pass"} {
+		if got := read(command, 0, cut); results(got) != want || got[0].Dir != "api" {
+			t.Errorf("%s: %+v, want %s in api", command, got, want)
 		}
 	}
 }

@@ -37,6 +37,8 @@ type dialect struct {
 	runner bool
 	// direct marks lines that are too common to be trusted from a script.
 	direct bool
+	// failure has a line for each way in which the tool says that it failed. A filter that drops one may have hidden a failure.
+	failure []string
 	// lines holds the patterns for each meaning. They match from the start of a line, and the first meaning that matches wins.
 	lines    lines
 	compiled [goesOn + 1]*regexp.Regexp
@@ -85,11 +87,11 @@ func testDialects() []*dialect {
 			passesAll:  {`DONE <n> tests(?:, \d+ skipped)? in `},
 			passesPart: {`ok\s+\S+\s+(?:[\d.]+s|\(cached\))`},
 			goesOn:     {`=== RUN `},
-		}},
+		}, failure: []string{"FAIL\t_\t1s", "FAIL\t_ [build failed]"}},
 		{name: "node", kind: test, tool: "node", lines: lines{
 			fails:     {`[#ℹ] (?:fail|cancelled) <n>$`, `✖ failing tests:`, `\s*not ok \d+ [^#]*$`, `\s*code: 'ERR_ASSERTION',?$`},
 			passesAll: {`[#ℹ] fail 0$`},
-		}},
+		}, failure: []string{"# fail 1", "ℹ fail 1"}},
 		// Node's default reporter ends on the stack of the last failure. Having no kind, this gives way to a later summary.
 		{name: "node-stack", lines: lines{fails: {`\s+at .*\(node:internal/test_runner/`}}},
 		{name: "jest", kind: test, tool: "jest", lines: lines{
@@ -99,7 +101,7 @@ func testDialects() []*dialect {
 			},
 			passesAll:  {`Test Suites:.* <n> passed`},
 			passesPart: {`Tests: +(?:\d+ (?:skipped|todo), )*<n> passed, \d+ total`},
-		}},
+		}, failure: []string{"Test Suites: 1 failed, 1 total"}},
 		{name: "vitest", kind: test, tool: "vitest", lines: lines{
 			fails: {
 				`\s*(?:Test Files|Tests) +<n> failed`, `\s*Errors +<n> errors?$`, `\s*FAIL +.*\.[cm]?[jt]sx? (?:>|\[) `,
@@ -107,20 +109,20 @@ func testDialects() []*dialect {
 				`No test files found, exiting with code 1`,
 			},
 			passesAll: {`\s*Test Files +<n> passed`},
-		}},
+		}, failure: []string{" Test Files  1 failed (1)"}},
 		{name: "bun", kind: test, tool: "bun", lines: lines{
 			fails:     {`\s*<n> fail$`, `\(fail\) `, ` <n> errors?$`, `# Unhandled error between tests`},
 			passesAll: {`\s*0 fail$`},
-		}},
+		}, failure: []string{" 1 fail"}},
 		{name: "mocha", kind: test, tool: "mocha", lines: lines{
 			fails:      {`\s*<n> failing$`},
 			passesPart: {`\s*<n> passing \(`},
-		}},
+		}, failure: []string{"  1 failing"}},
 		{name: "playwright", kind: test, tool: "playwright", lines: lines{
 			fails:      {`\s*<n> (?:failed|interrupted)$`, `\s*<n> errors? (?:was|were) not a part of any test`},
 			doubts:     {`    (?:\[[^\]]+\] › )?\S+:\d+:\d+ › `, `\s*<n> did not run$`},
 			passesPart: {`\s*<n> passed \([\d.]+m?[smh]\)$`},
-		}},
+		}, failure: []string{"  1 failed"}},
 		{name: "deno", kind: test, tool: "deno", lines: lines{
 			fails:     {`FAILED \| \d+ passed`},
 			passesAll: {`ok \| <n> passed.* \| 0 failed`},
@@ -133,7 +135,7 @@ func testDialects() []*dialect {
 			},
 			doubts:    {`!+ .*(?:Interrupt|Exit)`},
 			passesAll: {`(?:=+ )?<n> passed(?:, \d+ [\w ]+)* in [\d.]+ ?s`},
-		}},
+		}, failure: []string{"1 failed in 1s"}},
 		{name: "unittest", kind: test, tool: "unittest", lines: lines{
 			fails: {`FAILED \((?:failures|errors)=`},
 		}},
@@ -147,7 +149,7 @@ func testDialects() []*dialect {
 			passesAll:  {`\s*Summary \[.*\] <n> tests? run: <n> passed`},
 			passesPart: {`test result: ok\.`},
 			goesOn:     {`running \d+ tests?$`},
-		}},
+		}, failure: []string{"test result: FAILED. 0 passed; 1 failed"}},
 		{name: "dart-test", kind: test, tool: "dart", lines: lines{
 			fails:     {`(?:\d+:\d\d \+\d+.*: )?Some tests failed\.`, `\d+:\d\d \+\d+(?: ~\d+)? -<n>: `},
 			passesAll: {`(?:\d+:\d\d \+\d+(?: ~\d+)?: )?All (?:other )?tests passed!$`},
@@ -159,7 +161,7 @@ func testDialects() []*dialect {
 			},
 			passesAll:  {`Test summary: total: <n>[,;] failed: 0`, `Test run summary: Passed`},
 			passesPart: {`Passed! +- Failed: +0,`, `Test Run Successful`},
-		}},
+		}, failure: []string{"Failed!  - Failed:     1, Passed:     0"}},
 		{name: "rspec", kind: test, tool: "rspec", lines: lines{
 			fails:     {`\d+ examples?, (?:<n> failures?|.*<n> errors? occurred)`, `rspec \./\S+ # `},
 			passesAll: {`<n> examples?, 0 failures`},
@@ -179,7 +181,7 @@ func testDialects() []*dialect {
 				`\*\* TEST SUCCEEDED \*\*`, `100% tests passed, 0 tests failed`,
 			},
 			passesPart: {`\s*Executed <n> tests?, with 0 failures`, `\W*Test run with <n> tests? .*passed after`},
-		}},
+		}, failure: []string{"Executed 1 test, with 1 failure", "Test run with 1 test failed"}},
 	}
 }
 
@@ -200,7 +202,7 @@ func analysisDialects() []*dialect {
 			},
 			passesAll:  {`✔ No ESLint warnings or errors`},
 			passesPart: {`✖ \d+ problems? \(0 errors`},
-		}},
+		}, failure: []string{"✖ 1 problem (1 error, 0 warnings)"}},
 		{name: "biome", kind: lint, tool: "biome", lines: lines{
 			fails: {
 				`\s*× Some (?:errors|warnings) were emitted`,
@@ -208,7 +210,7 @@ func analysisDialects() []*dialect {
 				`.*\S+\.\w+ (?:format|parse) ━━`,
 			},
 			passesPart: {`Checked <n> files? in \S+ (?:No fixes (?:applied|needed)|Fixed \d+ files?)\.`},
-		}},
+		}, failure: []string{"Found 1 error."}},
 		{name: "biome-error", kind: lint, lines: lines{fails: {`  × [A-Z]`}}},
 		{name: "count", kind: lint, lines: lines{ // biome, ruff and oxlint
 			fails:     {`Found <n> errors?\.$`, `Found \d+ errors? \(\d+ fixed, <n> remaining\)`, `Found \d+ warnings? and <n> errors?\.`},
@@ -293,13 +295,20 @@ func buildDialects() []*dialect {
 				`Bundled <n> modules? in `,
 			},
 			goesOn: {`DTS Build start`, `vite v\S+ building `},
-		}},
+		}, failure: []string{"error during build:"}},
 		{name: "jvm", runner: true, lines: lines{ // Gradle and Maven
 			fails: {
 				`BUILD FAILED`, `FAILURE: Build failed`, `\[INFO\] BUILD FAILURE`,
 				`\[ERROR\] (?:Failed to execute goal|Tests run:|.*\[Help 1\])`,
 			},
 			passesAll: {`BUILD SUCCESSFUL`, `\[INFO\] BUILD SUCCESS$`},
+		}},
+		{name: "tox", runner: true, lines: lines{ // and nox
+			fails: {
+				`\s*evaluation failed :\(`, `\s*[\w.-]+: FAIL (?:code|✖)`, `ERROR: +[\w.-]+: commands failed`,
+				`nox > (?:Session \S+|\* \S+:) failed`,
+			},
+			passesAll: {`\s*congratulations :\)`},
 		}},
 		{name: "refusal", lines: lines{ // The command was not understood, so nothing was checked.
 			fails: {
@@ -322,11 +331,12 @@ func buildDialects() []*dialect {
 				`g?make(?:\[\d+\])?: \*\*\* (?:\[(?:\S+ )?(?P<script>[\w:.-]+)\] Error)?`, `\[(?P<script>[\w:.-]+)\] ERROR task failed`,
 				`error: Recipe .(?P<script>[\w:.-]+). failed`, `task: Failed to run task "(?P<script>[^"]+)"`, `rake aborted!`,
 				`\s*ERROR +run failed`, `\s*Failed: +\S+#\S`, `\W*NX +(?:Running|Ran) targets? .* failed`, `\s*Failed tasks:$`,
+				`g?make(?:\[\d+\])?: Target .* not remade because of errors`, `lerna ERR! `, `Failed with errors in `,
 			},
 			passesAll: {`\W*NX +Successfully ran targets? `},
 			passesPart: {
 				`\[(?P<script>[\w:.-]+)\] Finished in `, `\s*Tasks: +<n> successful, \d+ total`, `(?:✨ +)?Done in [\d.]+s\.$`,
 			},
-		}},
+		}, failure: []string{"[_] ERROR task failed"}},
 	}
 }

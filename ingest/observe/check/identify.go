@@ -21,6 +21,8 @@ type identity struct {
 	// dir is where a runner was told to work, and packages are those of a workspace that it was told to keep to.
 	dir      string
 	packages []string
+	// several says that it runs over several packages, each with a summary of its own.
+	several bool
 }
 
 // speaks reports whether the check's output may be in a dialect.
@@ -34,8 +36,7 @@ func (c *identity) speaks(d *dialect) bool {
 // identify returns nil for a command that is no check.
 func identify(c shell.Command) *identity {
 	args := texts(c.Args)
-	const inert = "--help -h --version --watch --watchAll --list -list --listTests --collect-only --dry-run --init --showConfig"
-	if slices.ContainsFunc(args, func(arg string) bool { return shell.Listed(inert, arg) }) {
+	if hasAny(args, asksOnly) {
 		return nil
 	}
 	program := c.Program
@@ -46,6 +47,17 @@ func identify(c shell.Command) *identity {
 }
 
 func identifyArgs(program string, args []string) *identity {
+	if checksNothing(program, args) {
+		return nil
+	}
+	check := identifyProgram(program, args)
+	if check != nil && runsSeveral(program, args) {
+		check.several = true
+	}
+	return check
+}
+
+func identifyProgram(program string, args []string) *identity {
 	if inner := launched(program, args); len(inner) > 0 {
 		name, _, _ := strings.Cut(path.Base(inner[0]), "@")
 		return identifyArgs(name, inner[1:])
@@ -114,14 +126,14 @@ func identifyTool(program string, args []string) *identity {
 	if len(args) > 0 && tools()[program+" "+args[0]] != nil {
 		check.tool, check.args = tools()[program+" "+args[0]], args[1:]
 	}
-	given := func(options string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return shell.Listed(options, arg) })
-	}
+	given := func(options string) bool { return hasAny(args, options) }
 	switch t := check.tool; {
 	case t == nil, t.needs != "" && !given(t.needs), t.alwaysZero && given("-w"):
 		return nil
 	case t.name == "go" && t.kind == schema.CheckTest && given("-c"):
 		check.tool = tools()["go build"]
+	case t.name == "cargo" && t.kind == schema.CheckTest && given("--no-run"):
+		check.tool = tools()["cargo build"]
 	}
 	check.kind, check.language = check.tool.kind, check.tool.language
 	return check
@@ -132,6 +144,7 @@ func identifyTask(runner, language string, args []string) *identity {
 	check := &identity{language: language}
 	// These take several tasks. The others give what follows the first to the script.
 	several := shell.Listed("make gmake gradle gradlew mvn mvnw turbo nx xcodebuild sbt", runner)
+	skipsTests := hasAny(args, "-DskipTests -DskipTests=true -Dmaven.test.skip=true")
 	var tasks []string
 	for len(args) > 0 && (several || len(tasks) == 0) && args[0] != "--" {
 		arg := args[0]
@@ -140,7 +153,7 @@ func identifyTask(runner, language string, args []string) *identity {
 		picks := shell.Listed("--filter -F --workspace workspace -pl --projects --scope --tests -scheme", name) ||
 			(runner == "npm" && name == "-w")
 		moves := shell.Listed("-C --prefix --cwd --dir --directory", name)
-		if (picks || moves || shell.Listed("-f --file -destination -project", name)) && !attached && len(args) > 0 {
+		if (picks || moves || shell.Listed("-f --file -x --exclude-task -destination -project", name)) && !attached && len(args) > 0 {
 			value, args = args[0], args[1:]
 		}
 		switch {
@@ -150,8 +163,10 @@ func identifyTask(runner, language string, args []string) *identity {
 			check.dir = value
 		case shell.Listed("--target --targets", name) && attached:
 			tasks = append(tasks, value)
+		case skipsTests && shell.Listed("test verify", arg):
+			tasks = append(tasks, "compile")
 		case strings.HasPrefix(arg, "-") || attached || strings.Trim(arg, "0123456789") == "":
-		case strings.HasSuffix(runner, "make") || !shell.Listed("run run-script run-many affected task exec", arg):
+		case strings.HasSuffix(runner, "make") || !shell.Listed("run run-script run-many affected task exec recursive workspaces foreach", arg):
 			tasks = append(tasks, arg)
 		}
 	}

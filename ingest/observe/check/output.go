@@ -28,6 +28,8 @@ type output struct {
 	lastAlarm int
 	// truncated says that the client left part of it out.
 	truncated bool
+	// abridged says that it was so long that its middle was not read.
+	abridged bool
 	// shellComplained says that a command such as cd failed.
 	shellComplained bool
 }
@@ -68,14 +70,15 @@ var common = sync.OnceValue(func() linePatterns {
 })
 
 func readOutput(text string, checks []*step) *output {
-	if len(text) > startBytes+endBytes {
+	abridged := len(text) > startBytes+endBytes
+	if abridged {
 		start, end := text[:startBytes], text[len(text)-endBytes:]
 		text = start[:strings.LastIndexByte(start, '\n')+1] + end[strings.IndexByte(end, '\n')+1:]
 	}
 	spoken := slices.DeleteFunc(slices.Clone(dialects()), func(d *dialect) bool {
 		return !slices.ContainsFunc(checks, func(s *step) bool { return s.check.speaks(d) })
 	})
-	out := &output{lastAlarm: -1}
+	out := &output{lastAlarm: -1, abridged: abridged}
 	for raw := range strings.Lines(text) {
 		line := strings.TrimRight(fingerprint.StripEscapes(raw), " \t\r\n")
 		// A progress display overwrites its line.

@@ -24,7 +24,7 @@ const (
 	neutral   = "-count -timeout -parallel -o -coverprofile -ldflags -n -j -r --timeout --reporter --format --max-warnings " +
 		"--tb --workers --maxWorkers --maxfail --cov --ext --outdir --color --max-diagnostics --output-format " +
 		"--test-reporter --import --require --retries"
-	narrowingFlags = "-short --changed --onlyChanged --lf --last-failed --lib --doc --staged --only --no-run"
+	narrowingFlags = "-short --changed --onlyChanged --lf --last-failed --lib --doc --staged --only"
 )
 
 // reach is what a run takes in.
