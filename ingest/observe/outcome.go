@@ -22,8 +22,12 @@ func (o *Observation) noteOutcome(script *shell.Script) {
 		e.Text.Telling = handoff.TellingLines(o.Secrets.Stored(output))
 	}
 	if !e.Imported() && (checkFailed || (e.Kind == schema.ToolFailure && wentWrong(script, tool.Exit))) {
-		exit := cmp.Or(tool.Exit, new(-1))
-		o.effect().Failure = fingerprint.Of(tool.CommandID, *exit, nil, o.Secrets.Stored(bothEnds(e.Text.Output)))
+		name, exit := tool.CommandID, *cmp.Or(tool.Exit, new(-1))
+		if checkFailed {
+			// A check fails in the same way whatever pipe it is put behind, and whoever's exit code that leaves.
+			name, exit = "check", 1
+		}
+		o.effect().Failure = fingerprint.Of(name, exit, nil, o.Secrets.Stored(bothEnds(e.Text.Output)))
 	}
 }
 

@@ -42,18 +42,26 @@ type progress struct {
 
 // failing is a command whose last run failed.
 type failing struct {
-	ID, Program, Fingerprint string
-	Command                  schema.Quote
-	Count                    int
+	// ID is that of the checks that failed, however they were piped. Without any it is Line, the ID of the latest command line.
+	ID, Line             string
+	Program, Fingerprint string
+	Command              schema.Quote
+	Count                int
 	// Checks are those in it that failed, and have not been seen to pass since.
 	Checks []schema.Check
+	Output outline
+	// Outdated says that files have changed since.
+	Outdated bool
 }
 
-// success is what a finished command showed to work.
+// success is what a finished command showed to work, or no longer to fail.
 type success struct {
 	// commandID is empty unless the whole command line is known to have succeeded.
 	commandID string
 	checks    []schema.Check
+	// unsettled are the checks that ran to their end and showed neither a pass nor a failure, and line is the ID of their command line.
+	unsettled []schema.Check
+	line      string
 }
 
 func successOf(e *schema.Event) (s success) {
@@ -68,18 +76,33 @@ func successOf(e *schema.Event) (s success) {
 	if whole {
 		s.commandID = e.Facts.Tool.CommandID
 	}
+	// A search that finds no error exits 1. Any higher code may be that of a run that was cut short.
+	if tool := e.Facts.Tool; tool != nil && tool.Exit != nil && (*tool.Exit == 0 || *tool.Exit == 1) {
+		failed := checksThat(e, schema.CheckFail)
+		s.line = tool.CommandID
+		s.unsettled, _ = without(checksThat(e, schema.CheckUnknown), func(c schema.Check) bool { return slices.ContainsFunc(failed, c.Covers) })
+	}
 	return s
 }
 
-func (s success) isNews() bool { return s.commandID != "" || len(s.checks) > 0 }
+func checksThat(e *schema.Event, result schema.CheckResult) []schema.Check {
+	checks, _ := without(e.Checks(), func(c schema.Check) bool { return c.Result != result || c.Stashed })
+	return checks
+}
+
+func (s success) isNews() bool { return s.commandID != "" || len(s.checks)+len(s.unsettled) > 0 }
 
 // after returns what is left of a failure, and reports whether nothing is.
 func (f failing) after(s success) (left failing, mended bool) {
-	had := len(f.Checks)
+	had, answers := len(f.Checks), s.checks
+	// Another pipe may only have hidden the failure, unless something was done about it.
+	if f.Outdated || f.Line == s.line {
+		answers = slices.Concat(s.checks, s.unsettled)
+	}
 	f.Checks, _ = without(f.Checks, func(failed schema.Check) bool {
-		return slices.ContainsFunc(s.checks, func(passed schema.Check) bool { return passed.Covers(failed) })
+		return slices.ContainsFunc(answers, func(ran schema.Check) bool { return ran.Covers(failed) })
 	})
-	return f, (f.ID != "" && f.ID == s.commandID) || (had > 0 && len(f.Checks) == 0)
+	return f, (f.Line != "" && f.Line == s.commandID) || (had > 0 && len(f.Checks) == 0)
 }
 
 // history is the contents that a file has had, the present one last.
@@ -140,7 +163,11 @@ func (p *progress) step(e *schema.Event) {
 
 // moved notes that a file has changed.
 func (p *progress) moved() {
-	p.Stalled.Count = 0
+	p.Stalled.Count, p.Stalled.Outdated = 0, true
+	p.Commands = slices.Clone(p.Commands)
+	for i := range p.Commands {
+		p.Commands[i].Outdated = true
+	}
 	p.clear(NoProgress, "")
 }
 
@@ -176,18 +203,41 @@ func (p *progress) lapse(calls int) {
 	}
 }
 
-func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
+func failingOf(e *schema.Event, effect *schema.Effect) failing {
 	tool := e.Facts.Tool
-	rest, command := without(p.Commands, func(f failing) bool { return f.ID == tool.CommandID })
-	if command.Fingerprint != effect.Failure {
-		p.clear(RepeatFailure, tool.CommandID)
-		command = failing{ID: tool.CommandID, Program: tool.Program, Fingerprint: effect.Failure}
-		command.Command = e.Quote(e.Text.Command, commandChars)
+	f := failing{
+		ID: tool.CommandID, Line: tool.CommandID, Program: tool.Program, Fingerprint: effect.Failure,
+		Command: e.Quote(e.Text.Command, commandChars), Checks: checksThat(e, schema.CheckFail),
 	}
-	command.Checks = nil
-	for _, ran := range e.Checks() {
-		if ran.Result == schema.CheckFail && !ran.Stashed {
-			command.Checks = append(command.Checks, ran)
+	if len(f.Checks) > 0 {
+		var ids []string
+		for _, failed := range f.Checks {
+			ids = append(ids, failed.ID)
+		}
+		f.ID, f.Output = schema.ID(ids...), outlineOf(e)
+	}
+	return f
+}
+
+// repeats reports whether f is an earlier failure over again.
+func (f failing) repeats(earlier failing) bool {
+	return f.ID == earlier.ID && (f.Fingerprint == earlier.Fingerprint || (f.Line != earlier.Line && f.Output.overlaps(earlier.Output)))
+}
+
+func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
+	command := failingOf(e, effect)
+	var rest []failing
+	for _, earlier := range p.Commands {
+		switch {
+		case command.repeats(earlier):
+			command.Count, command.Command, command.Output = earlier.Count, earlier.Command, command.Output.fuller(earlier.Output)
+			if command.Line != earlier.Line && len(command.Checks) == 1 {
+				command.Command = e.Quote(e.CommandOf(command.Checks[0]), commandChars)
+			}
+		case command.ID == earlier.ID || command.Line == earlier.Line:
+			p.clear(RepeatFailure, earlier.ID)
+		default:
+			rest = append(rest, earlier)
 		}
 	}
 	command.Count++
@@ -199,7 +249,8 @@ func (p *progress) failed(e *schema.Event, effect *schema.Effect) {
 		})
 	}
 	if len(command.Checks) > 0 && p.Stalled.ID == "" {
-		p.Stalled, p.Stalled.Count = command, 0
+		p.Stalled = command
+		p.Stalled.Count, p.Stalled.Output = 0, outline{}
 	}
 }
 

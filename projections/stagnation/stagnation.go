@@ -19,14 +19,14 @@ import (
 const name = "stagnation"
 
 // View folds tool results into findings.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+var View = projections.View{Name: name, Version: 3, Fold: fold}
 
 // Kind is a way of being stuck.
 type Kind string
 
 // The kinds of finding.
 const (
-	// RepeatFailure is one command failing three times in the same way.
+	// RepeatFailure is one command or check failing three times in the same way.
 	RepeatFailure Kind = "repeat-failure"
 	// EditChurn is a file returning twice to an earlier content.
 	EditChurn Kind = "edit-churn"
@@ -125,7 +125,7 @@ func passedForAll(w *projections.Writer, worktree string, s success) {
 	for _, key := range keys {
 		p, _ := records.Get(w, key)
 		had := len(p.Findings)
-		if p.passed(s); len(p.Findings) < had || len(s.checks) > 0 {
+		if p.passed(s); len(p.Findings) < had || len(s.checks)+len(s.unsettled) > 0 {
 			p.save(w, key, had)
 		}
 		if slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Kind == RepeatFailure }) {
