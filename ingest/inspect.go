@@ -95,8 +95,10 @@ func (p *Pipeline) planFor(views projections.Reader, o *observe.Observation, nee
 	// What a command ships is all that the session has done, not this turn's part alone.
 	if base, known := session.Base(e.Worktree); known && e.Kind.BeforeAction() {
 		plan.Base, plan.FromNothing, plan.Unpushed = base.First, base.First == "", true
+		plan.Since = base.FirstAt.Std()
 	} else if known && !base.Stale {
 		plan.Base, plan.FromNothing = base.Turn, base.Turn == ""
+		plan.Since = base.TurnAt.Std()
 	}
 	for i := range plan.Gates {
 		g := &plan.Gates[i]

@@ -31,6 +31,10 @@ func (w worktree) commit(ctx context.Context, name string) string {
 	return w.word(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
 }
 
+func (w worktree) emptyTree(ctx context.Context) string {
+	return w.word(ctx, "hash-object", "-t", "tree", "--stdin")
+}
+
 // paths runs a command that prints paths with a NUL after each.
 func (w worktree) paths(ctx context.Context, args ...string) ([]string, error) {
 	out, err := w.git(ctx, args...)
@@ -48,7 +52,8 @@ type changes struct {
 	// against is what git compares with: base, or else the empty tree.
 	against string
 	head    string
-	// files differ from base. Of those, own are the ones that the turn changed.
+	// files differ from base, other than through commits that were checked out or pulled.
+	// Of those, own are the ones that the turn changed.
 	files, own []string
 	untracked  []string
 	// dirty files differ from HEAD. One that was committed and then put back is here, but not among files.
@@ -61,18 +66,23 @@ func listChanges(ctx context.Context, plan *Plan) (*changes, error) {
 	c.base = c.chooseBase(ctx, plan)
 	c.against = c.base
 	if c.base == "" {
-		c.against = c.word(ctx, "hash-object", "-t", "tree", "--stdin")
+		c.against = c.emptyTree(ctx)
 	}
 	var err error
 	if c.dirty, c.untracked, err = c.differing(ctx, c.against); err != nil {
 		return nil, err
 	}
 	c.files = slices.DeleteFunc(slices.Clone(c.dirty), plan.leavesOut)
-	c.own = c.changedSince(plan.Baseline)
 	if c.head != c.base && c.head != "" {
-		c.dirty, _, err = c.differing(ctx, c.head)
+		if c.dirty, _, err = c.differing(ctx, c.head); err != nil {
+			return nil, err
+		}
+		if err := c.leaveOutAdopted(ctx, plan); err != nil {
+			return nil, err
+		}
 	}
-	return c, err
+	c.own = c.changedSince(plan.Baseline)
+	return c, nil
 }
 
 func (p *Plan) leavesOut(file string) bool {

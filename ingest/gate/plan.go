@@ -21,6 +21,8 @@ type Plan struct {
 	// Base is the commit to compare with. FromNothing says that there was none; otherwise, empty means HEAD.
 	Base        string
 	FromNothing bool
+	// Since is when HEAD was at Base.
+	Since time.Time
 	// Unpushed leaves out what the branch's upstream already has.
 	Unpushed bool
 	// Only, if set, narrows the changes to these files.

@@ -83,6 +83,9 @@ type Base struct {
 	// First is HEAD when the session came here, and Heads the latest commits that it has been at.
 	First string   `json:"-"`
 	Heads []string `json:"-"`
+	// TurnAt and FirstAt are when Turn and First were seen.
+	TurnAt  schema.Time `json:"-"`
+	FirstAt schema.Time `json:"-"`
 }
 
 // Gate is the last verdict of one gate in a session. A gate that is skipped leaves it standing.

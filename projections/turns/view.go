@@ -12,7 +12,7 @@ import (
 const name = "turns"
 
 // View folds turns, gate results and proofs. Every key belongs to one origin.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+var View = projections.View{Name: name, Version: 3, Fold: fold}
 
 const (
 	keptWorktrees = 16
@@ -136,10 +136,10 @@ func (s *Session) followHead(e *schema.Event) bool {
 		return false
 	}
 	if !known {
-		base = Base{Worktree: e.Worktree, First: git.Head, Stale: true}
+		base = Base{Worktree: e.Worktree, First: git.Head, FirstAt: e.Time, Stale: true}
 	}
 	if base.Stale {
-		base.Turn, base.Stale = git.Head, false
+		base.Turn, base.TurnAt, base.Stale = git.Head, e.Time, false
 	}
 	if !slices.Contains(base.Heads, git.Head) {
 		base.Heads = last(append(slices.Clip(base.Heads), git.Head), keptHeads)
