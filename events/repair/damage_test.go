@@ -40,7 +40,7 @@ func stop(t *testing.T, l *events.Log) stopped {
 // placesIn says where each position of a stream is. Position 0 is nowhere.
 func placesIn(t *testing.T, dir blocks.Dir) []blocks.Place {
 	t.Helper()
-	places := make([]blocks.Place, 1)
+	places := []blocks.Place{{}}
 	for found, err := range dir.Scan(blocks.Place{}) {
 		must(t, err)
 		places = append(places, found.Place)
