@@ -13,6 +13,8 @@ type Edit struct {
 	Path, From string
 	Op         schema.EditOp
 	Hunks      []Hunk
+	// Unquoted keeps the text out of the event, which gets only fingerprints. It is for text that the agent may never have seen.
+	Unquoted bool
 }
 
 // Hunk is some text of a file, before and after an edit. The two may have lines in common.

@@ -27,8 +27,8 @@ func Store(text *schema.Text, edits []Edit, mask func(string) string) {
 		kept := schema.Edit{Path: edit.Path, From: edit.From, Op: edit.Op, Lines: s.lines}
 		// A new file's text is not stored twice.
 		whole := edit.Op == schema.EditCreate || edit.Op == schema.EditOverwrite
-		kept.InInput = whole && len(edit.Hunks) == 1 && edit.Hunks[0].After == text.Input
-		if !kept.InInput {
+		kept.InInput = whole && !edit.Unquoted && len(edit.Hunks) == 1 && edit.Hunks[0].After == text.Input
+		if !kept.InInput && !edit.Unquoted {
 			kept.PatchBytes, _ = patch.WriteString(s.patch.String())
 		}
 		text.Edits, room = append(text.Edits, kept), s.room

@@ -21,7 +21,7 @@ import (
 const name = "authorship"
 
 // View folds edits, commits, prompts and models.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 const promptChars = 300
 
@@ -99,6 +99,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 		made := Commit{e.Origin, e.Session, agentOf(e), e.WorktreeProject(), e.Worktree, e.Time, commit.Hash}
 		commits.Put(w, projections.Key(subjectID(commit.Subject), placeOf(e, i)), made)
 	}
+	noteFetching(w, e)
 	foldEdits(w, e)
 }
 
@@ -130,6 +131,9 @@ func foldEdits(w *projections.Writer, e *schema.Event) {
 		}
 		if e.Facts.Git != nil && len(e.Text.Commits) == 0 {
 			edit.Head = e.Facts.Git.Head
+		}
+		if e.Facts.Tool == nil && !dateByTurn(w, &edit) {
+			continue
 		}
 		files.Put(w, key, file)
 		edits.Put(w, projections.Key(key, placeOf(e, i)), edit)

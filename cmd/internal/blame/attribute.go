@@ -50,19 +50,32 @@ func (e *edit) lines(shown side) []fingerprint.EditLine {
 // rearranged returns a test of whether an added line was only moved, indented or wrapped. It says so once for each removed copy.
 func (e *edit) rearranged() func(fingerprint.Line) bool {
 	removed := map[fingerprint.Line]int{}
-	var allRemoved, allAdded fingerprint.Line
+	// A block is the changed lines between two unchanged ones. If it reads the same before and after, it was only wrapped anew.
+	var was, is fingerprint.Line
+	var block []fingerprint.Line
+	endBlock := func() {
+		if was == is && is != 0 {
+			for _, line := range block {
+				removed[line]++
+			}
+		}
+		was, is, block = 0, 0, block[:0]
+	}
 	for i := range e.Lines.Len() {
 		switch line := e.Lines.At(i); line.Role {
 		case fingerprint.Removed:
 			removed[line.Line]++
-			allRemoved = allRemoved.Join(line.Line)
+			was = was.Join(line.Line)
 		case fingerprint.Added, fingerprint.AddedPart:
-			allAdded = allAdded.Join(line.Line)
+			is, block = is.Join(line.Line), append(block, line.Line)
+		default:
+			endBlock()
 		}
 	}
+	endBlock()
 	return func(line fingerprint.Line) bool {
 		removed[line]--
-		return removed[line] >= 0 || (allAdded == allRemoved && allAdded != 0)
+		return removed[line] >= 0
 	}
 }
 

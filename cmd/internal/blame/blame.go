@@ -144,9 +144,11 @@ type question struct {
 	file   *text
 	wanted []int
 	shown  side
-	// until leaves out later edits, unless it is 0. tip is the commit whose history tells how old a line is.
-	until schema.Time
-	tip   string
+	// until leaves out later edits, unless it is 0 or they were made on top of one of the parents.
+	until   schema.Time
+	parents []string
+	// tip is the commit whose history tells how old a line is.
+	tip string
 }
 
 // answer has the history of every line, and the edits that were considered.
@@ -156,7 +158,7 @@ type answer struct {
 }
 
 func (b *Blamer) trace(ctx context.Context, q question) answer {
-	s := search{Blamer: b, file: q.file, shown: q.shown, until: q.until, tried: map[authorship.File]bool{}, names: map[string]bool{}}
+	s := search{Blamer: b, question: &q, tried: map[authorship.File]bool{}, named: map[string]bool{}}
 	for _, name := range q.names {
 		s.addNamed(name)
 	}

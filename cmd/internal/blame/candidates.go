@@ -11,7 +11,6 @@ import (
 
 	"github.com/harness/harness/projections/authorship"
 	"github.com/harness/harness/projections/projects"
-	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
 
@@ -72,21 +71,18 @@ func (b *Blamer) fullPath(file authorship.File) string {
 // search gathers the edits that may have written one file.
 type search struct {
 	*Blamer
-	file  *text
-	shown side
-	// until leaves out later edits, unless it is 0.
-	until schema.Time
+	*question
 	tried map[authorship.File]bool
-	names map[string]bool
+	named map[string]bool
 	edits []*edit
 }
 
 // addNamed adds the edits made under one of the file's names, in any worktree.
 func (s *search) addNamed(name string) {
-	if name == "" || s.names[name] {
+	if name == "" || s.named[name] {
 		return
 	}
-	s.names[name] = true
+	s.named[name] = true
 	for _, file := range authorship.FilesNamed(s.Views, path.Base(name)) {
 		if !strings.HasSuffix("/"+file.Path, "/"+name) && !strings.HasSuffix(name, "/"+file.Path) {
 			continue
@@ -169,7 +165,7 @@ func (s *search) editsOf(file authorship.File) (edits []*edit) {
 	}
 	s.tried[file] = true
 	for _, stored := range authorship.Edits(s.Views, file) {
-		if (s.until != 0 && stored.Time > s.until && !stored.Undated) || s.erased(stored.Event.Origin, stored.Session) {
+		if s.tooLate(&stored) || s.erased(stored.Event.Origin, stored.Session) {
 			continue
 		}
 		if stored.Rest != "" {
@@ -180,6 +176,12 @@ func (s *search) editsOf(file authorship.File) (edits []*edit) {
 		edits = append(edits, &edit{Edit: stored, file: file})
 	}
 	return edits
+}
+
+// tooLate reports whether an edit followed the commits that are asked about.
+// One that was made on top of their parent came before them, whatever the two clocks say.
+func (q *question) tooLate(e *authorship.Edit) bool {
+	return q.until != 0 && e.Time > q.until && !e.Undated && !slices.Contains(q.parents, e.Head)
 }
 
 func (b *Blamer) erased(origin, session string) bool {

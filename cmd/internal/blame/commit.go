@@ -95,17 +95,16 @@ func (b *Blamer) Commit(ctx context.Context, named string, table *prices.Table) 
 	}
 	report := CommitReport{Commits: r.commits, Sessions: []Contribution{}}
 	t := tally{b, map[string]*part{}}
-	var until schema.Time
+	q := question{tip: r.tip}
 	for _, commit := range r.commits {
-		until = max(until, commit.committed.Add(reportDelay))
+		q.until, q.parents = max(q.until, commit.committed.Add(reportDelay)), append(q.parents, commit.parents...)
 		t.addCommitters(&commit)
 	}
 	for _, file := range files {
 		if ctx.Err() != nil {
 			return report, ctx.Err()
 		}
-		names := slices.DeleteFunc([]string{file.newName, file.oldName}, func(name string) bool { return name == "" })
-		q := question{names: names, until: until, tip: r.tip}
+		q.names = slices.DeleteFunc([]string{file.newName, file.oldName}, func(name string) bool { return name == "" })
 		report.Lines += t.addWritten(ctx, q, &file)
 		t.addRemoved(ctx, q, &file)
 	}
@@ -153,25 +152,8 @@ func (t *tally) addWritten(ctx context.Context, q question, file *fileChange) in
 	for line := range strings.Lines(t.Mask(strings.Join(file.old, "\n"))) {
 		old[fingerprint.OfLine(line)]++
 	}
-	counts := map[*edit]int{}
-	// Git may show lines of an older edit as the added ones, so a session counts only if it brought or moved some text.
-	brought := map[string]bool{}
-	for _, i := range q.wanted {
-		e, line := found.lines[i].mover, q.file.prints[i]
-		if e == nil {
-			continue
-		}
-		counts[e]++
-		moved := e != found.lines[i].author && q.file.telling(i)
-		repeated := !q.file.common[i] && len(q.file.places[line]) > old[line]
-		if old[line] == 0 || moved || (repeated && e == found.edits[len(found.edits)-1]) {
-			brought[e.Session] = true
-		}
-	}
-	for e, count := range counts {
-		if brought[e.Session] {
-			t.credit(e, count, 0)
-		}
+	for e, count := range addedBy(&q, found.lines, old) {
+		t.credit(e, count, 0)
 	}
 	// An edit whose lines did not last was still work on this change, unless an earlier commit has them.
 	for _, e := range found.edits {
@@ -180,6 +162,47 @@ func (t *tally) addWritten(ctx context.Context, q question, file *fileChange) in
 		}
 	}
 	return len(q.wanted)
+}
+
+// addedBy counts the wanted lines of each edit. old counts the lines that the file had before.
+//
+// Where a file repeats a line, git may show another copy as the added one than the edit did. So a session counts only
+// if it brought or moved some text, and a common line goes with the added line above it.
+func addedBy(q *question, lines []history, old map[fingerprint.Line]int) map[*edit]int {
+	var latest schema.Time
+	for _, line := range lines {
+		if line.mover != nil {
+			latest = max(latest, line.mover.Time)
+		}
+	}
+	brought := map[string]bool{}
+	for _, i := range q.wanted {
+		e, line := lines[i].mover, q.file.prints[i]
+		if e == nil {
+			continue
+		}
+		moved := e != lines[i].author && q.file.telling(i)
+		repeated := !q.file.common[i] && len(q.file.places[line]) > old[line] && e.Time == latest
+		if old[line] == 0 || moved || repeated {
+			brought[e.Session] = true
+		}
+	}
+	counts := map[*edit]int{}
+	credited := map[int]*edit{}
+	for _, i := range q.wanted {
+		e := lines[i].mover
+		if e != nil && !brought[e.Session] {
+			e = nil
+		}
+		if e == nil && q.file.common[i] && old[q.file.prints[i]] > 0 {
+			e = credited[i-1]
+		}
+		if e != nil {
+			credited[i] = e
+			counts[e]++
+		}
+	}
+	return counts
 }
 
 // landedIn reports whether most of what an edit added is among some lines.

@@ -11,31 +11,55 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// readEdit says what a file tool changed, if r is its success. result is the tool's structured result, if there is one.
-func readEdit(r *provider.Report, input, result gjson.Result) {
+// editResult is the fields that matter of a file tool's structured result.
+type editResult struct{ kind, original, updated, oldCell, patch adapterkit.JSON }
+
+// parseEditResult reads the result in one pass, since it holds the whole file.
+func parseEditResult(result adapterkit.JSON) (fields editResult) {
+	for name, value := range result.Members() {
+		switch name {
+		case "type":
+			fields.kind = value
+		case "originalFile", "originalFileContents", "original_file":
+			fields.original = value
+		case "updated_file":
+			fields.updated = value
+		case "old_source":
+			fields.oldCell = value
+		case "structuredPatch":
+			fields.patch = value
+		}
+	}
+	return fields
+}
+
+// readEdit says what a file tool changed, if r is its success. structured is the tool's own result, if there is one.
+func readEdit(r *provider.Report, input gjson.Result, structured adapterkit.JSON) {
 	if r.Kind != schema.EditAfter || len(r.Paths) == 0 {
 		return
 	}
-	path, written := r.Paths[0], r.Text.Input
-	original := adapterkit.First(result, "originalFile", "originalFileContents").Str
+	result := parseEditResult(structured)
+	path, written, original := r.Paths[0], r.Text.Input, result.original.Str()
 	var edit edits.Edit
-	switch name := r.Facts.Tool.Name; {
+	switch name, updated := r.Facts.Tool.Name, result.updated.Str(); {
 	case name == "Delete":
 		edit = edits.Edit{Path: path, Op: schema.EditDelete}
+	case updated != "":
+		edit = edits.Between(path, original, updated)
 	case name == "NotebookEdit":
-		edit = edits.Edit{Path: path, Op: schema.EditChange, Hunks: []edits.Hunk{{Before: result.Get("old_source").Str, After: written}}}
+		edit = edits.Edit{Path: path, Op: schema.EditChange, Hunks: []edits.Hunk{{Before: result.oldCell.Str(), After: written}}}
 	case name != "Write":
 		edit = edits.Replace(path, original, adapterkit.Replacements(input)...)
 	case original != "":
 		edit = edits.Between(path, original, written)
-	case result.Get("type").Str == "create" || createdFile(r.Text.Output):
+	case result.kind.Str() == "create" || createdFile(r.Text.Output):
 		edit = edits.Whole(path, schema.EditCreate, written)
 	default:
 		edit = edits.Whole(path, schema.EditOverwrite, written)
 	}
 	// The client leaves out the original of a large file. Its own patch has whole lines, though it turns tabs into spaces.
 	if original == "" && edit.Op != schema.EditCreate {
-		if hunks := patchHunks(result.Get("structuredPatch")); hunks != nil {
+		if hunks := patchHunks(result.patch.Result()); hunks != nil {
 			edit.Op, edit.Hunks = schema.EditChange, hunks
 		}
 	}

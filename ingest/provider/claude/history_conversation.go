@@ -172,7 +172,7 @@ func (c *conversation) readResults(reports []provider.Report, r *provider.Report
 		result.Session = cmp.Or(open.Session, r.Session)
 		toolResult(result, cmp.Or(open.Name, "unknown"), id.Word(), open.Input.Result(), output.Result(), failed.True())
 		if line.result.IsObject() {
-			readEdit(result, open.Input.Result(), line.result.Result())
+			readEdit(result, open.Input.Result(), line.result)
 		}
 	}
 	if len(reports) > before {

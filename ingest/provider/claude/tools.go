@@ -101,7 +101,7 @@ func toolResult(r *provider.Report, name, id string, input, result gjson.Result,
 		exit = shellExit(input, result, output, failed)
 	}
 	adapterkit.Result(r, output, failed, exit)
-	readEdit(r, input, result)
+	readEdit(r, input, adapterkit.JSON(result.Raw))
 }
 
 func resultText(class schema.ToolClass, result gjson.Result) string {

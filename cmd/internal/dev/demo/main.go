@@ -129,6 +129,7 @@ func tour(home *rig.Sandbox) error {
 		{"presence", "who is at work, and on which files"},
 		{"stagnation", "who is going round in circles"},
 		{"handoff", "where the work stands, for whoever comes next"},
+		{"blame cart/cart.go", "which session and prompt each line came from"},
 		{"spend --by model", "what it cost"},
 		{"why", "what was refused"},
 		{"replay", "all of the above, rebuilt from the log and checked"},
