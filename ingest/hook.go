@@ -27,9 +27,13 @@ func (p *Pipeline) Hook(ctx context.Context, request *wire.HookRequest) HookAnsw
 	call := intake.Translate(request)
 	observations := p.intake.ObserveHook(ctx, call, p.Peek)
 	lessons := p.checkLessons(observations[0])
-	plan, drafts := p.inspect(ctx, request, observations[0])
+	plan, listing, drafts := p.inspect(ctx, request, observations[0])
 	if plan != nil {
 		return HookAnswer{Op: wire.OpInspect, Body: plan}
+	}
+	taken := p.takeSnapshot(ctx, request, observations[0])
+	if listing != nil {
+		observations[0].Event.Facts.Inspection = listChanges(ctx, request, listing, taken)
 	}
 	hookIndex := len(drafts)
 	e := observations[0].Event

@@ -11,6 +11,7 @@ import (
 	"github.com/harness/harness/ingest/intake"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider/registry"
+	"github.com/harness/harness/ingest/snapshot"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/projections/deliveries"
@@ -31,26 +32,28 @@ const (
 // inspect returns a plan when the event cannot be decided before the hook has
 // run gates. Once the request carries their results, it adds them to the
 // observation and returns the events to log ahead of it.
-func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *observe.Observation) (plan []byte, results []*intake.Draft) {
+// At the end of a turn that needs no gates, it returns what listChanges needs.
+func (p *Pipeline) inspect(
+	ctx context.Context, request *wire.HookRequest, o *observe.Observation,
+) (plan []byte, listing *gate.Plan, results []*intake.Draft) {
 	e := o.Event
 	if !isSessionHook(o) {
-		return nil, nil
+		return nil, nil, nil
 	}
 	if len(request.Inspection) > 0 {
 		var result gate.Result
 		if err := schema.Unmarshal(request.Inspection, &result); err != nil || len(result.Reports) != len(result.Inspection.Gates) {
 			slog.Error("the results of a hook's gates are unreadable", "cause", err)
-			return nil, nil
+			return nil, nil, nil
 		}
-		return nil, p.attachResult(o, &result)
+		return nil, nil, p.attachResult(o, &result)
 	}
 
 	p.observeCommitted(ctx, o, listPatience(request))
 	endsTurn := e.Kind == schema.Stop || e.Kind == schema.TurnFailed || e.Kind == schema.TurnInterrupted
 	if !endsTurn && !decide.MayNeed(o.Policy, e.Kind) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	var listing *gate.Plan
 	err := p.Peek(func(views projections.Reader) {
 		if _, repeated := deliveries.Find(views, e.Origin, e.Session, e.Delivery); repeated {
 			return
@@ -62,12 +65,20 @@ func (p *Pipeline) inspect(ctx context.Context, request *wire.HookRequest, o *ob
 			plan, _ = schema.Marshal(listing)
 		}
 	})
-	if err == nil && plan == nil && listing != nil && endsTurn {
-		ctx, cancel := context.WithTimeout(ctx, listPatience(request))
-		defer cancel()
-		e.Facts.Inspection = gate.List(ctx, listing, listedFiles)
+	if err != nil || !endsTurn {
+		listing = nil
 	}
-	return plan, nil
+	return plan, listing, nil
+}
+
+// listChanges names a turn's changed files. Unless the turn has committed, its snapshot knows them and git is not asked again.
+func listChanges(ctx context.Context, request *wire.HookRequest, plan *gate.Plan, taken *snapshot.Result) *schema.Inspection {
+	if head, files, complete := uncommittedIn(taken); complete && plan.ComparesWith(head) {
+		return gate.Describe(plan, head, files, listedFiles)
+	}
+	ctx, cancel := context.WithTimeout(ctx, listPatience(request))
+	defer cancel()
+	return gate.List(ctx, plan, listedFiles)
 }
 
 // isSessionHook holds for a hook that awaits a decision, from a session that works in some directory.

@@ -38,6 +38,8 @@ type Pipeline struct {
 	writer  *writer
 	log     *events.Log
 	content *content.Store
+	// snapshots is beside the log, which holds only their ids.
+	snapshots *observe.Snapshots
 
 	// lastFailure is why a hook last could not be logged.
 	lastFailure atomic.Pointer[string]
@@ -58,7 +60,7 @@ func Open(ctx context.Context, home wire.Home, now func() time.Time) (*Pipeline,
 	if err := os.MkdirAll(home.Path("spool"), 0o700); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{}
+	p := &Pipeline{snapshots: observe.NewSnapshots(string(home))}
 	var err error
 	p.log, err = events.Open(string(home), logOptions(home, now))
 	if err != nil {
@@ -99,7 +101,7 @@ func operatorName() string {
 
 // Close saves the views and closes the log. Calls that are under way must have returned.
 func (p *Pipeline) Close() error {
-	return errors.Join(p.Views.Close(), p.content.Sync(), p.log.Close())
+	return errors.Join(p.Views.Close(), p.content.Sync(), p.Snapshots().Sync(), p.log.Close())
 }
 
 // Home is the directory that the pipeline keeps.

@@ -56,7 +56,10 @@ func digest(t fataler, p *ingest.Pipeline) (digest string) {
 func TestViewsDependOnNothingButTheEvents(t *testing.T) {
 	t.Parallel()
 	ctx, project, seed := context.Background(), t.TempDir(), wire.Home(t.TempDir())
-	must(t, openPipeline(t, seed).Close())
+	first := openPipeline(t, seed)
+	// This makes the key by which every copy of the home names its snapshots.
+	must(t, first.Snapshots().Put("", nil))
+	must(t, first.Close())
 	sameOrigin := func(t fataler, dir string) wire.Home {
 		must(t, os.CopyFS(dir, os.DirFS(string(seed))))
 		return wire.Home(dir)

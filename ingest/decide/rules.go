@@ -84,6 +84,10 @@ var table = slices.Concat(
 			Summary: "Tells a session that another wrote to a file that it had claimed.",
 		},
 		{
+			ID: undoRule, On: withinTurn, Judge: tellUndo,
+			Summary: "Tells a session once that the operator has undone its changes.",
+		},
+		{
 			ID: "secret-output", Switch: "secrets.redactOutput", On: schema.Kind.AfterAction, Judge: secretOutput, Offline: true,
 			Enabled: func(p *policy.Policy) bool { return p.Secrets.RedactOutput },
 			Summary: "Masks secrets in a tool's result before the model sees it.",

@@ -7,7 +7,7 @@ import (
 )
 
 // operatorCommands change policy, keys, trust, wiring, budgets, sync or the record itself.
-const operatorCommands = "pause resume grind mode init gate allow setup uninstall repair backup restore forget"
+const operatorCommands = "pause resume grind mode init gate allow setup uninstall repair backup restore forget undo"
 
 // openSubcommands lists what an agent may run in each group that also holds
 // the operator's commands. A subcommand that is added later starts out refused.

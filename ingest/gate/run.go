@@ -71,6 +71,20 @@ func List(ctx context.Context, plan *Plan, limit int) *schema.Inspection {
 	return seen
 }
 
+// ComparesWith reports whether changes are counted from a commit, which is HEAD.
+func (p *Plan) ComparesWith(head string) bool {
+	return !p.Unpushed && (p.Base == head || p.Base == "" && !p.FromNothing)
+}
+
+// Describe is List for a caller that knows which files differ from head, in order. The plan must compare with head.
+func Describe(plan *Plan, head string, uncommitted []string, limit int) *schema.Inspection {
+	now := &changes{worktree: worktree(plan.Root), base: head, files: slices.DeleteFunc(uncommitted, plan.leavesOut)}
+	now.own = now.changedSince(plan.Baseline)
+	seen := new(schema.Inspection)
+	now.describe(seen, plan, limit)
+	return seen
+}
+
 func (c *changes) describe(seen *schema.Inspection, plan *Plan, limit int) {
 	// If not all fit, the turn's own files are the ones to name.
 	own := c.own[:min(len(c.own), limit)]

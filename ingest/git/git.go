@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,13 +20,18 @@ const maxOutputBytes = 64 << 20
 //
 // It starts no monitor that the repository's configuration names, and takes no lock that an agent's own git could meet.
 func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return Feed(ctx, dir, nil, args...)
+}
+
+// Feed is Run for a command that reads its standard input.
+func Feed(ctx context.Context, dir string, input io.Reader, args ...string) ([]byte, error) {
 	careful := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false"}
 	cmd := exec.CommandContext(ctx, "git", append(careful, args...)...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), namesAnotherRepository)
 	var stdout bounded
 	var stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}

@@ -8,10 +8,14 @@ import (
 	"time"
 
 	"github.com/harness/harness/ingest/decide"
+	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/wire"
 	"github.com/harness/harness/schema"
 )
+
+// offlinePatience bounds a snapshot that the hook's own child takes.
+const offlinePatience = 3 * time.Second
 
 // Offline answers a hook that the daemon could not: by the floor, and by masking. It
 // spools the redacted event with the reply. The reply is good even with an error.
@@ -20,6 +24,12 @@ func Offline(ctx context.Context, home wire.Home, request *wire.HookRequest) (re
 	call := Translate(request)
 	var drafts []*Draft
 	for i, o := range in.ObserveHook(ctx, call, nil) {
+		if i == 0 {
+			snapshots := observe.NewSnapshots(string(home))
+			snapshots.Take(ctx, o, offlinePatience)
+			// A snapshot that is not on disk yet is still in the system's cache.
+			_ = snapshots.Store.Sync()
+		}
 		d := in.Draft(o)
 		var outcome decide.Outcome
 		if d.Event.Facts.Hook != nil {

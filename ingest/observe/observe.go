@@ -56,7 +56,7 @@ type Observer func(ctx context.Context, o *Observation)
 // observers run in this order, and each sees what the earlier ones added.
 var observers = []Observer{
 	worktreeState, secretValues, action, resultSecrets, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
-	uncommittedFiles, editedFiles, commitsMade,
+	editedFiles, commitsMade,
 }
 
 // Run runs every observer.

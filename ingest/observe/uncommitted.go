@@ -15,18 +15,6 @@ const (
 	statusTimeout       = 500 * time.Millisecond
 )
 
-// uncommittedFiles looks at the worktree when a session starts, and at both ends of a turn.
-func uncommittedFiles(ctx context.Context, o *Observation) {
-	e := o.Event
-	if !o.Live() || e.Facts.Agent != nil {
-		return
-	}
-	switch e.Kind {
-	case schema.SessionStart, schema.PromptSubmit, schema.Stop, schema.TurnFailed:
-		e.Facts.Uncommitted = o.Workspace.Uncommitted(ctx)
-	}
-}
-
 // Uncommitted asks git what differs from the commit. It is nil where git does not tell.
 func (w *Workspace) Uncommitted(ctx context.Context) *schema.Uncommitted {
 	if !w.IsRepository() {
@@ -38,15 +26,23 @@ func (w *Workspace) Uncommitted(ctx context.Context) *schema.Uncommitted {
 	if err != nil {
 		return nil
 	}
-	found := new(schema.Uncommitted)
+	var paths []string
 	for entry := range strings.SplitSeq(string(status), "\x00") {
 		// An entry is two letters of status, a space and the path.
 		if len(entry) > 3 {
-			found.Paths = append(found.Paths, schema.PathID(w.Worktree, strings.TrimSuffix(entry[3:], "/")))
+			paths = append(paths, strings.TrimSuffix(entry[3:], "/"))
 		}
 	}
-	if len(found.Paths) > maxUncommittedPaths {
+	return w.uncommitted(paths)
+}
+
+func (w *Workspace) uncommitted(paths []string) *schema.Uncommitted {
+	if len(paths) > maxUncommittedPaths {
 		return nil
+	}
+	found := new(schema.Uncommitted)
+	for _, path := range paths {
+		found.Paths = append(found.Paths, schema.PathID(w.Worktree, path))
 	}
 	return found
 }

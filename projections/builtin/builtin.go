@@ -21,6 +21,7 @@ import (
 	"github.com/harness/harness/projections/sessions"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/projections/stagnation"
+	"github.com/harness/harness/projections/steps"
 	"github.com/harness/harness/projections/trust"
 	"github.com/harness/harness/projections/turns"
 )
@@ -30,7 +31,7 @@ func Views() []projections.View {
 	return []projections.View{
 		deliveries.View, projects.View, guards.View, policies.View,
 		spend.View, imports.View,
-		turns.View, memory.View,
+		turns.View, steps.View, memory.View,
 		sessions.View, presence.View, stagnation.View, handoff.View, trust.View, results.View,
 		rejections.View, runs.View, budgets.View,
 		search.View, authorship.View, refusals.View,

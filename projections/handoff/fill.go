@@ -54,14 +54,14 @@ func (rec *record) converse(w *projections.Writer, e *schema.Event) {
 	if answer := e.Quote(e.Text.Answer, answerChars); answer.Text != "" && e.Kind != schema.TurnFailed {
 		rec.Answer = answer
 	}
-	rec.addUnreported(w, e)
+	rec.addUnreported(e)
 	if report := e.Facts.Uncommitted; report != nil {
 		rec.LeftChanges = slices.ContainsFunc(rec.Files, tree{}.after(report, e.Time).holds)
 	}
 	switch e.Kind {
 	case schema.PromptSubmit:
 		rec.Status, rec.Cause, rec.Prompted = Unfinished, "", min(e.Time, e.Recorded)
-		rec.Ended, rec.EndCause, rec.RanCommand = false, "", false
+		rec.Ended, rec.EndCause = false, ""
 		rec.prompted(w, e)
 	case schema.Stop:
 		rec.stopped(e)

@@ -13,7 +13,7 @@ import (
 const name = "handoff"
 
 // View folds each session's slice.
-var View = projections.View{Name: name, Version: 7, Fold: fold}
+var View = projections.View{Name: name, Version: 8, Fold: fold}
 
 // record is what one session did itself.
 type record struct {
@@ -22,8 +22,6 @@ type record struct {
 	Hooked bool
 	// Began is when the session's task was begun, Prompted when its latest turn was, and EndedAt when it ended.
 	Began, Prompted, EndedAt schema.Time
-	// RanCommand says that the latest turn has run one.
-	RanCommand bool
 	// TaskSeq is the first event whose prompt counts towards the goal and the instructions.
 	TaskSeq uint64
 
@@ -74,7 +72,6 @@ func fold(w *projections.Writer, e *schema.Event) {
 	if e.Session == "" {
 		return
 	}
-	foldCommand(w, e)
 	if begins(e) {
 		starts.Put(w, projections.Key(e.Origin, e.Project), e.Recorded)
 	}
@@ -89,7 +86,6 @@ func fold(w *projections.Writer, e *schema.Event) {
 	if concerns(e) {
 		update(w, e)
 	}
-	// This comes last, since the end of a turn is compared with the tree as it was.
 	foldTree(w, e)
 }
 

@@ -48,11 +48,17 @@ func (h Holder) NoteID(path string) string { return schema.ID(h.Origin, h.Sessio
 var holders = projections.NewTable[[]Holder](name, "holder")
 
 func (rec *record) followClaims(w *projections.Writer, e *schema.Event) {
+	claimOf := func(path string) Claim {
+		return Claim{Path: path, At: happened(e), Project: e.WorktreeProject(), Worktree: e.Worktree, Seq: e.Seq}
+	}
+	for _, path := range e.Facts.Changed {
+		rec.claim(w, claimOf(path))
+	}
 	if e.Facts.Tool == nil {
 		return
 	}
 	for _, file := range e.Facts.Tool.Files {
-		claim := Claim{Path: file.Path, At: happened(e), Project: e.WorktreeProject(), Worktree: e.Worktree, Seq: e.Seq}
+		claim := claimOf(file.Path)
 		if e.Kind == schema.EditAfter {
 			rec.claim(w, claim)
 		} else if slices.Contains(e.Facts.Committed, file.Path) {

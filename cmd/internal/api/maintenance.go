@@ -7,6 +7,7 @@ import (
 	"github.com/harness/harness/projections/handoff"
 	"github.com/harness/harness/projections/memory"
 	"github.com/harness/harness/projections/sessions"
+	"github.com/harness/harness/projections/steps"
 	"github.com/harness/harness/schema"
 )
 
@@ -18,7 +19,7 @@ type Forgotten struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// Forget erases the text of the session with the given id, and of the lessons that quote it.
+// Forget erases the text and the snapshots of the session with the given id, and the lessons that quote it.
 var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (Forgotten, error) {
 	var session sessions.Session
 	var lessons []memory.Entry
@@ -28,10 +29,12 @@ var Forget = Action("forget", func(ctx context.Context, call *Call, id string) (
 			session = sessions.Session{ID: note.ID, Name: note.Name, Origin: note.Origin, Project: note.Project}
 			return nil
 		}
-		if session, err = sessions.Find(r.Views, id); err == nil {
-			lessons = memory.LearnedFrom(r.Views, session.ID)
+		if session, err = sessions.Find(r.Views, id); err != nil {
+			return err
 		}
-		return err
+		lessons = memory.LearnedFrom(r.Views, session.ID)
+		// This comes first, since the views no longer list the snapshots of a session that is forgotten.
+		return r.Pipeline.Snapshots().Erase(steps.Held(r.Views, r.Origin, session.ID))
 	})
 	if err != nil {
 		return Forgotten{}, err

@@ -153,10 +153,10 @@ func (s *Server) pruneContent() (before schema.Time, err error) {
 	const centuryDays = 36500
 	days := min(s.machinePolicy().Record.RetentionDays, centuryDays)
 	before = max(0, s.Pipeline.Now().Add(-time.Duration(days)*24*time.Hour))
-	return before, s.Pipeline.Content().Prune(before.Std())
+	return before, errors.Join(s.Pipeline.Content().Prune(before.Std()), s.expireSnapshots())
 }
 
-// PruneResults erases the stored results that are past their retention.
+// PruneResults erases the stored results and the snapshots that are past their retention.
 func (s *Server) PruneResults(context.Context) {
 	// A policy file that cannot be read gives the default retention, which may be shorter than the operator's.
 	if len(s.machinePolicy().Problems) > 0 {

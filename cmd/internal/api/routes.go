@@ -14,8 +14,8 @@ var routes = []handler{
 	Sessions, Presence, Stagnation, Handoff, HandoffSet, Result,
 	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,
 	Memories, Remember, MemoryImport, MemoryEdit,
-	// Who wrote what.
-	Blame, BlameCommit,
+	// Who changed what.
+	Diff, Undo, Blame, BlameCommit,
 	// Headless runs.
 	OpenRun, StartRun, PollRun, EndRun, Runs, ShowRun, StopRun, SendToRun,
 	// Sync and subscribers.

@@ -14,7 +14,7 @@ import (
 // openToAgents are the commands that change no policy, key, trust, wiring, budget or sync, and erase nothing.
 var openToAgents = []string{
 	"attest", "audit export", "audit show", "blame", "budget", "capsule create", "capsule inspect", "capsule preview", "capsule resume",
-	"check", "daemon status", "doctor", "emit", "events", "export", "handoff", "handoff set", "hub list", "import", "ingest",
+	"check", "daemon status", "diff", "doctor", "emit", "events", "export", "handoff", "handoff set", "hub list", "import", "ingest",
 	"keys list", "lessons", "lessons add", "lessons list", "mcp", "memory", "memory add", "memory export", "memory import", "memory list",
 	"memory search", "memory show", "memory supersede", "policy", "policy check", "policy schema", "policy show", "presence",
 	"prices list", "prices lookup", "replay", "report", "result", "run", "runs", "runs send", "runs show", "runs stop", "schema",

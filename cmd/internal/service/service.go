@@ -13,6 +13,7 @@ import (
 	"github.com/harness/harness/events/gateway"
 	"github.com/harness/harness/ingest"
 	"github.com/harness/harness/ingest/history"
+	"github.com/harness/harness/ingest/snapshot/undo"
 	"github.com/harness/harness/ingest/wire"
 )
 
@@ -21,6 +22,7 @@ type Service struct {
 	Pipeline *ingest.Pipeline
 	Follower *history.Follower
 	Link     Link
+	Undoer   *undo.Undoer
 	// Importing is held by the one import that may run.
 	Importing chan struct{}
 	// Mailboxes maps a held run's id to a chan run.Message. A message is
@@ -41,6 +43,7 @@ const drainRetry = 2 * time.Second
 // New makes the service, and opens the link to the hub and the port for subscribers. CloseSync closes those.
 func New(ctx context.Context, pipeline *ingest.Pipeline) *Service {
 	s := &Service{Pipeline: pipeline, Follower: history.NewFollower(pipeline), Importing: make(chan struct{}, 1)}
+	s.openUndoer(ctx)
 	s.openSync(ctx)
 	return s
 }

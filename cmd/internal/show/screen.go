@@ -29,14 +29,15 @@ type Screen struct {
 	Viewer
 	out *bufio.Writer
 	// width is 0 where lines need not fit, as in a pipe.
-	width  int
-	styled bool
+	width            int
+	terminal, styled bool
 }
 
 // NewScreen writes to out, with styles and a width only if that is a terminal. It honours NO_COLOR and COLUMNS.
 func NewScreen(out io.Writer, viewer Viewer) *Screen {
 	s := &Screen{Viewer: viewer, out: bufio.NewWriter(out), width: TerminalWidth(out)}
-	s.styled = IsTerminal(out) && viewer.Getenv("NO_COLOR") == "" && viewer.Getenv("TERM") != "dumb"
+	s.terminal = IsTerminal(out)
+	s.styled = s.terminal && viewer.Getenv("NO_COLOR") == "" && viewer.Getenv("TERM") != "dumb"
 	if columns, err := strconv.Atoi(viewer.Getenv("COLUMNS")); err == nil && columns > 0 {
 		s.width = columns
 	}

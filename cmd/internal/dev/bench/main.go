@@ -33,6 +33,7 @@ var measures = map[string]func(*bench) error{
 	"run":           measureRun,
 	"safety-net":    measureSafetyNet,
 	"session-start": measureSessionStart,
+	"snapshot":      measureSnapshot,
 	"sync-catch-up": withHub(measureSyncCatchUp),
 	"sync-latency":  withHub(measureSyncLatency),
 	"sync-offline":  withHub(measureSyncOffline),

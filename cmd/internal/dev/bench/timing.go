@@ -28,10 +28,18 @@ func timed(act action) (time.Duration, error) {
 // that is not counted comes first, to start daemons and fill caches. The order rotates, so that no action
 // always inherits the same one's aftermath.
 func interleave(rounds int, actions ...action) ([]samples, error) {
+	return timeRounds(rounds, 1, actions)
+}
+
+// inOrder is interleave for actions that must follow each other.
+func inOrder(rounds int, actions ...action) ([]samples, error) { return timeRounds(rounds, 0, actions) }
+
+// timeRounds begins each round rotation actions later than the one before.
+func timeRounds(rounds, rotation int, actions []action) ([]samples, error) {
 	times := make([]samples, len(actions))
 	for round := range rounds + 1 {
 		for turn := range actions {
-			i := (turn + round) % len(actions)
+			i := (turn + round*rotation) % len(actions)
 			took, err := timed(actions[i])
 			if err != nil {
 				return nil, err

@@ -124,16 +124,33 @@ func broughtUpToDate(home string) (string, error) {
 	return strings.ReplaceAll(text, recordedHome, string(quoted[1:len(quoted)-1])), nil
 }
 
+// stop is a command of the tour, and what it shows.
+type stop struct{ command, point string }
+
 func tour(home *rig.Sandbox) error {
-	for _, stop := range []struct{ command, point string }{
+	err := visit(home, []stop{
 		{"presence", "who is at work, and on which files"},
 		{"stagnation", "who is going round in circles"},
 		{"handoff", "where the work stands, for whoever comes next"},
 		{"blame cart/cart.go", "which session and prompt each line came from"},
 		{"spend --by model", "what it cost"},
 		{"why", "what was refused"},
+	})
+	if err == nil {
+		err = wipe(home)
+	}
+	if err != nil {
+		return err
+	}
+	return visit(home, []stop{
+		{"diff " + wipeSession, "what it changed"},
+		{"undo " + wipeSession + " --yes", "and all of it back"},
 		{"replay", "all of the above, rebuilt from the log and checked"},
-	} {
+	})
+}
+
+func visit(home *rig.Sandbox, stops []stop) error {
+	for _, stop := range stops {
 		fmt.Printf("\n$ harness %-18s # %s\n", stop.command, stop.point)
 		cmd := home.Command("harness", strings.Fields(stop.command)...)
 		cmd.Env = append(cmd.Env, "TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR"))

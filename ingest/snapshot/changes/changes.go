@@ -1,0 +1,193 @@
+// Package changes works out what a turn changed, from the snapshots that were taken in its worktree.
+//
+// Each snapshot tells the state of some files. Where two that follow each other disagree about a file, it has changed,
+// and the change belongs to the call that was running when the file was written.
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/harness/harness/ingest/snapshot"
+	"github.com/harness/harness/projections/steps"
+	"github.com/harness/harness/schema"
+)
+
+// Change is a file going from one state to another.
+type Change struct {
+	From, To snapshot.File
+	// Unsure says that it happened during the turn, but nothing shows who made it.
+	Unsure bool
+	// ByCommand says that a command made it, and not a file tool.
+	ByCommand bool
+}
+
+// Move is a worktree going to another commit or branch.
+type Move struct{ From, To snapshot.Tree }
+
+// Set is what some turns changed. The changes of one file are in order.
+type Set struct {
+	Changes []Change
+	Moves   []Move
+	// Refs are the branches and stashes that commands set out to delete.
+	Refs []snapshot.Ref
+	// Gaps say, in a sentence each, what is missing.
+	Gaps []string
+}
+
+// Add appends what later turns changed.
+func (s *Set) Add(later Set) {
+	s.Changes, s.Refs, s.Gaps = append(s.Changes, later.Changes...), append(s.Refs, later.Refs...), append(s.Gaps, later.Gaps...)
+	for _, move := range later.Moves {
+		if i := slices.IndexFunc(s.Moves, func(m Move) bool { return m.To.Root == move.To.Root }); i >= 0 {
+			s.Moves[i].To = move.To
+		} else {
+			s.Moves = append(s.Moves, move)
+		}
+	}
+}
+
+// ByFile lists the changes of each file, in order of name. Those that follow on from each other are joined.
+func ByFile(all []Change) (files [][]Change) {
+	byPath := map[string][]Change{}
+	for _, change := range all {
+		list := byPath[change.To.Path]
+		if last := len(list) - 1; last >= 0 && list[last].To.Same(change.From) {
+			change.From, change.Unsure = list[last].From, change.Unsure || list[last].Unsure
+			list = list[:last]
+		}
+		if !change.From.Same(change.To) {
+			list = append(list, change)
+		}
+		byPath[change.To.Path] = list
+	}
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		if len(byPath[name]) > 0 {
+			files = append(files, byPath[name])
+		}
+	}
+	return files
+}
+
+// OfUndo returns what an undo changed.
+func OfUndo(store *snapshot.Store, undo *schema.Undo) (set Set, err error) {
+	before, err := store.Load(undo.Before)
+	if err != nil {
+		return set, err
+	}
+	after, err := store.Load(undo.After)
+	if err != nil {
+		return set, err
+	}
+	for _, from := range before.Files {
+		to, _ := after.Listed(from.Path)
+		set.Changes = append(set.Changes, Change{From: from, To: to})
+	}
+	return set, nil
+}
+
+// Turn is one session's turn in one worktree.
+type Turn struct {
+	Session string
+	Root    string
+	Span    steps.Span
+	// Steps are those of steps.Around.
+	Steps []steps.Step
+}
+
+// look is a snapshot, and the step at which it was taken.
+type look struct {
+	steps.Step
+	state *snapshot.Snapshot
+}
+
+func (l *look) isAt(tree snapshot.Tree) bool {
+	return slices.ContainsFunc(l.state.Trees, func(t snapshot.Tree) bool { return t.Root == tree.Root && t.Head == tree.Head })
+}
+
+// present is the sequence number of what has not happened yet.
+const present = math.MaxUint64
+
+// OfTurn returns what a turn changed. It fails with snapshot.ErrGone if one of its snapshots is.
+func OfTurn(ctx context.Context, store *snapshot.Store, turn *Turn) (set Set, err error) {
+	looks, err := turn.looks(store)
+	if err != nil {
+		return set, err
+	}
+	by := newAuthors(turn, looks)
+	if n := len(looks); n > 0 && !turn.Span.EndsBy(looks[n-1].Step) {
+		looks = append(looks, turn.lookNow(ctx, store, by.unfinished()))
+	}
+	moves := movesIn(looks)
+	histories, err := historiesOf(ctx, looks, moves)
+	if err != nil {
+		return set, err
+	}
+	for _, history := range histories {
+		set.Changes = append(set.Changes, by.changesIn(history)...)
+	}
+	for _, move := range moves {
+		if by.ranCommand(move.from, move.to) {
+			set.Add(Set{Moves: []Move{move.Move}})
+		}
+	}
+	for _, l := range looks {
+		if turn.owns(l.Step) {
+			set.Refs = append(set.Refs, l.state.Refs...)
+		}
+	}
+	set.Gaps = turn.gaps()
+	return set, nil
+}
+
+func (t *Turn) owns(step steps.Step) bool {
+	return step.Session == t.Session && step.Seq >= t.Span.First && step.Seq <= t.Span.Last && step.Role != steps.Undone
+}
+
+// looks loads the snapshots from the last whole one that the turn's work follows.
+func (t *Turn) looks(store *snapshot.Store) (looks []look, err error) {
+	from := t.Span.First
+	for _, step := range t.Steps {
+		if step.Seq <= t.Span.First && step.Snapshot.Whole {
+			from = step.Seq
+		}
+	}
+	loaded := map[string]*snapshot.Snapshot{}
+	for _, step := range t.Steps {
+		for _, id := range []string{step.Before, step.Snapshot.ID} {
+			if id == "" || step.Seq < from {
+				continue
+			}
+			if loaded[id] == nil {
+				loaded[id], err = store.Load(id)
+			}
+			if loaded[id] != nil {
+				looks = append(looks, look{step, loaded[id]})
+			} else if t.owns(step) || !errors.Is(err, snapshot.ErrGone) {
+				return nil, err
+			}
+		}
+	}
+	return looks, nil
+}
+
+// lookNow stands in for the snapshot at the end of a turn that is still going on, or was cut short.
+func (t *Turn) lookNow(ctx context.Context, store *snapshot.Store, named []string) look {
+	request := &snapshot.Request{Root: t.Root, Whole: snapshot.RootOf(t.Root) == t.Root, Files: named, Dry: true}
+	state := store.Take(ctx, request).Snapshot
+	return look{steps.Step{Seq: present, Time: schema.At(time.Now()), Role: steps.Look}, state}
+}
+
+func (t *Turn) gaps() (gaps []string) {
+	for _, step := range t.Steps {
+		if t.owns(step) && step.Snapshot.Cause != "" {
+			gaps = append(gaps, fmt.Sprintf("The snapshot at event %d is incomplete (%s).", step.Seq, step.Snapshot.Cause))
+		}
+	}
+	return gaps
+}

@@ -1,0 +1,309 @@
+package snapshot
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/harness/harness/events/atomicfile"
+	"github.com/harness/harness/schema"
+)
+
+// ErrGone is the error of a snapshot or a content that the store does not have.
+var ErrGone = errors.New("it has expired or was erased")
+
+const (
+	// LifeDays is how long a snapshot is kept after it was last taken.
+	LifeDays = 14
+	// renewAfter spares a file that is used again a write of its time, which is all that expiry goes by.
+	renewAfter = time.Hour
+	// syncDelay keeps the store's syncs out of the way of the log's, for which a hook waits.
+	syncDelay = time.Second
+	keyBytes  = 32
+)
+
+// Store keeps snapshots and contents, encrypted, in a file each. It is safe for many goroutines and processes.
+type Store struct {
+	dir  string
+	keys func() (*keys, error)
+
+	// working is read-locked by each save, which may outlast its hook. Locking it waits for them all.
+	working sync.RWMutex
+
+	mu       sync.Mutex
+	unsynced []string
+	// read remembers the files of the last snapshots, so that one which has not changed is not read again.
+	read map[string]readFile
+	// moves is keyed by the root of a tree.
+	moves map[string]lastMove
+}
+
+type keys struct {
+	naming []byte
+	sealer cipher.AEAD
+}
+
+// NewStore gives the store of a harness home. It touches no file until it is used.
+func NewStore(home string) *Store {
+	s := &Store{dir: filepath.Join(home, "snapshots"), read: map[string]readFile{}, moves: map[string]lastMove{}}
+	var mu sync.Mutex
+	var loaded *keys
+	s.keys = func() (_ *keys, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if loaded == nil {
+			loaded, err = loadKeys(filepath.Join(home, "keys", "snapshots"))
+		}
+		return loaded, err
+	}
+	return s
+}
+
+func loadKeys(file string) (*keys, error) {
+	secret, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		fresh := make([]byte, 2*keyBytes)
+		_, _ = rand.Read(fresh) // It never fails.
+		if err = atomicfile.CreateOnce(file, fresh); err == nil || errors.Is(err, fs.ErrExist) {
+			secret, err = os.ReadFile(file)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load the key of the snapshots: %w", err)
+	}
+	if len(secret) != 2*keyBytes {
+		return nil, fmt.Errorf("%s is damaged: delete it to start afresh, without the snapshots so far", file)
+	}
+	block, err := aes.NewCipher(secret[:keyBytes])
+	if err != nil {
+		return nil, err
+	}
+	sealer, err := cipher.NewGCMWithRandomNonce(block)
+	return &keys{naming: secret[keyBytes:], sealer: sealer}, err
+}
+
+// name hashes with a key, so that neither the log nor a file's name lets a guess be tested.
+func (k *keys) name(data []byte) string {
+	mac := hmac.New(sha256.New, k.naming)
+	mac.Write(data)
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+// ScratchDir makes a directory for files that git must read unencrypted. The caller removes it, or else Expire does.
+func (s *Store) ScratchDir() (string, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return "", fmt.Errorf("make a scratch directory: %w", err)
+	}
+	return os.MkdirTemp(s.dir, "scratch-")
+}
+
+// Save stores a snapshot whose contents are stored, and returns its id.
+func (s *Store) Save(snapshot *Snapshot) (string, error) {
+	k, err := s.keys()
+	if err != nil {
+		return "", err
+	}
+	data, err := schema.Marshal(snapshot)
+	if err != nil {
+		return "", fmt.Errorf("encode a snapshot: %w", err)
+	}
+	id := k.name(data)
+	return id, s.write(k, id, data)
+}
+
+// Load returns the snapshot with an id, or ErrGone.
+func (s *Store) Load(id string) (*Snapshot, error) {
+	data, err := s.open(id)
+	if err != nil {
+		return nil, err
+	}
+	snapshot := new(Snapshot)
+	return snapshot, schema.Unmarshal(data, snapshot)
+}
+
+// Put stores a content under its ContentID.
+func (s *Store) Put(id string, data []byte) error {
+	k, err := s.keys()
+	if err != nil {
+		return err
+	}
+	return s.write(k, k.name([]byte(id)), data)
+}
+
+// Get returns a content, or ErrGone.
+func (s *Store) Get(id string) ([]byte, error) {
+	k, err := s.keys()
+	if err != nil {
+		return nil, err
+	}
+	return s.open(k.name([]byte(id)))
+}
+
+// has reports whether a content is stored, and puts off its expiry.
+func (s *Store) has(id string) bool {
+	k, err := s.keys()
+	return err == nil && s.renew(k.name([]byte(id)))
+}
+
+func (s *Store) renew(name string) bool {
+	file := filepath.Join(s.dir, name)
+	info, err := os.Stat(file)
+	// A power cut can leave a new file empty.
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	now := time.Now()
+	return now.Sub(info.ModTime()) < renewAfter || os.Chtimes(file, now, now) == nil
+}
+
+func (s *Store) write(k *keys, name string, data []byte) error {
+	if s.renew(name) {
+		return nil
+	}
+	file := filepath.Join(s.dir, name)
+	temporary := file + "." + rand.Text()
+	sealed := k.sealer.Seal(nil, nil, s2.Encode(nil, data), []byte(name))
+	err := os.WriteFile(temporary, sealed, atomicfile.Private)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.Join(os.MkdirAll(s.dir, 0o700), os.WriteFile(temporary, sealed, atomicfile.Private))
+	}
+	if err == nil {
+		err = os.Rename(temporary, file)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("store a snapshot: %w", err), atomicfile.Remove(temporary))
+	}
+	s.syncSoon(file)
+	return nil
+}
+
+func (s *Store) open(name string) ([]byte, error) {
+	k, err := s.keys()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := hex.DecodeString(name); err != nil || name == "" {
+		return nil, ErrGone
+	}
+	file := filepath.Join(s.dir, name)
+	sealed, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrGone
+	} else if err != nil {
+		return nil, err
+	}
+	packed, err := k.sealer.Open(nil, nil, sealed, []byte(name))
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", file, err)
+	}
+	return s2.Decode(nil, packed)
+}
+
+func (s *Store) syncSoon(file string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unsynced = append(s.unsynced, file)
+	if len(s.unsynced) == 1 {
+		time.AfterFunc(syncDelay, func() {
+			if err := s.syncWritten(); err != nil {
+				slog.Error("snapshots may not be on disk", "cause", err)
+			}
+		})
+	}
+}
+
+func (s *Store) syncWritten() error {
+	s.mu.Lock()
+	files := s.unsynced
+	s.unsynced = nil
+	s.mu.Unlock()
+	if len(files) == 0 {
+		return nil
+	}
+	return atomicfile.SyncAll(s.dir, append(files, s.dir))
+}
+
+// Sync waits for the saves that are under way, and makes all that is stored safe from a power cut.
+func (s *Store) Sync() error {
+	s.working.Lock()
+	defer s.working.Unlock()
+	return s.syncWritten()
+}
+
+// Expire removes what has not been used since a time.
+func (s *Store) Expire(before time.Time) error {
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		info, statErr := entry.Info()
+		if statErr != nil {
+			continue
+		}
+		abandoned := entry.IsDir() && time.Since(info.ModTime()) > renewAfter
+		if abandoned || info.ModTime().Before(before) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// Erase overwrites and removes some snapshots and their contents, but for whatever the snapshots to keep share with them.
+func (s *Store) Erase(ids, keep []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	s.working.Lock()
+	defer s.working.Unlock()
+	k, err := s.keys()
+	if err != nil {
+		return err
+	}
+	kept := map[string]bool{}
+	for _, name := range s.filesOf(k, keep) {
+		kept[name] = true
+	}
+	for _, name := range s.filesOf(k, ids) {
+		if kept[name] {
+			continue
+		}
+		if err := atomicfile.Shred(filepath.Join(s.dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("erase snapshots: %w", err)
+		}
+	}
+	return nil
+}
+
+// filesOf names contents before their snapshots, so that an erasure that is cut short can be repeated.
+func (s *Store) filesOf(k *keys, ids []string) (names []string) {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	seen := map[string]bool{}
+	for _, id := range ids {
+		snapshot, err := s.Load(id)
+		if err != nil {
+			continue
+		}
+		for _, content := range snapshot.contents() {
+			if !seen[content] {
+				seen[content] = true
+				names = append(names, k.name([]byte(content)))
+			}
+		}
+	}
+	return append(names, ids...)
+}

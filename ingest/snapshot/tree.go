@@ -1,0 +1,176 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/harness/harness/ingest/git"
+	"github.com/harness/harness/ingest/snapshot/discard"
+	"github.com/harness/harness/schema"
+)
+
+// listed is one entry of git's status.
+type listed struct {
+	// path is given from the top of the worktree. A directory's ends in a slash.
+	path      string
+	class     discard.Class
+	deleted   bool
+	submodule bool
+}
+
+// status runs git once, and reads the commit and the uncommitted paths from it.
+func status(ctx context.Context, root string) (Tree, []listed, error) {
+	tree := Tree{Root: root}
+	out, err := git.Run(ctx, filepath.FromSlash(root), "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=normal", "--ignored=matching", "--ignore-submodules=dirty")
+	var entries []listed
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		kind, rest, _ := strings.Cut(line, " ")
+		switch kind {
+		case "#":
+			// A word in brackets says that there is no commit, or no branch.
+			if key, value, _ := strings.Cut(rest, " "); key == "branch.oid" && value != "(initial)" {
+				tree.Head = value
+			} else if key == "branch.head" && value != "(detached)" {
+				tree.Branch = value
+			}
+		case "?":
+			entries = append(entries, listed{path: rest, class: discard.Untracked})
+		case "!":
+			entries = append(entries, listed{path: rest, class: discard.Ignored})
+		case "1", "u":
+			// The path is the eighth field of a changed entry, and the tenth of one with a conflict.
+			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
+			entries = append(entries, listed{
+				path: fields[len(fields)-1], class: discard.Tracked,
+				deleted: kind == "1" && strings.Contains(fields[0], "D"), submodule: strings.HasPrefix(fields[1], "S"),
+			})
+		}
+	}
+	return tree, entries, err
+}
+
+// readTree reads all that differs from the commit in a worktree and its submodules.
+func (c *capture) readTree(ctx context.Context, root string) {
+	if slices.ContainsFunc(c.result.Trees, func(t Tree) bool { return t.Root == root }) {
+		return
+	}
+	if isDir(root+"/.git") && slices.ContainsFunc(c.request.Targets, func(t discard.Target) bool { return removesRepository(t, root) }) {
+		c.miss(schema.UnsavedRepository, true)
+	}
+	tree, entries, err := status(ctx, root)
+	if err != nil {
+		c.skip(root, cmp.Or(c.exhausted(ctx), schema.UnsavedUnreadable), discard.Everything)
+		return
+	}
+	c.result.Trees = append(c.result.Trees, tree)
+	c.stampMoved(ctx, tree)
+	if root == c.request.Root {
+		c.result.Whole, c.result.Status = true, []string{}
+	}
+	for _, entry := range entries {
+		name := root + "/" + strings.TrimSuffix(entry.path, "/")
+		if entry.class != discard.Ignored && root == c.request.Root {
+			c.result.Status = append(c.result.Status, Relative(name, root))
+		}
+		switch {
+		case entry.submodule:
+		case entry.deleted:
+			// It is not read, since a link that took its directory's place would lead to another file.
+			c.files[name] = File{Path: name}
+		case strings.HasSuffix(entry.path, "/"):
+			c.walk(ctx, root, name, entry.class)
+		default:
+			c.consider(ctx, root, name, entry.class)
+		}
+	}
+	for _, submodule := range submodules(ctx, root) {
+		if !exists(submodule + "/.git") {
+			c.result.Unseen = append(c.result.Unseen, submodule)
+			continue
+		}
+		before := len(c.files)
+		if c.readTree(ctx, submodule); len(c.files) > before && root == c.request.Root {
+			c.result.Status = append(c.result.Status, Relative(submodule, root))
+		}
+	}
+}
+
+// removesRepository reports whether a target takes the .git of a worktree. Git's own commands spare the one that they run in.
+func removesRepository(t discard.Target, root string) bool {
+	spared := t.Within&discard.Tracked == 0 && t.Path == root
+	return !spared && (hits(t, root+"/.git", discard.Repositories) || t.Within&discard.Repositories != 0 && Under(t.Path, root+"/.git"))
+}
+
+func submodules(ctx context.Context, root string) (roots []string) {
+	if !exists(root + "/.gitmodules") {
+		return nil
+	}
+	// Git fails if there is none.
+	out, _ := git.Run(ctx, filepath.FromSlash(root), "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	for setting := range strings.SplitSeq(string(out), "\x00") {
+		if _, dir, _ := strings.Cut(setting, "\n"); filepath.IsLocal(dir) && filepath.Clean(dir) != "." {
+			roots = append(roots, root+"/"+filepath.ToSlash(filepath.Clean(dir)))
+		}
+	}
+	return roots
+}
+
+// skip leaves out a directory that should have been read.
+func (c *capture) skip(dir, cause string, class discard.Class) {
+	c.result.Unseen = append(c.result.Unseen, dir)
+	c.miss(cause, c.reaches(dir, class))
+}
+
+// consider saves a file, unless it is build output, or a large ignored file that is in no danger.
+func (c *capture) consider(ctx context.Context, root, name string, class discard.Class) {
+	unwanted := class != discard.Tracked && built(Relative(name, root), false, class == discard.Ignored)
+	if !unwanted && class == discard.Ignored && !c.discards(name, class) {
+		_, info := stat(name)
+		unwanted = info != nil && info.Size() > MaxIgnoredBytes
+	}
+	if unwanted {
+		c.result.Unseen = append(c.result.Unseen, name)
+	} else {
+		c.save(ctx, name, class)
+	}
+}
+
+// walk reads a directory in which git tracks nothing. An ignored one is read only if it is in danger.
+func (c *capture) walk(ctx context.Context, root, dir string, class discard.Class) {
+	ignored := class == discard.Ignored
+	outOfReach := (ignored || len(c.result.Trees) == 0) && !c.reaches(dir, class)
+	if outOfReach || built(Relative(dir, root), true, ignored) || markedBuilt(dir) {
+		c.result.Unseen = append(c.result.Unseen, dir)
+		return
+	}
+	if exists(dir + "/.git") {
+		if c.result.Unseen = append(c.result.Unseen, dir); c.reaches(dir, discard.Repositories) {
+			c.readTree(ctx, dir)
+		}
+		return
+	}
+	entries, err := os.ReadDir(filepath.FromSlash(dir))
+	if err != nil {
+		c.skip(dir, schema.UnsavedUnreadable, class)
+		return
+	}
+	for _, entry := range entries {
+		name := dir + "/" + entry.Name()
+		switch cause := c.exhausted(ctx); {
+		case cause != "":
+			c.skip(dir, cause, class)
+			return
+		case entry.IsDir():
+			c.walk(ctx, root, name, class)
+		case ignored && !c.discards(name, class):
+			c.result.Unseen = append(c.result.Unseen, name)
+		default:
+			c.consider(ctx, root, name, class)
+		}
+	}
+}
