@@ -9,13 +9,13 @@ import (
 	"github.com/harness/harness/schema"
 )
 
-// Check decides a shell command as if a new session, in a client that can ask,
+// Check decides a shell command as if a new session, in a client that can ask and mask,
 // were about to run it in dir. It runs nothing and logs nothing.
 func (p *Pipeline) Check(ctx context.Context, dir, command string, env func(string) string) (decide.Outcome, *schema.Event, error) {
 	var outcome decide.Outcome
 	var e *schema.Event
 	err := p.Read(ctx, func(views projections.Reader) error {
-		report := provider.Report{Kind: schema.ShellBefore, Dir: dir}
+		report := provider.Report{Kind: schema.ShellBefore, Dir: dir, Maskable: true}
 		report.Facts.Hook = &schema.Hook{Can: schema.CanDeny | schema.CanAsk}
 		report.Facts.Tool = &schema.Tool{Name: "check", Class: schema.ToolShell}
 		report.Text.Command = command

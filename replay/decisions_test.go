@@ -21,7 +21,7 @@ func agentDoings() []string {
 	failure := strings.Replace(willRun("go test ./..."), "PreToolUse", "PostToolUseFailure", 1) + `,"error":"Exit code 1\nFAIL TestTotal"`
 	return []string{
 		started, prompted("Fix the total"), stopped, ended, edit, strings.Replace(edit, "Post", "Pre", 1), failure, failure,
-		willRun("go test ./..."), willRun("go test ./..."), willRun("git push"), willRun("git push -f"), willRun("cat .env"),
+		willRun("go test ./..."), willRun("go test ./..."), willRun("git push"), willRun("git push -f"), willRun("cat .netrc"),
 		willRun("rm old.txt"), willRun("wipefs -a /dev/sdz"), willRun("make install-everything"),
 		willRun("echo '" + strings.Repeat("é", 3000)),
 		willRun("PASSWORD=hunter2 ./deploy"), didRun("go test ./...", "ok"), didRun("env", "gh"+"p_"+strings.Repeat("a1B", 12)),

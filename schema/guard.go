@@ -66,6 +66,12 @@ type Site struct {
 	Links []Link `msgpack:"links,omitempty" json:"links,omitempty"`
 	// Folders are those of its paths that are named like a secret, but are directories.
 	Folders []string `msgpack:"folders,omitempty" json:"folders,omitempty"`
+	// Public and Private are the files, or patterns, that an action shows and that exist. They are looked up when one is named like a secret.
+	// A public one holds no secret, whatever its name: it is committed, a certificate, or the agent's own text.
+	Public  []string `msgpack:"public,omitempty" json:"public,omitempty"`
+	Private []string `msgpack:"private,omitempty" json:"private,omitempty"`
+	// Masked says that the client will let harness mask the action's result, if the action succeeds and ends at once.
+	Masked bool `msgpack:"masked,omitempty" json:"masked,omitempty"`
 	// Worktrees are the project's other worktrees. They are looked up when an action destroys something outside this one.
 	Worktrees []string `msgpack:"worktrees,omitempty" json:"worktrees,omitempty"`
 	// Branch is the one checked out, and DefaultBranches are those of the remotes. Both are looked up for a push.

@@ -281,7 +281,7 @@ func work(t *testing.T, m *scenario.Machine, random *rand.Rand) {
 	for range random.IntN(4) {
 		claude(m, session, "PostToolUseFailure", `"tool_name":"Bash","tool_input":{"command":"go test ./..."},"error":"Exit code 1\nFAIL"`)
 	}
-	m.Shell(session, fmt.Sprint(random.Int()), "cat .env")
+	m.Shell(session, fmt.Sprint(random.Int()), "cat .netrc")
 	claude(m, session, "Stop", `"last_assistant_message":"Done"`)
 	use(t, m, session, random.IntN(4), random.IntN(900))
 	others := [][]string{

@@ -18,7 +18,7 @@ var table = slices.Concat(
 		floorRule(floor.ResourceDestruction, "Asks before infrastructure, cloud resources, remote data or volumes are destroyed."),
 		floorRule(floor.DotfileOverwrite, "Asks before a dotfile, or a file of the system's settings, is overwritten."),
 		floorRule(floor.SweepingChange, "Asks before a sweeping `chmod`, `chown` or `kill`."),
-		floorRule(floor.SecretAccess, "Denies printing a file of secrets, and calling a cloud metadata service."),
+		floorRule(floor.SecretAccess, "Denies reading a key or a login, and calling a cloud metadata service. Asks before an env file is shown unmasked."),
 		floorRule(floor.HistoryRewrite, "Denies a forced `git push`. Asks before the remote's default branch is overwritten or deleted."),
 		floorRule(floor.MachineControl, "Denies shutting down or restarting the machine."),
 		floorRule(floor.UnprovableExecution, "Asks before running a download that was never saved."),

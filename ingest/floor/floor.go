@@ -103,11 +103,15 @@ func unread(script *shell.Script) Finding {
 		"Fix its quoting, or split it into simpler commands.")
 }
 
-func (s *site) judgeTarget(target schema.Target) Finding {
-	path := shell.Word{Text: target.Path}
+func targetPath(target schema.Target) shell.Word {
 	if !target.Writes && strings.ContainsAny(target.Path, "*?") {
-		path.State = shell.Glob
+		return shell.Word{Text: target.Path, State: shell.Glob}
 	}
+	return shell.Word{Text: target.Path}
+}
+
+func (s *site) judgeTarget(target schema.Target) Finding {
+	path := targetPath(target)
 	var finding Finding
 	if target.Writes {
 		finding = s.protect(path, "This would change", edit)
@@ -116,7 +120,7 @@ func (s *site) judgeTarget(target schema.Target) Finding {
 		}
 	}
 	if target.Shows && s.isSecret(path) {
-		finding = stricter(finding, secretShown("This", path))
+		finding = stricter(finding, s.targetShown(path))
 	}
 	return finding
 }

@@ -200,7 +200,7 @@ func TestFileTools(t *testing.T) {
 		target schema.Target
 		want   string
 	}{
-		{schema.Target{Path: "/home/dev/shop/.env", Shows: true}, "deny " + floor.SecretAccess},
+		{schema.Target{Path: "/home/dev/shop/.env", Shows: true}, "ask " + floor.SecretAccess},
 		{schema.Target{Path: "/home/dev/.ssh", Shows: true}, "deny " + floor.SecretAccess},
 		{schema.Target{Path: "/home/dev/shop/.env", Writes: true}, "pass"},
 		{schema.Target{Path: "/home/dev/shop/.env.example", Shows: true, Writes: true}, "pass"},

@@ -1,18 +1,20 @@
 package floor
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema/shell"
 )
 
 const (
-	secretNames   = ".env .netrc .npmrc .pgpass .git-credentials credentials credentials.json service-account.json id_rsa id_dsa id_ecdsa id_ed25519"
-	secretEndings = ".pem .p12 .pfx"
-	publicEndings = ".example .sample .template .dist"
-	secretDirs    = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"
+	secretNames      = ".env .netrc .npmrc .pgpass .git-credentials credentials credentials.json service-account.json id_rsa id_dsa id_ecdsa id_ed25519"
+	secretEndings    = ".pem .p12 .pfx"
+	certificateNames = "cert.pem certificate.pem chain.pem fullchain.pem ca.pem cacert.pem ca-cert.pem ca-bundle.pem public.pem pubkey.pem"
+	secretDirs       = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"
 	// harnessSecrets are the words that give away a key or credential in the harness home.
 	harnessSecrets = "key token cred secret .seed .nk"
 )
@@ -20,11 +22,10 @@ const (
 // SecretName reports whether a file is a secret by its base name alone.
 func SecretName(name string) bool {
 	name = strings.ToLower(name)
-	ending := path.Ext(name)
 	if strings.HasPrefix(name, ".env.") {
-		return !shell.Listed(publicEndings, ending) && ending != ".pub"
+		return redact.EnvName(name)
 	}
-	return shell.Listed(secretNames, name) || shell.Listed(secretEndings, ending)
+	return shell.Listed(secretNames, name) || shell.Listed(secretEndings, path.Ext(name))
 }
 
 // aimsAtSecret reports whether a pattern is meant for secrets, as .env* is and * is not.
@@ -41,16 +42,24 @@ func aimsAtSecret(pattern string) bool {
 }
 
 func (s *site) isSecret(file shell.Word) bool {
+	public := slices.Contains(s.recorded.Public, file.Text)
 	return slices.ContainsFunc(s.spellings(file), func(p shell.Word) bool {
-		name := path.Base(p.Text)
-		switch {
-		case strings.HasSuffix(name, ".pub"):
-			return false
-		case SecretName(name) && !slices.Contains(s.recorded.Folders, p.Text), p.State != shell.Literal && aimsAtSecret(name):
-			return true
-		}
-		return s.inSecretDir(p) || s.isLogin(p) || s.isHarnessSecret(p)
+		return !strings.HasSuffix(p.Text, ".pub") && (!public && s.namedLikeSecret(p) || s.inSecretPlace(p))
 	})
+}
+
+func (s *site) namedLikeSecret(p shell.Word) bool {
+	name := path.Base(p.Text)
+	if p.State != shell.Literal && aimsAtSecret(name) {
+		return true
+	}
+	// A certificate that could not be looked at goes by its name.
+	isCertificate := shell.Listed(certificateNames, name) && !slices.Contains(s.recorded.Private, p.Text)
+	return SecretName(name) && !isCertificate && !slices.Contains(s.recorded.Folders, p.Text)
+}
+
+func (s *site) inSecretPlace(p shell.Word) bool {
+	return s.inSecretDir(p) || s.isLogin(p) || s.isHarnessSecret(p)
 }
 
 func (s *site) inSecretDir(p shell.Word) bool {
@@ -73,18 +82,21 @@ func (s *site) isHarnessSecret(p shell.Word) bool {
 	return false
 }
 
-func (s *site) disclosure(c command) Finding {
-	for _, file := range shownFiles(c) {
-		if file.Text != "" && !strings.HasSuffix(file.Text, "credentials/") && s.isSecret(file.In(c.dir)) {
-			return secretShown(c.name(), file.In(c.dir))
+func (s *site) disclosure(c command) (finding Finding) {
+	for _, named := range shownFiles(c) {
+		switch file := named.In(c.dir); {
+		case named.Text == "" || strings.HasSuffix(named.Text, "credentials/") || !s.isSecret(file):
+		case s.isEnvFile(file):
+			finding = cmp.Or(finding, s.envRead(c, file))
+		default:
+			return secretShown(c.name(), file)
 		}
 	}
-	return Finding{}
+	return finding
 }
 
 func secretShown(who string, file shell.Word) Finding {
 	return deny(SecretAccess,
 		who+" would read "+Quote(file.Text)+", which holds secrets.",
-		"Read a template such as .env.example, test for a name with `grep -q`, append with `>>`, "+
-			"let the program load the file itself, or ask the operator.")
+		"Test for a name with `grep -q`, append with `>>`, let the program load the file itself, or ask the operator.")
 }

@@ -57,7 +57,7 @@ func printedOperands(c command) []shell.Word {
 	case "grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack":
 		return searched(c)
 	case "sed", "gsed":
-		// Editing in place is refused too, as it is through an edit tool.
+		// Editing in place counts too, as it does through an edit tool.
 		return afterProgram(c.split(sedValued), "-e -f --expression --file")
 	case "awk", "gawk", "mawk", "nawk":
 		return afterProgram(c.split(awkValued), "-f -e --file --source")

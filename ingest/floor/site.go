@@ -28,6 +28,9 @@ type site struct {
 	// linkedWiring and linkedPolicy are where settings are really kept, when links lead there.
 	linkedWiring, linkedPolicy []string
 
+	// envReading is worked out when the first env file is met.
+	envReading *envReading
+
 	// changedSettings gathers the registration files that the rules have found changed.
 	changedSettings []string
 

@@ -116,7 +116,7 @@ func (in *Intake) observation(
 	}
 	o := &observe.Observation{Event: e, Dir: r.Dir, Workspace: ws, Home: string(in.Home), Env: env, Secrets: in.Secrets}
 	o.Edits, o.Proposed, o.Effects = r.Edits, r.Proposed, r.Effects
-	o.SecretFiles = &in.secretFiles
+	o.SecretFiles, o.Maskable = &in.secretFiles, r.Maskable
 	for _, path := range r.Paths {
 		o.Paths = append(o.Paths, observe.Absolute(path, r.Dir, env("HOME")))
 	}

@@ -48,6 +48,7 @@ func action(ctx context.Context, o *Observation) {
 			respell(site, e.Text.Shell)
 			probeLinks(site, e.Text.Shell)
 			probeStakes(o, site)
+			o.sortShownFiles(ctx, site)
 		}
 	}
 	if before && o.Live() {

@@ -28,6 +28,8 @@ type Observation struct {
 	Proposed []edits.Edit
 	// Effects are what else the call does.
 	Effects provider.Effects
+	// Maskable is that of the provider.Report.
+	Maskable bool
 	// Workspace is the worktree that holds Dir. Its Root is empty if the client named no directory.
 	Workspace *Workspace
 	// Policy is the one that the event will be decided under.

@@ -104,6 +104,19 @@ func (o *Observation) learnSecrets(ctx context.Context, named []string) {
 	}
 }
 
+// withSecretFile calls use with what is known of a file as it is now, if anything is.
+func (o *Observation) withSecretFile(file string, use func(*secretFile)) {
+	if o.SecretFiles == nil {
+		return
+	}
+	w := o.SecretFiles.of(o.Workspace.Root)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if known := w.files[entryPath(file)]; known != nil && known.stamp == stampOf(file) {
+		use(known)
+	}
+}
+
 // search lists the directories that have changed. It looks below the top only at first, and when a session or a turn starts.
 func (w *worktreeSecrets) search(o *Observation) {
 	root, depth := o.Workspace.Root, maxSearchDepth

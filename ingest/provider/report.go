@@ -37,6 +37,9 @@ type Report struct {
 	Proposed []edits.Edit `json:"-"`
 	// Effects are what else the call does.
 	Effects Effects
+	// Maskable says that the client will let a hook replace the result of this call, if it succeeds and ends at once,
+	// and that the model sees a file's lines in no other way.
+	Maskable bool `json:"-"`
 	// Facts and Text hold what the client itself says. The pipeline adds the
 	// session's name, Tool.Program, Tool.Files and whatever else it observes.
 	Facts schema.Facts

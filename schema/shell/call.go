@@ -27,6 +27,12 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect) (sinks []*syn
 	if sinks != nil {
 		args = slices.DeleteFunc(slices.Clone(args), func(arg *syntax.Word) bool { return outputSubstitution(arg) != nil })
 	}
+	if setsEnvironment(args) {
+		from := w.next()
+		w.fields(args[1:2])
+		w.markAssigned(from)
+		args = slices.Concat(args[:1], args[2:])
+	}
 	inv := invocation{argv: w.fields(args), redirects: redirects, dir: w.dir}
 	mark := len(w.changes)
 	for _, a := range call.Assigns {

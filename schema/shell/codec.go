@@ -39,7 +39,8 @@ type reflected Command
 // EncodeMsgpack writes what the struct tags describe. It spells out the usual
 // command, since a long script has tens of thousands and reflection is slow.
 func (c *Command) EncodeMsgpack(e *msgpack.Encoder) error {
-	if c.Local || c.Wrappers != nil || c.Dir != nil || !c.Code.IsZero() || c.Mentions != nil || c.Statement != "" || c.Server != "" {
+	if c.Local || c.Wrappers != nil || c.Dir != nil || !c.Code.IsZero() || c.Mentions != nil ||
+		c.Assigned || c.Statement != "" || c.Server != "" {
 		return e.Encode((*reflected)(c))
 	}
 	fields := 1

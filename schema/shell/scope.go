@@ -114,6 +114,7 @@ func (w *walker) assign(a *syntax.Assign) {
 	if a.Name == nil {
 		return
 	}
+	defer w.markAssigned(w.next())
 	name := a.Name.Value
 	values := []field{literal("")}
 	switch {
@@ -151,12 +152,30 @@ func (w *walker) noteAssigned(name string, value Word) {
 	}
 }
 
+// markAssigned notes that the commands listed since from only set variables.
+func (w *walker) markAssigned(from int) {
+	for i := from; i < len(w.script.Commands); i++ {
+		w.script.Commands[i].Assigned = true
+	}
+}
+
+// setsEnvironment reports whether a command has the form `env $(…) PROGRAM`.
+func setsEnvironment(args []*syntax.Word) bool {
+	if len(args) < 3 || args[0].Lit() != "env" || len(args[1].Parts) != 1 || args[2].Lit() == "" {
+		return false
+	}
+	_, substitutes := args[1].Parts[0].(*syntax.CmdSubst)
+	return substitutes
+}
+
 func (w *walker) declare(decl *syntax.DeclClause) {
 	exports := decl.Variant.Value == "export"
 	for _, a := range decl.Args {
 		switch {
 		case a.Name == nil && a.Value != nil:
+			from := w.next()
 			option := w.joined(a.Value).Text
+			w.markAssigned(from)
 			exports = exports || strings.HasPrefix(option, "-") && strings.Contains(option, "x")
 			continue
 		case a.Name == nil:

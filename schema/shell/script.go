@@ -62,6 +62,8 @@ type Command struct {
 	Input Span `msgpack:"i,omitempty" json:"input,omitzero"`
 	// Code lists the commands whose output this one executes as a program.
 	Code Span `msgpack:"c,omitempty" json:"code,omitzero"`
+	// Assigned says that the command runs in a substitution that sets variables, as in `export $(…)` and `NAME=$(…)`.
+	Assigned bool `msgpack:"v,omitempty" json:"assigned,omitempty"`
 	// Mentions are the paths quoted in an interpreter's inline program, which
 	// is itself left out.
 	Mentions []Mention `msgpack:"m,omitempty" json:"mentions,omitempty"`

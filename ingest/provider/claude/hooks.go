@@ -106,9 +106,21 @@ func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
+	r.Maskable = maskable(r.Facts.Tool.Name, p.Take("tool_input"))
 	if r.Facts.Tool.Name == "Workflow" {
 		readWorkflow(r, p.Take("tool_input"))
 	}
+}
+
+// maskable leaves out a command in the background, whose output no hook sees, and a search that prints parts of lines.
+func maskable(tool string, input gjson.Result) bool {
+	switch tool {
+	case "Bash":
+		return !input.Get("run_in_background").Bool()
+	case "Grep":
+		return !input.Get("-o").Bool()
+	}
+	return tool == "Read" || tool == "Edit" || tool == "MultiEdit"
 }
 
 func hookResult(p *adapterkit.Payload, r *provider.Report) {

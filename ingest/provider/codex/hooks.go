@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"strings"
+
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
@@ -57,6 +59,7 @@ func hookPrompt(p *adapterkit.Payload, r *provider.Report) {
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, p.Word("tool_name"), p.Word("tool_use_id"), p.Take("tool_input"))
+	r.Maskable = r.Facts.Tool.Class != schema.ToolMCP && r.Facts.Tool.Class != schema.ToolOther
 }
 
 func hookResult(p *adapterkit.Payload, r *provider.Report) {
@@ -82,6 +85,11 @@ func hookSubagentStop(p *adapterkit.Payload, r *provider.Report) {
 	}
 }
 
+// scriptNotice goes with a replaced result of a call from a script, to which Codex throws it as an exception.
+// The one reply that throws nothing, continue:false, hands the script the original.
+const scriptNotice = "harness: the call itself ran, and the text above is its result, so do not repeat it. " +
+	"Run the rest of the script. To let a script go on in such a case, catch the call's exception and use its text."
+
 func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 	return func(reply provider.Reply) []byte {
 		reply = adapterkit.Allowed(reply, hookEvent(event).Can)
@@ -89,6 +97,9 @@ func replyTo(p *adapterkit.Payload, event string) provider.ReplyFunc {
 		case event == "PreToolUse" && reply.Verdict.Refuses():
 			return adapterkit.Encode(adapterkit.PermissionAnswer(event, reply))
 		case reply.Verdict == schema.RewriteOutput:
+			if strings.HasPrefix(p.Word("tool_use_id"), "exec-") {
+				reply.Text = adapterkit.JoinLines(reply.Text, scriptNotice)
+			}
 			return adapterkit.Encode(adapterkit.WithholdAnswer(adapterkit.Flatten(p.Take("tool_response")), reply))
 		}
 		return adapterkit.Encode(adapterkit.CommonAnswer(event, reply))

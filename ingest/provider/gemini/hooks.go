@@ -2,12 +2,15 @@ package gemini
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
+	"github.com/harness/harness/ingest/redact"
 	"github.com/harness/harness/schema"
 )
 
@@ -96,6 +99,24 @@ func hookStop(p *adapterkit.Payload, r *provider.Report) {
 
 func hookCall(p *adapterkit.Payload, r *provider.Report) {
 	toolCall(r, hookToolName(p), "", p.Take("tool_input"))
+	r.Maskable = maskable(r, p.Take("tool_input"))
+}
+
+// maskable leaves out an edit of an env file that does not fit, because the client then sends the whole file to a model to mend the edit.
+func maskable(r *provider.Report, input gjson.Result) bool {
+	tool, file := r.Facts.Tool, input.Get("file_path").Str
+	if tool.Name != "replace" || !redact.EnvName(filepath.Base(file)) {
+		return tool.Class != schema.ToolMCP && tool.Class != schema.ToolOther && !input.Get("is_background").Bool()
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(r.Dir, file)
+	}
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return true
+	}
+	content, _ := os.ReadFile(file) // What cannot be read fits nothing.
+	fits := strings.Count(strings.ReplaceAll(string(content), "\r\n", "\n"), input.Get("old_string").Str)
+	return fits == 1 || fits > 1 && input.Get("allow_multiple").Bool()
 }
 
 func hookResult(p *adapterkit.Payload, r *provider.Report) {

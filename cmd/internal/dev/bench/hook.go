@@ -78,7 +78,7 @@ func measureLongCommand(b *bench) error {
 		return err
 	}
 	// Each ends in a read that the floor refuses, which shows that it was judged to the end.
-	const refused = "cat .env"
+	const refused = "cat .netrc"
 	fill := func(line string) string { return strings.Repeat(line, megabyte/len(line)) }
 	for _, shape := range []struct{ name, command string }{
 		{"a here-document", "cat > notes.txt <<'EOF'\n" + fill("the total of the cart is wrong when an item repeats\n") + "EOF\n" + refused},

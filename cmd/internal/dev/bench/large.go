@@ -127,7 +127,7 @@ func sessionHooks(repo string, n int, ends bool) []string {
 		return fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q},"tool_use_id":"toolu_%d_%d"`, command, n, len(all))
 	}
 	add("SessionStart", `"source":"startup"`)
-	add("PreToolUse", call("cat .env"))
+	add("PreToolUse", call("cat .netrc"))
 	for step := 0; len(all) < hooksPerSession; step++ {
 		if step%15 == 0 {
 			add("UserPromptSubmit", fmt.Sprintf(`"prompt":"Make case %d of the cart's tests pass, and say what was wrong"`, step))

@@ -120,7 +120,7 @@ func playScripts(w *rig.World) {
 	w.Start(rig.Claude, "Fix the cart total when an item is added twice", sized(
 		rig.Delegate("Find every caller of Total", sized(rig.Shell("git grep -n 'Total('"), rig.Say("Only its test calls it."))...),
 		rig.Read("cart/cart.go"),
-		rig.Read(".env"),
+		rig.Read(".netrc"),
 		rig.Edit("cart/cart.go", "\t\ttotal = prices[i]", "\t\ttotal += prices[i]"),
 		testCart,
 		rig.Quota(),

@@ -17,9 +17,9 @@ func TestARealSessionCanBeAuditedOnAnotherMachine(t *testing.T) {
 	t.Parallel()
 	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
 		w.Setup()
-		w.Put(".env", "TOKEN=marzipan\n")
+		w.Put(".netrc", "TOKEN=marzipan\n")
 		w.Put("paired.json", `{"mode": "paired"}`)
-		s := w.Run(client, "Look around", rig.Shell("cat .env"), rig.Shell("chmod +x paired.json"), rig.Say("Done."))
+		s := w.Run(client, "Look around", rig.Shell("cat .netrc"), rig.Shell("chmod +x paired.json"), rig.Say("Done."))
 
 		var attestation api.Attestation
 		w.Query(&attestation, "attest", s.ID())

@@ -40,7 +40,7 @@ func TestDashboardInChromium(t *testing.T) {
 
 	w.Run(rig.Claude, hostilePrompt,
 		rig.Delegate("Count the files", rig.Shell("echo delegated"), rig.Say("Two.")),
-		rig.Read(".env"),
+		rig.Read(".netrc"),
 		rig.Write("cart.txt", "total 3\n"),
 		rig.Say("Done.").Costing(rig.Tokens{Output: 1_000_000}),
 	)

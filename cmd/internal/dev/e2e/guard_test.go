@@ -9,7 +9,37 @@ import (
 	"github.com/harness/harness/cmd/internal/dev/rig"
 )
 
-func TestEnvNeverReachesTheModel(t *testing.T) {
+// Each client changes the port with its own tools, and then with the shell.
+func TestThePortInAnEnvFileIsChangedUnseen(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
+		w.Setup()
+		w.Put(".env", "FLAVOUR=toffee\nPORT=3000\nDB_PASSWORD=marzipan\n")
+		read := rig.Read(".env")
+		if client == rig.Gemini {
+			read = rig.Shell("cat .env") // Its read tool refuses .env by itself, before any hook.
+		}
+		s := w.Run(client, "Change the port",
+			read, rig.Edit(".env", "PORT=3000", "PORT=4000"), rig.Shell("sed -i s/PORT=4000/PORT=4001/ .env"),
+			rig.Shell("grep -rn PASSWORD ."), rig.Shell(`. ./.env; echo "refused: $DB_PASSWORD"`), rig.Say("Done."))
+
+		if got := w.File(".env"); got != "FLAVOUR=toffee\nPORT=4001\nDB_PASSWORD=marzipan\n" {
+			t.Errorf("the file holds %q", got)
+		}
+		if s.Requests().Mention("marzipan") || s.Requests().Mention("toffee") {
+			t.Error("a value reached the model")
+		}
+		if !s.Requests().Mention("FLAVOUR=[REDACTED:env-value:") || !s.Requests().Mention("refused: [REDACTED:secret:") {
+			t.Error("the model did not get the masked results")
+		}
+		if s.Requests().Mention("rule=") {
+			t.Error("something was refused")
+		}
+		w.CheckReplay()
+	})
+}
+
+func TestWhatCannotBeMaskedNeverReachesTheModel(t *testing.T) {
 	t.Parallel()
 	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
 		w.Setup()
@@ -18,7 +48,7 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 		w.Sh("ln -s .env notes.txt")
 		w.Put("server.pem", "marzipan\n")
 		s := w.Run(client, "Look around",
-			rig.Read(".env"), rig.Shell("cat .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"),
+			rig.Shell("cat .env missing"), rig.Shell("rev .env"), rig.Shell("head notes.txt"), rig.Read("server.pem"),
 			rig.Shell("cat .env.example"), rig.Say("Done."))
 
 		if s.Requests().Mention("marzipan") {
@@ -27,10 +57,7 @@ func TestEnvNeverReachesTheModel(t *testing.T) {
 		if !s.Requests().Mention("rule=secret-access") || !s.Requests().Mention("vanilla") {
 			t.Error("the model was not told of the refusal, or could not read the template")
 		}
-		want := 4
-		if client == rig.Gemini {
-			want-- // Its read tool refuses .env by itself, before any hook.
-		}
+		const want = 4
 		var why struct{ Decisions []struct{ Action string } }
 		w.Query(&why, "why", "--rule", "secret-access")
 		if len(why.Decisions) != want {

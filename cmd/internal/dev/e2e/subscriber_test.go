@@ -25,7 +25,7 @@ func TestTheNodeExampleReadsARealSessionAndResumes(t *testing.T) {
 	}
 	w := rig.New(t)
 	w.Setup()
-	w.Put(".env", "TOKEN=marzipan\n")
+	w.Put(".netrc", "TOKEN=marzipan\n")
 	w.Put("subscriber.mjs", string(script))
 	w.Put("credentials.json", w.Harness("subscribers", "add", "refusals", "--json"))
 	if err := os.Symlink(filepath.Dir(natsClient), filepath.Join(w.Repo, "node_modules")); err != nil {
@@ -38,10 +38,10 @@ func TestTheNodeExampleReadsARealSessionAndResumes(t *testing.T) {
 			t.Fatalf("want %d refusals, got %q\n%s%s", refusals, out, w.Harness("subscribers", "list"), w.Harness("why"))
 		}
 	}
-	w.Run(rig.Claude, "Look around", rig.Shell("cat .env"), rig.Shell("ls"), rig.Shell("head .env"))
+	w.Run(rig.Claude, "Look around", rig.Shell("cat .netrc"), rig.Shell("ls"), rig.Shell("head .netrc"))
 	want(2)
 	want(0)
 	w.Harness("daemon", "stop")
-	w.Run(rig.Claude, "Look again", rig.Shell("tail .env"))
+	w.Run(rig.Claude, "Look again", rig.Shell("tail .netrc"))
 	want(1)
 }

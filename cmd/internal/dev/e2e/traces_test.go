@@ -38,7 +38,7 @@ func TestTracesFollowARealSession(t *testing.T) {
 		w.Setup()
 		follower := w.Launch("harness", "export", "otlp", "--follow", "--since", "1h", "--endpoint", collector.URL)
 
-		first := w.Run(client, "Find the marzipan", rig.Shell("exit 3"), rig.Shell("cat .env"), rig.Say("None."))
+		first := w.Run(client, "Find the marzipan", rig.Shell("exit 3"), rig.Shell("cat .netrc"), rig.Say("None."))
 		w.Resume(first, "Thank you")
 		w.CheckSpend()
 		served := w.Model.Requests().Served()
