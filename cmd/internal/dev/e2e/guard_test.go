@@ -15,12 +15,13 @@ func TestThePortInAnEnvFileIsChangedUnseen(t *testing.T) {
 	rig.Each(t, func(t *testing.T, w *rig.World, client rig.Client) {
 		w.Setup()
 		w.Put(".env", "FLAVOUR=toffee\nPORT=3000\nDB_PASSWORD=marzipan\n")
-		read := rig.Read(".env")
+		read, edit := rig.Read(".env"), rig.Edit(".env", "PORT=3000", "PORT=4000")
 		if client == rig.Gemini {
-			read = rig.Shell("cat .env") // Its read tool refuses .env by itself, before any hook.
+			// Its file tools refuse .env by themselves, before any hook.
+			read, edit = rig.Shell("cat .env"), rig.Shell("sed -i s/PORT=3000/PORT=4000/ .env")
 		}
 		s := w.Run(client, "Change the port",
-			read, rig.Edit(".env", "PORT=3000", "PORT=4000"), rig.Shell("sed -i s/PORT=4000/PORT=4001/ .env"),
+			read, edit, rig.Shell("sed -i s/PORT=4000/PORT=4001/ .env"),
 			rig.Shell("grep -rn PASSWORD ."), rig.Shell(`. ./.env; echo "refused: $DB_PASSWORD"`), rig.Say("Done."))
 
 		if got := w.File(".env"); got != "FLAVOUR=toffee\nPORT=4001\nDB_PASSWORD=marzipan\n" {
