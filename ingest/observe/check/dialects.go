@@ -37,6 +37,8 @@ type dialect struct {
 	runner bool
 	// direct marks lines that are too common to be trusted from a script.
 	direct bool
+	// anyKind marks lines that checks of several kinds print alike, as `go build` and `go vet` do.
+	anyKind bool
 	// failure has a line for each way in which the tool says that it failed. A filter that drops one may have hidden a failure.
 	failure []string
 	// lines holds the patterns for each meaning. They match from the start of a line, and the first meaning that matches wins.
@@ -263,7 +265,7 @@ func analysisDialects() []*dialect {
 func buildDialects() []*dialect {
 	const build = schema.CheckBuild
 	return []*dialect{
-		{name: "go-build", kind: build, lines: lines{
+		{name: "go-build", kind: build, anyKind: true, lines: lines{
 			fails: {
 				`(?:vet(?:\.exe)?: )?\S+\.go:\d+:\d+: `, `pattern \S+: directory prefix`, `no Go files in `,
 				`go: (?:cannot find main module|go\.mod file not found|updates to go\.mod needed|errors parsing)`,

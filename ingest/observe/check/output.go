@@ -179,7 +179,7 @@ func ownersOf(g sign, checks []*step) []*step {
 		func(c *identity) bool {
 			return g.says == fails && c.script != "" && strings.HasPrefix(g.script, c.script+":")
 		},
-		func(c *identity) bool { return !g.dialect.runner && c.kind == g.dialect.kind },
+		func(c *identity) bool { return !g.dialect.runner && !g.dialect.anyKind && c.kind == g.dialect.kind },
 		func(c *identity) bool { return !g.dialect.runner && (c.script == "" || c.kind == schema.CheckMixed) },
 		// A script may fail in any of its parts, but one part's success is not the script's.
 		func(c *identity) bool { return g.says == fails },
