@@ -65,5 +65,5 @@ func (b *Blamer) linesIn(ctx context.Context, version string, file *text) map[in
 	for line := range strings.Lines(b.Mask(string(plaintext.Decode(data)))) {
 		old = append(old, fingerprint.EditLine{Line: fingerprint.OfLine(line), Role: fingerprint.Kept})
 	}
-	return align(file, old, func(int) bool { return false }).used
+	return align(file, old, hints{}).used
 }

@@ -26,6 +26,7 @@ type match struct {
 
 // alignment finds the lines of one edit in a file. Each line of either is used once.
 type alignment struct {
+	hints
 	file *text
 	edit []fingerprint.EditLine
 	// placeOf gives the file's line for each of the edit's, or nowhere.
@@ -42,10 +43,18 @@ type run struct {
 	taken int
 }
 
-// align places an edit, which holds no removed line. taken says which lines of the file are accounted for already.
-func align(file *text, edit []fingerprint.EditLine, taken func(line int) bool) *alignment {
-	a := &alignment{file: file, edit: edit, placeOf: slices.Repeat([]int{nowhere}, len(edit)), used: map[int]bool{}}
-	runs := a.runs(taken)
+// hints are what other edits tell about one. Its zero value tells nothing.
+type hints struct {
+	// earlier has what earlier edits say of each line of the file.
+	earlier []history
+	// revised says that a later edit replaced some of its lines, which shows that it did reach the file.
+	revised bool
+}
+
+// align places an edit, which holds no removed line.
+func align(file *text, edit []fingerprint.EditLine, known hints) *alignment {
+	a := &alignment{hints: known, file: file, edit: edit, placeOf: slices.Repeat([]int{nowhere}, len(edit)), used: map[int]bool{}}
+	runs := a.runs()
 	slices.SortStableFunc(runs, func(x, y run) int { return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.taken, y.taken)) })
 	for _, r := range runs {
 		free := slices.DeleteFunc(r.matches, func(m match) bool { return a.used[m.line] || a.placeOf[m.editLine] != nowhere })
@@ -61,7 +70,7 @@ func align(file *text, edit []fingerprint.EditLine, taken func(line int) bool) *
 	return a
 }
 
-func (a *alignment) runs(taken func(line int) bool) (runs []run) {
+func (a *alignment) runs() (runs []run) {
 	inRun := map[[2]int]bool{}
 	for j, line := range a.edit {
 		places := a.file.places[line.Line]
@@ -76,7 +85,7 @@ func (a *alignment) runs(taken func(line int) bool) (runs []run) {
 			for _, m := range r.matches {
 				inRun[[2]int{m.line, m.editLine}] = true
 				r.weight += a.file.weight(m.line)
-				if taken(m.line) && a.edit[m.editLine].Role != fingerprint.Kept {
+				if a.earlier != nil && a.earlier[m.line].author != nil && a.edit[m.editLine].Role != fingerprint.Kept {
 					r.taken++
 				}
 			}
@@ -135,7 +144,8 @@ func (a *alignment) sure(matches []match) bool {
 	}
 	wholeHunk := a.nextInEdit(matches[0].editLine, -1) == nowhere && a.nextInEdit(matches[len(matches)-1].editLine, 1) == nowhere
 	wordy := slices.ContainsFunc(matches, func(m match) bool { return !a.file.common[m.line] })
-	return weight >= sureWeight || (wholeHunk && (once || wordy)) || (once && inContext && len(matches) > 1)
+	placed := a.revised || (inContext && len(matches) > 1)
+	return weight >= sureWeight || (wholeHunk && (once || wordy)) || (once && placed)
 }
 
 func (a *alignment) accept(matches []match) {

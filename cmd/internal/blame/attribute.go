@@ -101,8 +101,9 @@ type attribution struct {
 func attribute(file *text, edits []*edit, shown side, committed func(*edit) map[int]bool) []history {
 	a := attribution{file: file, lines: make([]history, len(file.lines)), committed: committed}
 	slices.SortStableFunc(edits, func(x, y *edit) int { return cmp.Compare(x.Time, y.Time) })
+	revised := revisedLater(edits)
 	for n, e := range edits {
-		found := align(file, e.lines(shown), func(line int) bool { return a.lines[line].author != nil })
+		found := align(file, e.lines(shown), hints{earlier: a.lines, revised: shown == after && revised[n]})
 		if len(edits)-n <= partsSought && !e.elsewhere {
 			found.placeParts()
 		}
@@ -112,6 +113,26 @@ func attribute(file *text, edits []*edit, shown side, committed func(*edit) map[
 		a.noteRemovals(e)
 	}
 	return a.lines
+}
+
+// revisedLater says of each edit whether a later one removed a line of some length that it had added.
+func revisedLater(edits []*edit) []bool {
+	const shortest = 12
+	revised, removed := make([]bool, len(edits)), map[fingerprint.Line]bool{}
+	for n, e := range slices.Backward(edits) {
+		if e.elsewhere {
+			continue
+		}
+		revised[n] = slices.ContainsFunc(e.lines(after), func(line fingerprint.EditLine) bool {
+			return line.Role != fingerprint.Kept && removed[line.Line]
+		})
+		for _, line := range e.lines(before) {
+			if line.Role != fingerprint.Kept && line.Line.Len() >= shortest {
+				removed[line.Line] = true
+			}
+		}
+	}
+	return revised
 }
 
 func (a *attribution) apply(e *edit, found *alignment, shown side) {

@@ -127,7 +127,7 @@ func (s *search) addIfAlike(file authorship.File, sameName bool) {
 	edits := s.editsOf(file)
 	ours := s.kinshipOf(file.Project, file.Worktree) == sameProject
 	alike := func(e *edit) bool {
-		found := align(s.file, e.lines(s.shown), func(int) bool { return false })
+		found := align(s.file, e.lines(s.shown), hints{})
 		return found.resembles(sameName || ours)
 	}
 	if (sameName || !s.stillExists(file)) && slices.ContainsFunc(edits, alike) {
