@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -80,9 +81,12 @@ func toolResult(r *provider.Report, name, id string, input gjson.Result, output 
 	switch r.Facts.Tool.Class {
 	case schema.ToolPlan:
 		r.Text.Plan = adapterkit.ReadPlan(adapterkit.UnquoteObject(input).Get("plan"), "step")
+	case schema.ToolShell:
+		failed = failed || (exit == nil && neverRan(output))
 	case schema.ToolWrite:
-		code := adapterkit.ExitAfter(output, "Exit code: ")
-		failed = failed || (code != nil && *code != 0)
+		_, wrapped, _ := commandOutput(output)
+		code := cmp.Or(wrapped, adapterkit.ExitAfter(output, "Exit code: "))
+		failed = failed || neverRan(output) || (code != nil && *code != 0)
 		r.Edits = edits.FromPatch(argument(adapterkit.UnquoteObject(input), "command", "input", "patch").Str)
 	}
 	adapterkit.Result(r, output, failed, exit)

@@ -63,8 +63,7 @@ func (t *rollout) output(reports []provider.Report, id, output string) []provide
 			return reports
 		}
 	}
-	failed := strings.HasPrefix(output, "apply_patch verification failed") ||
-		strings.Contains(output[:min(len(output), 80)], "blocked by PreToolUse hook")
+	failed := strings.Contains(output[:min(len(output), 80)], "blocked by PreToolUse hook")
 	delete(t.calls, id)
 	r := t.report()
 	toolResult(&r, open.Name, id, open.Input.Result(), output, failed, exit)
