@@ -51,6 +51,7 @@ func (s *Snapshots) Take(ctx context.Context, o *Observation, patience time.Dura
 		return nil
 	}
 	request.Root, request.Dry = filepath.ToSlash(o.Workspace.Root), !o.Policy.Record.Content
+	request.TrackedOnly = o.Workspace.Root == RealPath(o.Env("HOME"))
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	taken := s.Store.Take(ctx, &request)
@@ -94,7 +95,8 @@ func (s *Snapshots) requestFor(o *Observation, role steps.Role) (request snapsho
 		request.Whole = o.Workspace.IsRepository()
 	case steps.WriteBegin, steps.WriteEnd:
 		for _, name := range o.Paths {
-			request.Targets = append(request.Targets, o.resolve(discard.Target{Path: filepath.ToSlash(name), Through: true})...)
+			target := discard.Target{Path: filepath.ToSlash(name), Through: true, Within: discard.Everything}
+			request.Targets = append(request.Targets, o.resolve(target)...)
 		}
 		request.New, request.Hurried = role == steps.WriteEnd, true
 	case steps.CommandBegin:
@@ -149,8 +151,10 @@ func (o *Observation) resolve(target discard.Target) (inside []discard.Target) {
 		base, pattern, _ := strings.Cut(target.Path, "**")
 		names = []string{realSlashed(base) + "/**" + pattern}
 	case target.Glob:
-		// A faulty pattern matches nothing, and the shell then takes it as a name.
-		names, _ = filepath.Glob(filepath.FromSlash(target.Path))
+		// The shell takes a pattern that is faulty or matches nothing as a name, such as app/[id].
+		if names, _ = filepath.Glob(filepath.FromSlash(target.Path)); len(names) == 0 {
+			names = []string{target.Path}
+		}
 		target.Glob = false
 	default:
 		names = []string{target.Path}

@@ -21,6 +21,8 @@ type Request struct {
 	// Root is the session's worktree, or its plain directory. Whole asks for all of that worktree.
 	Root  string
 	Whole bool
+	// TrackedOnly leaves out the untracked files that are in no danger. It is for a repository that is the user's whole home.
+	TrackedOnly bool
 	// Targets have real paths. A pattern among them is matched against every file in the directory that it begins with.
 	Targets []discard.Target
 	Refs    []discard.Ref
@@ -63,7 +65,8 @@ type capture struct {
 // Take takes a snapshot. It cannot fail: the result says what is missing. It stops reading when ctx is done.
 func (s *Store) Take(ctx context.Context, request *Request) *Result {
 	s.working.RLock()
-	c := &capture{store: s, request: request, result: Result{Snapshot: new(Snapshot)}, files: map[string]File{}, unstored: map[string][]byte{}}
+	c := &capture{store: s, request: request, files: map[string]File{}, unstored: map[string][]byte{}}
+	c.result.Snapshot = new(Snapshot)
 	c.read(ctx)
 	named := c.namedByRoot()
 	if request.Hurried && len(named) > 0 {
@@ -89,7 +92,7 @@ func (c *capture) read(ctx context.Context) {
 	for _, target := range c.request.Targets {
 		dir := baseOf(target)
 		switch {
-		case tooLarge(dir) && RootOf(dir) != "":
+		case largerThan(dir, MaxFileBytes) && RootOf(dir) != "":
 			// Git may hold it.
 			roots = append(roots, RootOf(dir))
 		case !target.Glob && !isDir(dir):
@@ -115,9 +118,9 @@ func (c *capture) read(ctx context.Context) {
 	c.readRefs(ctx)
 }
 
-func tooLarge(name string) bool {
+func largerThan(name string, bytes int64) bool {
 	_, info := stat(name)
-	return info != nil && info.Size() > MaxFileBytes
+	return info != nil && info.Size() > bytes
 }
 
 // baseOf is the path in which all that a target hits lies.
@@ -185,6 +188,7 @@ func (c *capture) add(ctx context.Context, name string, ignored, discarded bool)
 	if info != nil {
 		if id, known := c.store.recall(name, info); known && (c.request.Dry || c.store.has(id)) {
 			file.ID = id
+			c.bytes += info.Size()
 		} else if file.Unsaved = c.exhausted(ctx); file.Unsaved == "" {
 			file, data = Read(name)
 			c.bytes += int64(len(data))
@@ -217,12 +221,12 @@ func (c *capture) save(ctx context.Context, name string, class discard.Class) {
 
 // readNamed reads one file without a look at the rest of its worktree.
 func (c *capture) readNamed(ctx context.Context, target discard.Target) {
-	if strings.Contains(target.Path+"/", "/.git/") {
-		// The files of a repository are not work, and only git may write them.
+	if strings.Contains(target.Path+"/", "/.git/") || Under(target.Path, c.store.home) {
+		// These files are not work, and only git or harness may write them.
 		return
 	}
 	// Whether git ignores it is not known here, so build output is saved too while it is small.
-	if _, info := stat(target.Path); info != nil && info.Size() > MaxIgnoredBytes && built(Relative(target.Path, c.request.Root), false, true) {
+	if largerThan(target.Path, MaxIgnoredBytes) && built(Relative(target.Path, c.request.Root), false, true) {
 		c.result.Unseen = append(c.result.Unseen, target.Path)
 		return
 	}

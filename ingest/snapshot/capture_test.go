@@ -101,6 +101,22 @@ func TestARepositoryCannotBeSaved(t *testing.T) {
 	}
 }
 
+func TestTheStoreIsNeverInASnapshot(t *testing.T) {
+	s := newShop(t, "mkdir .harness; echo work > a.txt")
+	s.store = snapshot.NewStore(s.root + "/.harness")
+	if s.whole(); len(s.whole().Files) != 1 {
+		t.Errorf("got %+v", s.whole().Files)
+	}
+}
+
+func TestInAHomeOnlyTrackedFilesAreSaved(t *testing.T) {
+	s := newShop(t, "mkdir photos; echo sea > photos/a; echo two > cart.txt")
+	s.store.Take(context.Background(), &snapshot.Request{Root: s.root, Whole: true, TrackedOnly: true})
+	if s.holds("sea\n") || !s.holds("two\n") {
+		t.Errorf("untracked: %v, tracked: %v", s.holds("sea\n"), s.holds("two\n"))
+	}
+}
+
 func TestASubmoduleIsPartOfItsWorktree(t *testing.T) {
 	s := newShop(t, "git -c protocol.file.allow=always submodule -q add \"$PWD\" lib; git commit -qm lib; echo inner > lib/cart.txt")
 	taken := s.whole()

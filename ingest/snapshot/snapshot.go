@@ -28,11 +28,14 @@ const (
 // Snapshot is the state of some files at one moment. Its paths are absolute, with forward slashes, and its lists are sorted.
 type Snapshot struct {
 	// Trees are the worktrees that it describes whole. A file in one that is neither listed nor unseen is as in the commit.
-	Trees  []Tree  `msgpack:"trees,omitempty"`
-	Files  []File  `msgpack:"files,omitempty"`
+	Trees []Tree `msgpack:"trees,omitempty"`
+	Files []File `msgpack:"files,omitempty"`
+	// Stamps are the times of some files that are not listed.
 	Stamps []Stamp `msgpack:"stamps,omitempty"`
 	// Unseen are the files and directories of Trees that were not looked at.
 	Unseen []string `msgpack:"unseen,omitempty"`
+	// Missed are those of them that should have been, each with the cause.
+	Missed []File `msgpack:"missed,omitempty"`
 	// Refs are the branches and stashes that a command was about to delete.
 	Refs []Ref `msgpack:"refs,omitempty"`
 }

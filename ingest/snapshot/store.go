@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
@@ -38,6 +39,8 @@ const (
 
 // Store keeps snapshots and contents, encrypted, in a file each. It is safe for many goroutines and processes.
 type Store struct {
+	// home is the real path of the harness home, which no snapshot includes.
+	home string
 	dir  string
 	keys func() (*keys, error)
 
@@ -57,9 +60,11 @@ type keys struct {
 	sealer cipher.AEAD
 }
 
-// NewStore gives the store of a harness home. It touches no file until it is used.
+// NewStore gives the store of a harness home. It writes no file until it is used.
 func NewStore(home string) *Store {
 	s := &Store{dir: filepath.Join(home, "snapshots"), read: map[string]readFile{}, moves: map[string]lastMove{}}
+	real, _ := filepath.EvalSymlinks(home) // One that does not exist yet is taken as it is written.
+	s.home = filepath.ToSlash(cmp.Or(real, home))
 	var mu sync.Mutex
 	var loaded *keys
 	s.keys = func() (_ *keys, err error) {

@@ -22,6 +22,13 @@ type listed struct {
 	submodule bool
 }
 
+func (l listed) rank() int {
+	if strings.HasSuffix(l.path, "/") {
+		return 1
+	}
+	return 0
+}
+
 // status runs git once, and reads the commit and the uncommitted paths from it.
 func status(ctx context.Context, root string) (Tree, []listed, error) {
 	tree := Tree{Root: root}
@@ -72,6 +79,8 @@ func (c *capture) readTree(ctx context.Context, root string) {
 	if root == c.request.Root {
 		c.result.Whole, c.result.Status = true, []string{}
 	}
+	// Single files come first, so that one huge directory cannot use up the limits.
+	slices.SortStableFunc(entries, func(a, b listed) int { return a.rank() - b.rank() })
 	for _, entry := range entries {
 		name := root + "/" + strings.TrimSuffix(entry.path, "/")
 		if entry.class != discard.Ignored && root == c.request.Root {
@@ -82,6 +91,12 @@ func (c *capture) readTree(ctx context.Context, root string) {
 		case entry.deleted:
 			// It is not read, since a link that took its directory's place would lead to another file.
 			c.files[name] = File{Path: name}
+			if isDir(name) {
+				// Git does not list a directory that has taken the place of a tracked file.
+				c.walk(ctx, root, name, discard.Untracked)
+			}
+		case c.request.TrackedOnly && entry.class != discard.Tracked && !c.reaches(name, entry.class):
+			c.result.Unseen = append(c.result.Unseen, name)
 		case strings.HasSuffix(entry.path, "/"):
 			c.walk(ctx, root, name, entry.class)
 		default:
@@ -102,8 +117,8 @@ func (c *capture) readTree(ctx context.Context, root string) {
 
 // removesRepository reports whether a target takes the .git of a worktree. Git's own commands spare the one that they run in.
 func removesRepository(t discard.Target, root string) bool {
-	spared := t.Within&discard.Tracked == 0 && t.Path == root
-	return !spared && (hits(t, root+"/.git", discard.Repositories) || t.Within&discard.Repositories != 0 && Under(t.Path, root+"/.git"))
+	spared := t.Within&discard.Repositories == 0 || t.Within&discard.Tracked == 0 && t.Path == root
+	return !spared && (hits(t, root+"/.git", discard.Repositories) || Under(t.Path, root+"/.git"))
 }
 
 func submodules(ctx context.Context, root string) (roots []string) {
@@ -123,6 +138,7 @@ func submodules(ctx context.Context, root string) (roots []string) {
 // skip leaves out a directory that should have been read.
 func (c *capture) skip(dir, cause string, class discard.Class) {
 	c.result.Unseen = append(c.result.Unseen, dir)
+	c.result.Missed = append(c.result.Missed, File{Path: dir, Unsaved: cause})
 	c.miss(cause, c.reaches(dir, class))
 }
 
@@ -130,8 +146,7 @@ func (c *capture) skip(dir, cause string, class discard.Class) {
 func (c *capture) consider(ctx context.Context, root, name string, class discard.Class) {
 	unwanted := class != discard.Tracked && built(Relative(name, root), false, class == discard.Ignored)
 	if !unwanted && class == discard.Ignored && !c.discards(name, class) {
-		_, info := stat(name)
-		unwanted = info != nil && info.Size() > MaxIgnoredBytes
+		unwanted = largerThan(name, MaxIgnoredBytes)
 	}
 	if unwanted {
 		c.result.Unseen = append(c.result.Unseen, name)
@@ -144,7 +159,7 @@ func (c *capture) consider(ctx context.Context, root, name string, class discard
 func (c *capture) walk(ctx context.Context, root, dir string, class discard.Class) {
 	ignored := class == discard.Ignored
 	outOfReach := (ignored || len(c.result.Trees) == 0) && !c.reaches(dir, class)
-	if outOfReach || built(Relative(dir, root), true, ignored) || markedBuilt(dir) {
+	if outOfReach || built(Relative(dir, root), true, ignored) || markedBuilt(dir) || dir == c.store.home {
 		c.result.Unseen = append(c.result.Unseen, dir)
 		return
 	}
@@ -159,6 +174,10 @@ func (c *capture) walk(ctx context.Context, root, dir string, class discard.Clas
 		c.skip(dir, schema.UnsavedUnreadable, class)
 		return
 	}
+	if ignored {
+		// Only the files in danger are listed, so nothing is known of the rest.
+		c.result.Unseen = append(c.result.Unseen, dir)
+	}
 	for _, entry := range entries {
 		name := dir + "/" + entry.Name()
 		switch cause := c.exhausted(ctx); {
@@ -167,9 +186,7 @@ func (c *capture) walk(ctx context.Context, root, dir string, class discard.Clas
 			return
 		case entry.IsDir():
 			c.walk(ctx, root, name, class)
-		case ignored && !c.discards(name, class):
-			c.result.Unseen = append(c.result.Unseen, name)
-		default:
+		case !ignored || c.discards(name, class):
 			c.consider(ctx, root, name, class)
 		}
 	}

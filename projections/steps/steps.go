@@ -145,7 +145,8 @@ func RoleOf(e *schema.Event) Role {
 
 func roleOfCall(e *schema.Event) Role {
 	class := e.Facts.Tool.Class
-	writes, runs := class == schema.ToolWrite, class == schema.ToolShell && !harmless(e) || class == schema.ToolMCP || class == schema.ToolOther
+	writes := class == schema.ToolWrite
+	runs := class == schema.ToolShell && !harmless(e) || class == schema.ToolMCP || class == schema.ToolOther
 	switch {
 	case runs && e.Kind.BeforeAction():
 		return CommandBegin

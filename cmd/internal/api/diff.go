@@ -56,7 +56,8 @@ var Diff = Query("diff", func(ctx context.Context, r *Reading, request DiffReque
 		answer.Notes = append(answer.Notes, "What was undone is left out; --turn N shows a turn as it was.")
 	}
 	if request.Turn == 0 && w.session.Prompts > w.last {
-		answer.Notes = append(answer.Notes, fmt.Sprintf("Only the %d of its %d turns that hooks reported here are shown.", w.last, w.session.Prompts))
+		note := fmt.Sprintf("Only the %d of its %d turns that hooks reported here are shown.", w.last, w.session.Prompts)
+		answer.Notes = append(answer.Notes, note)
 	}
 	return answer, err
 })

@@ -55,7 +55,8 @@ func (d *desk) unique(prefix string) string {
 func (d *desk) session(agent string) string { return filepath.Base(d.dir) + agent }
 
 func (d *desk) hook(agent, event, fields string) {
-	payload := fmt.Sprintf(`{"session_id":%q,"cwd":%q,"permission_mode":"default","hook_event_name":%q%s}`, d.session(agent), d.dir, event, fields)
+	payload := fmt.Sprintf(`{"session_id":%q,"cwd":%q,"permission_mode":"default","hook_event_name":%q%s}`,
+		d.session(agent), d.dir, event, fields)
 	d.server.Hook(context.Background(), &wire.HookRequest{
 		Provider: "claude", Nonce: d.unique("nonce"), Dir: d.dir, Env: []string{"HARNESS_HOOK_WAIT=60s"}, Payload: []byte(payload),
 	})

@@ -135,8 +135,8 @@ func (a *authors) ranCommand(from, to uint64) bool {
 func (a *authors) changesIn(history []sighting) (found []Change) {
 	from := history[0]
 	for _, to := range history[1:] {
-		if to.file.Committed && from.file.Same(to.file) {
-			// What was read from the disk knows more of the mode.
+		if (to.file.Committed || to.file.Unsaved != "") && from.file.Same(to.file) {
+			// The earlier state may know more: the whole mode, or the content.
 			to.file = from.file
 		} else if to.file.Committed {
 			to.file.Changed = to.look.state.StampOf(to.file.Path)

@@ -42,7 +42,8 @@ type Set struct {
 
 // Add appends what later turns changed.
 func (s *Set) Add(later Set) {
-	s.Changes, s.Refs, s.Gaps = append(s.Changes, later.Changes...), append(s.Refs, later.Refs...), append(s.Gaps, later.Gaps...)
+	s.Changes, s.Refs = append(s.Changes, later.Changes...), append(s.Refs, later.Refs...)
+	s.Gaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Gaps, later.Gaps))))
 	for _, move := range later.Moves {
 		if i := slices.IndexFunc(s.Moves, func(m Move) bool { return m.To.Root == move.To.Root }); i >= 0 {
 			s.Moves[i].To = move.To
@@ -141,7 +142,7 @@ func OfTurn(ctx context.Context, store *snapshot.Store, turn *Turn) (set Set, er
 			set.Refs = append(set.Refs, l.state.Refs...)
 		}
 	}
-	set.Gaps = turn.gaps()
+	set.Add(Set{Gaps: turn.gaps(looks)})
 	return set, nil
 }
 
@@ -183,10 +184,16 @@ func (t *Turn) lookNow(ctx context.Context, store *snapshot.Store, named []strin
 	return look{steps.Step{Seq: present, Time: schema.At(time.Now()), Role: steps.Look}, state}
 }
 
-func (t *Turn) gaps() (gaps []string) {
+// gaps leaves out single files that were not saved. They are among the changes if they matter.
+func (t *Turn) gaps(looks []look) (gaps []string) {
 	for _, step := range t.Steps {
-		if t.owns(step) && step.Snapshot.Cause != "" {
-			gaps = append(gaps, fmt.Sprintf("The snapshot at event %d is incomplete (%s).", step.Seq, step.Snapshot.Cause))
+		if t.owns(step) && step.Snapshot.ID == "" && step.Snapshot.Cause != "" {
+			gaps = append(gaps, fmt.Sprintf("A snapshot of %s could not be taken (%s).", t.Root, step.Snapshot.Cause))
+		}
+	}
+	for _, l := range looks {
+		for _, missed := range l.state.Missed {
+			gaps = append(gaps, fmt.Sprintf("%s could not be saved whole (%s).", missed.Path, missed.Unsaved))
 		}
 	}
 	return gaps

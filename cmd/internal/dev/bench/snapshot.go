@@ -24,7 +24,8 @@ func measureSnapshot(b *bench) error {
 	}
 	prompt, stop := turnHook("UserPromptSubmit", `"prompt":"Go on"`), turnHook("Stop", `"stop_hook_active":false`)
 	// Each turn runs a script that writes a file, which is the most that the end of a turn has to work out.
-	script := piped(home, func() string { return shellCall(home, "turns", fmt.Sprint("./generate ", calls.Load())) }, "", "harness-hook", "claude")
+	scriptCall := func() string { return shellCall(home, "turns", fmt.Sprint("./generate ", calls.Load())) }
+	script := piped(home, scriptCall, "", "harness-hook", "claude")
 	generate := func() error { return home.WriteFile(sourceFile(0), fmt.Sprintln("generated", calls.Load())) }
 	status := command(home, "", "git", "--no-optional-locks", "status", "--porcelain")
 	times, err := inOrder(b.scaled(30, 5), prompt, script, generate, stop, status)
@@ -37,7 +38,8 @@ func measureSnapshot(b *bench) error {
 
 	store := filepath.Join(home.HarnessHome, "snapshots")
 	before, err := diskBytes(store)
-	if err := errors.Join(err, prompt(), script(), stop(), command(home, sourceFile(0), "harness", "diff", "turns", "--turn", "1")()); err != nil {
+	wasSaved := command(home, sourceFile(0), "harness", "diff", "turns", "--turn", "1")
+	if err := errors.Join(err, prompt(), script(), stop(), wasSaved()); err != nil {
 		return err
 	}
 	after, err := diskBytes(store)

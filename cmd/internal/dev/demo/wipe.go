@@ -15,7 +15,8 @@ func wipe(home *rig.Sandbox) error {
 	const command = "git reset -q --hard && git clean -qfdx"
 	fmt.Printf("\nNow a made-up session runs `%s` over uncommitted work.\n", command)
 	hook := func(event, fields string) error {
-		_, err := home.Hook("claude", fmt.Sprintf(`{"session_id":%q,"cwd":%q,"hook_event_name":%q%s}`, wipeSession, home.Repo, event, fields))
+		payload := fmt.Sprintf(`{"session_id":%q,"cwd":%q,"hook_event_name":%q%s}`, wipeSession, home.Repo, event, fields)
+		_, err := home.Hook("claude", payload)
 		return err
 	}
 	sh := func(script string) error {

@@ -51,8 +51,10 @@ func TestUndoTakesBackAClientsEditsAndScripts(t *testing.T) {
 		w.Setup()
 		w.Sh(`echo first > cart.txt; echo 'echo made > made.txt' > generate; git add .; git commit -qm 'Add the cart'`)
 		s := w.Run(client, "Change the cart",
-			rig.Read("cart.txt"), rig.Edit("cart.txt", "first", "second"), rig.Write("new.txt", "new\n"), rig.Shell("sh generate"), rig.Say("Done."))
-		if stat := w.Harness("diff", s.ID(), "--stat"); !strings.Contains(stat, "3 files changed") || strings.Contains(stat, "unattributed") {
+			rig.Read("cart.txt"), rig.Edit("cart.txt", "first", "second"), rig.Write("new.txt", "new\n"),
+			rig.Shell("sh generate"), rig.Say("Done."))
+		stat := w.Harness("diff", s.ID(), "--stat")
+		if !strings.Contains(stat, "3 files changed") || strings.Contains(stat, "unattributed") {
 			t.Errorf("the diff is:\n%s", stat)
 		}
 		w.Harness("undo", s.ID(), "--yes")
