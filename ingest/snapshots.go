@@ -61,6 +61,7 @@ func (p *Pipeline) nameCommandsChanges(ctx context.Context, o *observe.Observati
 			e.Facts.Changed = append(e.Facts.Changed, snapshot.Relative(list[0].To.Path, turn.Root))
 		}
 	}
+	o.Edits = append(o.Edits, p.commandEdits(ctx, turn.Root, byCommands)...)
 }
 
 // uncommittedIn lists the files that a whole snapshot found to differ from the commit. It is false if that may not be all of them.

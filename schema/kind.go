@@ -5,8 +5,8 @@ type Kind string
 
 // What agents do, in terms that no provider owns.
 const (
-	// SessionStart is a session that begins, or is resumed.
-	// Fields: Facts.Lifecycle.
+	// SessionStart is a session that begins, or is resumed. It names its folder, unless that is the top of the worktree.
+	// Fields: Facts.Lifecycle, Text.File.
 	SessionStart Kind = "session.start"
 	// SessionEnd is a session that the client has closed.
 	// Fields: Facts.Lifecycle.
@@ -48,7 +48,7 @@ const (
 	// Fields: Facts.Agent, Text.Answer.
 	SubagentStop Kind = "subagent.stop"
 	// Stop is an agent that means to end its turn.
-	// Fields: Facts.Lifecycle, Facts.Inspection, Facts.Declared, Text.Answer, Text.GateReports, Text.Violations.
+	// Fields: Facts.Lifecycle, Facts.Inspection, Facts.Declared, Text.Answer, Text.GateReports, Text.Violations, Text.Edits.
 	Stop Kind = "stop"
 	// CompactBefore is a client about to compact its context.
 	// Fields: Facts.Lifecycle.

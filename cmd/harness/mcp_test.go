@@ -155,7 +155,7 @@ func TestMCPBlamesWithoutShowingTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.hook("a", "UserPromptSubmit", `"prompt":"Set the rate"`)
-	w.hook("a", "PostToolUse", `"tool_name":"Edit","tool_input":{"file_path":"tax.go","old_string":"16","new_string":"19"},"tool_response":{}`)
+	w.hook("a", "PostToolUse", `"tool_name":"Edit","tool_input":{"file_path":"tax.go","old_string":"16","new_string":"19"}`)
 	text := w.expect("b", "blame", `{"file":"tax.go"}`, "- lines 2: claude session a")
 	if !strings.Contains(text, `asked "Set the rate"`) || strings.Contains(text, "const") {
 		t.Errorf("want the prompt and nothing of the file: %s", text)

@@ -23,7 +23,8 @@ func noteFetching(w *projections.Writer, e *schema.Event) {
 	if e.Text.Shell == nil || e.Source != schema.SourceHook {
 		return
 	}
-	fromGit, fromFiles := slices.ContainsFunc(e.Text.Shell.Commands, fetchesFromGit), slices.ContainsFunc(e.Text.Shell.Commands, copiesFiles)
+	fromGit := slices.ContainsFunc(e.Text.Shell.Commands, fetchesFromGit)
+	fromFiles := slices.ContainsFunc(e.Text.Shell.Commands, copiesFiles)
 	if !fromGit && !fromFiles {
 		return
 	}

@@ -72,13 +72,15 @@ func align(file *text, edit []fingerprint.EditLine, known hints) *alignment {
 
 func (a *alignment) runs() (runs []run) {
 	inRun := map[[2]int]bool{}
+	// A file that repeats itself matches in countless ways, of which a few are enough.
+	room := maxSeeds * (len(a.edit) + maxSeeds*maxSeeds)
 	for j, line := range a.edit {
 		places := a.file.places[line.Line]
 		if len(places) > maxSeeds && a.nextInEdit(j, -1) != nowhere {
 			continue
 		}
 		for _, i := range places[:min(len(places), maxSeeds*maxSeeds)] {
-			if inRun[[2]int{i, j}] {
+			if room < 0 || inRun[[2]int{i, j}] {
 				continue
 			}
 			r := run{matches: a.runThrough(i, j)}
@@ -89,7 +91,7 @@ func (a *alignment) runs() (runs []run) {
 					r.taken++
 				}
 			}
-			runs = append(runs, r)
+			runs, room = append(runs, r), room-len(r.matches)
 		}
 	}
 	return runs

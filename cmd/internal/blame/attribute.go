@@ -79,6 +79,12 @@ func (e *edit) rearranged() func(fingerprint.Line) bool {
 	}
 }
 
+// sumsUp reports whether e is the account that the end of a turn gave of another edit. It is dated earlier, but logged later.
+func (e *edit) sumsUp(other *edit) bool {
+	live := e.Source == schema.SourceHook && other.Source == schema.SourceHook
+	return live && e.Session == other.Session && e.Event.Seq > other.Event.Seq
+}
+
 // history is what the edits say of one line.
 type history struct {
 	// author is the edit that wrote it, and mover the last that put it where it is, which may only have moved it.
@@ -177,7 +183,7 @@ func (a *attribution) noteRemovals(e *edit) {
 func (a *attribution) onlyRepeats(e *edit, m match, editLines int) bool {
 	line := &a.lines[m.line]
 	wholeFile := e.Op == schema.EditOverwrite
-	if wholeFile && (line.seen || line.mover != nil) {
+	if wholeFile && (line.seen || (line.mover != nil && !line.mover.sumsUp(e))) {
 		return true
 	}
 	alone := m.inRun == 1 && editLines > 1

@@ -51,10 +51,10 @@ func newText(lines []string, mask func(string) string) *text {
 		}
 	}
 	for i, line := range t.masked {
-		print := fingerprint.OfLine(line)
-		t.prints, t.common = append(t.prints, print), append(t.common, isCommon(line))
-		if print != 0 {
-			t.places[print] = append(t.places[print], i)
+		own := fingerprint.OfLine(line)
+		t.prints, t.common = append(t.prints, own), append(t.common, isCommon(line))
+		if own != 0 {
+			t.places[own] = append(t.places[own], i)
 		}
 	}
 	t.wrapped = sync.OnceValue(t.joinNeighbours)

@@ -21,7 +21,8 @@ func (a *app) blameCommand() *cobra.Command {
 		Args: atMost(1),
 		Long: "Lines are matched by content against the edits that harness recorded or imported, so a rebase, a squash,\n" +
 			"a moved file or a formatter changes nothing. A line that no agent wrote has no session.",
-		Example: "  harness blame cart.go\n  harness blame cart.go:12-30\n  harness blame --commit HEAD\n  harness blame --commit main..HEAD",
+		Example: "  harness blame cart.go\n  harness blame cart.go:12-30\n" +
+			"  harness blame --commit HEAD\n  harness blame --commit main..HEAD",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			asked := a.askedAs("blame")
 			switch ofCommit := cmd.Flags().Changed("commit"); {
@@ -45,7 +46,8 @@ func drawFileBlame(s *show.Screen, report blame.FileReport) {
 	stretches := report.Stretches()
 	labels, labelWidth := map[int]string{}, 0
 	for n, stretch := range stretches {
-		label := fmt.Sprintf("[%d] %s %s", n+1, show.Line(show.ShortID(stretch.Session)), stretch.Time.Std().In(s.Zone).Format(time.DateOnly))
+		day := stretch.Time.Std().In(s.Zone).Format(time.DateOnly)
+		label := fmt.Sprintf("[%d] %s %s", n+1, show.Line(show.ShortID(stretch.Session)), day)
 		labelWidth = max(labelWidth, len(label))
 		for _, line := range stretch.Lines {
 			labels[line] = label

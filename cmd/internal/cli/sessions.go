@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -103,13 +102,14 @@ func drawOneSession(s *show.Screen, list api.SessionList) {
 }
 
 func costLabel(detail *api.SessionDetail) string {
-	switch {
-	case detail.Tokens == 0:
+	if detail.Tokens == 0 {
 		return "no usage was reported"
-	case detail.Unpriced > 0:
-		return fmt.Sprintf("%s for %s, of which %s have no price", detail.Cost, show.Plural(detail.Tokens, "token"), show.Count(detail.Unpriced))
 	}
-	return fmt.Sprintf("%s for %s", detail.Cost, show.Plural(detail.Tokens, "token"))
+	label := detail.Cost.String() + " for " + show.Plural(detail.Tokens, "token")
+	if detail.Unpriced > 0 {
+		label += ", of which " + show.Count(detail.Unpriced) + " have no price"
+	}
+	return label
 }
 
 func drawSessionDetail(s *show.Screen, detail *api.SessionDetail) {

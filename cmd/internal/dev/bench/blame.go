@@ -24,7 +24,8 @@ func measureBlame(b *bench) error {
 		}
 		content += byPerson.String()
 		edit, err := json.Marshal(map[string]string{
-			"file_path": filepath.Join(home.Repo, name), "old_string": byPerson.String(), "new_string": byPerson.String() + byAgent.String(),
+			"file_path":  filepath.Join(home.Repo, name),
+			"old_string": byPerson.String(), "new_string": byPerson.String() + byAgent.String(),
 		})
 		if err != nil {
 			return err
