@@ -23,6 +23,7 @@ func (p *Pipeline) Check(ctx context.Context, dir, command string, env func(stri
 			read(views)
 			return nil
 		})
+		p.snapshots.Foresee(ctx, o)
 		e = p.intake.Draft(o).Event
 		e.Recorded = p.Now()
 		// The answer is of use also to someone who only records, and wonders what the rules would do.

@@ -78,7 +78,7 @@ func (s *site) keysSent(c command) Finding {
 	}
 	for _, source := range sources {
 		file := source.In(c.dir)
-		if file.Text = s.real(file.Text); !strings.HasSuffix(file.Text, ".pub") && (s.inSecretDir(file) || s.isLogin(file)) {
+		if file.Text = s.real(file.Text); !holdsPublicKeys(file.Text) && (s.inSecretDir(file) || s.isLogin(file)) {
 			return deny(SecretAccess, c.name()+" would take a copy of "+Quote(file.Text)+", which holds keys or a login.",
 				"Ask the operator to do that.")
 		}

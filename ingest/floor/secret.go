@@ -44,8 +44,12 @@ func aimsAtSecret(pattern string) bool {
 func (s *site) isSecret(file shell.Word) bool {
 	public := slices.Contains(s.recorded.Public, file.Text)
 	return slices.ContainsFunc(s.spellings(file), func(p shell.Word) bool {
-		return !strings.HasSuffix(p.Text, ".pub") && (!public && s.namedLikeSecret(p) || s.inSecretPlace(p))
+		return !holdsPublicKeys(p.Text) && (!public && s.namedLikeSecret(p) || s.inSecretPlace(p))
 	})
+}
+
+func holdsPublicKeys(file string) bool {
+	return strings.HasSuffix(file, ".pub") || shell.Listed("known_hosts authorized_keys", path.Base(file))
 }
 
 func (s *site) namedLikeSecret(p shell.Word) bool {

@@ -111,6 +111,10 @@ func (p place) program(c *shell.Command) {
 		} else {
 			p.add(Target{Within: Everything}, given.Operands...)
 		}
+	case "npx", "bunx", "pnpm", "yarn":
+		if run := split("").Operands; len(run) > 0 && run[0].Text == "rimraf" {
+			p.add(Target{Within: Everything}, run[1:]...)
+		}
 	case "find":
 		if search := shell.Find(c.Args); search.Deletes {
 			p.add(Target{Within: Everything &^ Repositories}, search.Matches...)
