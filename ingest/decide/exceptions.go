@@ -57,9 +57,13 @@ func (c *Case) exceptsRule(id string) bool {
 		c.Event.Facts.Guard != nil && guards.Approved(c.Views, c.Event.Origin, actionApproval(c.Event, id))
 }
 
+func isFloorRule(id string) bool {
+	return slices.ContainsFunc(table, func(r Rule) bool { return r.ID == id && r.Floor })
+}
+
 // actionApproval is the key under which an action is excepted from one rule. The floor counts as one.
 func actionApproval(e *schema.Event, rule string) string {
-	if slices.ContainsFunc(table, func(r Rule) bool { return r.ID == rule && r.Floor }) {
+	if isFloorRule(rule) {
 		rule = "floor"
 	}
 	return schema.ID("action", rule, e.Facts.Guard.Action)
@@ -99,7 +103,7 @@ func (c *Case) withoutExceptions() *Case {
 	}
 	var previous floor.Finding
 	for range maxExceptedFiles {
-		*rest.ruling = rest.firstQuestion()
+		*rest.ruling = floor.JudgeWithout(e.Text.Shell, e.Text.Site, c.Policy.Allow.Rules)
 		question, subject := *rest.ruling, floor.Subject(*rest.ruling)
 		excepted := func(file string) bool { return c.listsPath(file) || c.approvesFile(question.Rule, file) }
 		if subject == "" || question == previous || !excepted(subject) {
@@ -109,15 +113,6 @@ func (c *Case) withoutExceptions() *Case {
 		previous = question
 	}
 	return rest
-}
-
-func (c *Case) firstQuestion() floor.Finding {
-	for finding := range floor.Findings(c.Event.Text.Shell, c.Event.Text.Site) {
-		if !slices.Contains(c.Policy.Allow.Rules, finding.Rule) {
-			return finding
-		}
-	}
-	return floor.Finding{}
 }
 
 // FloorFinds reports whether the floor has an objection by this rule. With exceptions, the one that is sent need not be its first.
@@ -186,57 +181,3 @@ func (c *Case) askedFile() string {
 }
 
 func fileID(rule, file string) string { return schema.ID("file", rule, file) }
-
-// Exception is an entry for one of the policy's lists.
-type Exception struct {
-	// Key is allow.paths, allow.commands or allow.rules.
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
-
-// SuggestException returns the narrowest entry that would have spared an event its question.
-func SuggestException(e *schema.Event) Exception {
-	rule, script, site := e.Facts.Decision.Rule, e.Text.Shell, e.Text.Site
-	for question := range floor.Findings(script, site) {
-		if question.Rule != rule {
-			continue
-		}
-		spares := func(script *shell.Script, site *schema.Site) bool {
-			return !slices.Contains(slices.Collect(floor.Findings(script, site)), question)
-		}
-		subject := floor.Subject(question)
-		if subject != "" && spares(floor.Without(script, site, subject, func(file string) bool { return file == subject })) {
-			return Exception{"allow.paths", shortPath(subject, site)}
-		}
-		for i := 0; script != nil && i < min(len(script.Commands), maxExceptedFiles); i++ {
-			phrase := phraseOf(&script.Commands[i])
-			if spares(withoutCommands(script, func(c *shell.Command) bool { return runs(c, phrase) }), site) {
-				return Exception{"allow.commands", phrase}
-			}
-		}
-		break
-	}
-	return Exception{"allow.rules", rule}
-}
-
-// phraseOf spells a command up to its first argument that a phrase cannot hold.
-func phraseOf(c *shell.Command) string {
-	words := []string{c.Program}
-	for _, arg := range c.Args {
-		if arg.State == shell.Unknown || arg.Text == "" || strings.ContainsAny(arg.Text, " \t\n") {
-			break
-		}
-		words = append(words, arg.Text)
-	}
-	return strings.Join(words, " ")
-}
-
-func shortPath(file string, site *schema.Site) string {
-	if rest, inside := strings.CutPrefix(file, site.Project+"/"); inside && site.Project != "" {
-		return rest
-	}
-	if rest, inside := strings.CutPrefix(file, site.Home+"/"); inside && site.Home != "" {
-		return "~/" + rest
-	}
-	return file
-}

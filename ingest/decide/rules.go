@@ -93,6 +93,11 @@ var table = slices.Concat(
 			Summary: "Masks secrets in a tool's result before the model sees it.",
 		},
 		{
+			ID: monitorRule, Switch: "secrets.redactOutput", On: withinTurn, Judge: monitorSecrets, Offline: true,
+			Enabled: func(p *policy.Policy) bool { return p.Secrets.RedactOutput },
+			Summary: "Blocks output of a monitor that holds secrets, and gives it to the agent masked at its next step.",
+		},
+		{
 			ID: "untrusted-content", Switch: "untrustedContent.enabled", On: schema.Kind.AfterAction, Judge: untrustedContent,
 			Enabled: func(p *policy.Policy) bool { return p.UntrustedContent.Enabled },
 			Summary: "Says once a turn that content from outside is data.",

@@ -18,11 +18,35 @@ func Subject(finding Finding) string {
 	return ""
 }
 
+// JudgeWithout returns the floor's first objection by a rule that is not among the lifted ones.
+func JudgeWithout(script *shell.Script, recorded *schema.Site, lifted []string) Finding {
+	passedOver := false
+	for finding := range Findings(script, recorded) {
+		if !slices.Contains(lifted, finding.Rule) {
+			return finding
+		}
+		passedOver = true
+	}
+	if !passedOver || script == nil {
+		return Finding{}
+	}
+	// Findings gives one loss for each command, but its other paths may fall under another rule.
+	s := survey(recorded)
+	for c := range s.follow(script) {
+		for _, target := range destroyedPaths(c) {
+			if finding := s.loss(c.name(), target); finding.Rule != "" && !slices.Contains(lifted, finding.Rule) {
+				return finding
+			}
+		}
+	}
+	return Finding{}
+}
+
 // standIn is a file that no rule objects to.
 const standIn = "/tmp/excepted"
 
 // Without returns copies of an action in which a temporary file stands in for subject, so that the rest can be judged.
-// A directory that leads to subject is replaced too, if it is excepted itself. A file that is sent away is never replaced.
+// A directory that leads to subject is replaced too, if it is excepted itself. A secret that could be sent away is never replaced.
 func Without(script *shell.Script, recorded *schema.Site, subject string, excepted func(path string) bool) (*shell.Script, *schema.Site) {
 	s := survey(recorded)
 	replace := func(word, dir shell.Word) shell.Word {
@@ -42,13 +66,14 @@ func Without(script *shell.Script, recorded *schema.Site, subject string, except
 	if script == nil {
 		return nil, &site
 	}
+	// What one command reads, another could send.
+	if s.isSecret(shell.Word{Text: subject}) && slices.ContainsFunc(script.Commands, sends) {
+		return script, &site
+	}
 	rest := *script
 	rest.Commands = slices.Clone(rest.Commands)
 	for i := range rest.Commands {
 		c := &rest.Commands[i]
-		if connects(c) || Effect(c) == usesNetwork {
-			continue
-		}
 		dir := script.DirOf(c)
 		c.Args, c.Redirects, c.Mentions = slices.Clone(c.Args), slices.Clone(c.Redirects), slices.Clone(c.Mentions)
 		for j, arg := range c.Args {
@@ -62,4 +87,8 @@ func Without(script *shell.Script, recorded *schema.Site, subject string, except
 		}
 	}
 	return &rest, &site
+}
+
+func sends(c shell.Command) bool {
+	return connects(&c) || shell.Listed("ssh scp sftp ftp rsync gh", c.Program)
 }

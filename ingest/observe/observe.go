@@ -58,7 +58,7 @@ type Observer func(ctx context.Context, o *Observation)
 // observers run in this order, and each sees what the earlier ones added.
 var observers = []Observer{
 	worktreeState, secretValues, action, resultSecrets, result, declarations, toolEffect, fileContents, offloadable, memoryPersist, budgetDay,
-	editedFiles, commitsMade,
+	editedFiles, commitsMade, monitorSecrets,
 }
 
 // Run runs every observer.

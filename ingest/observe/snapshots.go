@@ -130,7 +130,7 @@ func (o *Observation) discards() (targets []discard.Target, refs []discard.Ref) 
 	}
 	if command := o.Event.Text.Command; o.Secrets.Stored(command) != command {
 		// The event's script is masked, and a mask may cover part of a path.
-		effects = discard.Of(shell.Parse(command, siteOf(o).Place()))
+		effects = discard.Of(parseCommand(o, siteOf(o)))
 	}
 	for _, target := range effects.Targets {
 		targets = append(targets, o.resolve(target)...)

@@ -54,6 +54,9 @@ func (o *Observation) absolute(path string) string {
 	return slashed(Absolute(path, o.Dir, o.Env("HOME")))
 }
 
+// idleOptions give a shell nothing to run.
+const idleOptions = "- -i -l -s -f -x -il -li --login --noprofile --norc --posix -noprofile -nologo"
+
 // opensShell reports whether a command leaves a shell reading whatever the model types next.
 func opensShell(o *Observation) bool {
 	text := &o.Event.Text
@@ -66,9 +69,7 @@ func opensShell(o *Observation) bool {
 			return false
 		}
 		isInput := func(r shell.Redirect) bool { return r.Op == shell.Read }
-		givesWork := func(arg shell.Word) bool {
-			return !shell.Listed("- -i -l -s -f -x -il -li --login --noprofile --norc --posix -noprofile -nologo", strings.ToLower(arg.Text))
-		}
+		givesWork := func(arg shell.Word) bool { return !shell.Listed(idleOptions, strings.ToLower(arg.Text)) }
 		return !slices.ContainsFunc(c.Redirects, isInput) && !slices.ContainsFunc(c.Args, givesWork)
 	})
 }

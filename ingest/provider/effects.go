@@ -15,6 +15,8 @@ type Effects struct {
 	Targets []schema.Target
 	// NamesOnly is set for a search that prints none of what the files hold.
 	NamesOnly bool
+	// Monitored is set for a prompt in which the client passes on the output of a running command.
+	Monitored bool
 	// PowerShell says that a shell command is PowerShell's.
 	PowerShell bool
 	// OpenInput says that the model can type into a running command, and that no hook sees what it types.

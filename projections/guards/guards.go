@@ -16,7 +16,7 @@ import (
 const name = "guards"
 
 // View is the view's definition.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+var View = projections.View{Name: name, Version: 3, Fold: fold}
 
 // The notes that rules leave for this view.
 const (
@@ -28,6 +28,9 @@ const (
 	AskedFileNote = "asked-file"
 	// RecordOnlyNote says that a refusal was not sent because harness only records.
 	RecordOnlyNote = "record-only"
+	// WithheldNote says that a monitor's output was blocked, and WithheldToldNote that the session has been given it masked.
+	WithheldNote     = "withheld"
+	WithheldToldNote = "withheld-told"
 	// FramedNote says that this turn has been told that outside content is data.
 	FramedNote = "framed"
 	// CollidedNote says that a write was held back for a claim; its value is from Collision.
@@ -41,7 +44,9 @@ const (
 	UntrustedBytes = 64_000
 	// AllowanceLife is how long an allowance waits for its action.
 	AllowanceLife = time.Hour
-	// keptCollisions bounds the lists of collisions, overwrites and open questions in one session.
+	// withheldBytes is how much is kept of each blocked output of a monitor.
+	withheldBytes = 4000
+	// keptCollisions bounds each of the lists in one session.
 	keptCollisions = 20
 )
 
@@ -55,6 +60,7 @@ type session struct {
 	Collisions []collision `msgpack:"collisions,omitempty"`
 	Overwrites []Overwrite `msgpack:"overwrites,omitempty"`
 	Asked      []askedFile `msgpack:"asked,omitempty"`
+	Withheld   []Passage   `msgpack:"withheld,omitempty"`
 }
 
 type collision struct {
@@ -140,6 +146,13 @@ func (s *session) foldHook(w *projections.Writer, e *schema.Event) {
 	for _, value := range decision.Noted(CollidedNote) {
 		holder, path, _ := strings.Cut(value, " ")
 		s.Collisions = appendBounded(s.Collisions, collision{holder, path, e.Recorded})
+	}
+	if len(decision.Noted(WithheldNote)) > 0 {
+		start := strings.ToValidUTF8(e.Text.Prompt[:min(len(e.Text.Prompt), withheldBytes)], "")
+		s.Withheld = appendBounded(s.Withheld, Passage{e.Ref(), start})
+	}
+	if len(decision.Noted(WithheldToldNote)) > 0 {
+		s.Withheld = nil
 	}
 	if len(decision.Noted(OverwritesToldNote)) > 0 {
 		s.Overwrites = nil

@@ -38,6 +38,9 @@ func Untrusted(r projections.Reader, e *schema.Event) []Passage {
 	return kept
 }
 
+// Withheld returns the masked output of monitors that the event's session has not been given.
+func Withheld(r projections.Reader, e *schema.Event) []Passage { return sessionOf(r, e).Withheld }
+
 // Collision makes the value of a CollidedNote.
 func Collision(holder, path string) string { return holder + " " + path }
 

@@ -10,6 +10,9 @@ import (
 
 // ParsePowerShell is Parse for a PowerShell command. Its cmdlets are listed under the names of their Unix counterparts.
 func ParsePowerShell(command string, at Place) *Script {
+	if command == TooLong {
+		return Parse(command, at)
+	}
 	// Restating a command makes it longer.
 	const growth = 4
 	w := newWalker(at, baseWork+growth*workPerByte*min(len(command), powershell.MaxBytes))
@@ -79,7 +82,7 @@ func powerShellProgram(program string, args []field, stdin stream) (*inlineCode,
 		case (is("encodedcommand") || option == "ec") && len(rest) > 0:
 			decoded, _ := base64.StdEncoding.DecodeString(rest[0].Text) // PowerShell refuses to run what cannot be decoded.
 			return &inlineCode{text: string(plaintext.Decode(append([]byte{0xff, 0xfe}, decoded...))), from: rest[0].from}, args[:i+1]
-		case is("executionpolicy"), is("windowstyle"), is("workingdirectory"), is("outputformat"), Listed("ep wd of if inputformat", option):
+		case is("executionpolicy"), is("windowstyle"), is("workingdirectory"), Listed("ep wd of if inputformat outputformat", option):
 			i++
 		}
 	}

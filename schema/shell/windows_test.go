@@ -128,11 +128,12 @@ func TestOtherShellsAndOtherNames(t *testing.T) {
 
 func TestMalformedPowerShellIsMarked(t *testing.T) {
 	for _, command := range []string{
-		`Remove-Item "dist`, `if ($x) { rm dist`, strings.Repeat("(", 50_000), strings.Repeat("$a=", 50_000), strings.Repeat("[a]", 50_000) + "1",
+		`Remove-Item "dist`, `if ($x) { rm dist`, shell.TooLong,
+		strings.Repeat("(", 50_000), strings.Repeat("$a=", 50_000), strings.Repeat("[a]", 50_000) + "1",
 		strings.Repeat("echo 1\n", 50_000) + "rm ~",
 	} {
-		if !shell.ParsePowerShell(command, devPlace).Broken {
-			t.Errorf("%.40s is not marked as broken", command)
+		if script := shell.ParsePowerShell(command, devPlace); !script.Broken && !script.Unread {
+			t.Errorf("%.40s passes for wholly read", command)
 		}
 	}
 }

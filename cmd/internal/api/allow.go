@@ -40,8 +40,8 @@ var Allow = Action("allow", func(ctx context.Context, call *Call, request AllowR
 	case !allowed.Allowable:
 		return Allowed{}, fmt.Errorf("event %s is not an action that was refused on this machine: `harness why` lists those", request.ID)
 	case request.Always && !wasQuestion(refused.Facts.Decision):
-		return Allowed{}, fmt.Errorf("%s denied this, and only a question can have a standing exception: `harness allow %s` lets it through once",
-			allowed.Rule, request.ID)
+		return Allowed{}, fmt.Errorf("%s denied this, and only a question can have a standing exception: "+
+			"`harness allow %s` lets it through once", allowed.Rule, request.ID)
 	}
 	allowed.File = len(refused.Facts.Decision.Noted(guards.AskedFileNote)) > 0
 	allows := &schema.Allowance{

@@ -22,6 +22,7 @@ const clientCommands = "add-dir agents bashes branch btw bug chrome clear color 
 // prompt makes r the prompt that a user's message holds.
 func prompt(r *provider.Report, text string, machine bool) {
 	adapterkit.Prompt(r, typedCommand(text), machine || machineWritten(text))
+	r.Effects.Monitored = strings.HasPrefix(strings.TrimSpace(text), "<task-notification>") && strings.Contains(text, "<event>")
 	typed := adapterkit.TrimElements(r.Text.Prompt, clientElements)
 	adapterkit.KeepTyped(r, approvedPlan(typedCommand(typed)))
 	adapterkit.MarkCommand(r, clientCommands)

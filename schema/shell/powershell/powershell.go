@@ -33,7 +33,9 @@ func ToBash(script string) Script {
 }
 
 // typography undoes the dashes and quotes of a word processor, which PowerShell takes for the plain ones.
-var typography = strings.NewReplacer("–", "-", "—", "-", "‘", "'", "’", "'", "“", `"`, "”", `"`, "\r\n", "\n", "\r", "\n", "\u00a0", " ")
+var typography = strings.NewReplacer(
+	"–", "-", "—", "-", "‘", "'", "’", "'", "“", `"`, "”", `"`, "\r\n", "\n", "\r", "\n", "\u00a0", " ",
+)
 
 // parser reads and restates in one pass. It never backs up further than one word, so its time is linear.
 type parser struct {

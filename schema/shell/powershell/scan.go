@@ -92,7 +92,7 @@ func isCommandByte(b byte) bool { return strings.IndexByte(wordEnds, b) < 0 }
 // typeName takes a name in brackets, and gives it in lower case without its namespace.
 func (p *parser) typeName() string {
 	start := p.at
-	for open := 0; p.at < len(p.text) && p.peek() != '\n'; {
+	for open := 0; p.at < len(p.text); {
 		switch p.at++; p.text[p.at-1] {
 		case '[':
 			open++
