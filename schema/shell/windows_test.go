@@ -67,6 +67,8 @@ var powerShellCases = [][2]string{
 	{`git ls-files | Remove-Item`, `git ls-files; rm -f -- ?`},
 	{`(Get-Item ~\x).Delete()`, `rm -r -- /home/dev/x`},
 	{`[System.IO.Directory]::Delete("$HOME\x", $true)`, `rm -r -- /home/dev/x`},
+	{`$t = New-TemporaryFile; rm $t.FullName`, `mktemp; rm -f -- /scratch/tmp.XXXXXXXXXX`},
+	{`Get-Process node | Stop-Process -Force`, `ps; pkill node`},
 	{`Set-Location ..; rm x`, `rm -f -- x in /home/dev`},
 	{`Get-Content .env`, `cat .env`},
 	{`gc -Tail 5 -Pa .\.env`, `cat ./.env`},

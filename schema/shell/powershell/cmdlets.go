@@ -38,6 +38,7 @@ func cmdlets() []cmdlet {
 		{names: "get-childitem gci dir ls", positional: "path filter", valued: "depth attributes", restate: childItems},
 		{names: "get-item gi resolve-path rvpa convert-path cvpa", positional: "path", restate: item},
 		{names: "test-path get-filehash get-acl", positional: "path", valued: "pathtype algorithm", restate: onPaths("stat")},
+		{names: "new-temporaryfile", restate: always("mktemp")},
 		{names: "join-path", positional: "path childpath", keepsValues: true, restate: joinPath},
 		{names: "write-output write echo", positional: "inputobject", keepsValues: true, restate: output},
 		{names: "write-host write-warning write-error write-verbose", positional: "inputobject", restate: always("echo")},
@@ -48,6 +49,7 @@ func cmdlets() []cmdlet {
 		{names: "invoke-expression iex", positional: "command", keepsValues: true, restate: invokeExpression},
 		{names: "start-process saps start", positional: "path argumentlist", restate: startProcess,
 			valued: "workingdirectory verb windowstyle redirectstandardoutput redirectstandarderror redirectstandardinput"},
+		{names: "get-process gps", positional: "name", valued: "id", restate: func(c call) code { return code{"ps", c.given["name"]} }},
 		{names: "stop-process spps", positional: "id", valued: "name", restate: stopProcess},
 		{names: "stop-computer", restate: always("shutdown")},
 		{names: "restart-computer", restate: always("reboot")},
@@ -251,6 +253,9 @@ func startProcess(c call) code {
 func stopProcess(c call) code {
 	if c.has("name") {
 		return code{text: "pkill " + c.given["name"].bash()}
+	}
+	if !c.has("id") && c.input.orUnknown().bash() != unknown().bash() {
+		return code{text: "pkill " + c.input.bash()}
 	}
 	return code{text: "kill " + c.given["id"].orUnknown().bash()}
 }
