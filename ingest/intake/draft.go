@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/harness/harness/ingest/decide"
@@ -64,11 +65,15 @@ func (in *Intake) Draft(o *observe.Observation) *Draft {
 // Prepare redacts an event that harness or its operator makes. The event needs
 // a Kind and a Source, and belongs to the workspace unless that is nil.
 func (in *Intake) Prepare(ws *observe.Workspace, e *schema.Event) *Draft {
+	return prepare(ws, e, in.Secrets)
+}
+
+func prepare(ws *observe.Workspace, e *schema.Event, secrets *redact.Redactor) *Draft {
 	d := &Draft{Event: e}
 	if ws != nil {
 		e.Project, e.Worktree, d.Place = ws.Project, ws.Worktree, placeOf(ws)
 	}
-	makeStorable(d, in.Secrets)
+	makeStorable(d, secrets)
 	return d
 }
 
@@ -81,7 +86,7 @@ func (in *Intake) PrepareBeside(o *observe.Observation, e *schema.Event, name st
 	if cause.Delivery != nil {
 		e.Delivery = schema.DeliveryKey(string(cause.Delivery), string(e.Kind), name)
 	}
-	d := in.Prepare(o.Workspace, e)
+	d := prepare(o.Workspace, e, cmp.Or(o.Secrets, in.Secrets))
 	d.PolicyFiles = o.PolicyFiles
 	return d
 }

@@ -66,17 +66,18 @@ func commandBefore(text string, i int) string {
 // takesFlag reports whether a flag that follows command belongs to one of the listed programs.
 // After `sshpass -p X ssh`, another -p is the port, and after `docker run mysql` it publishes one.
 func takesFlag(command, programs, flag string) bool {
-	takes := false
-	for word := range strings.FieldsSeq(command) {
-		word = word[strings.LastIndexAny(word, `/"'(`)+1:]
-		switch {
-		case listed(programs, word):
-			takes = true
-		case strings.HasPrefix(word, flag), word == "ssh", word == "scp":
-			takes = false
+	for command != "" {
+		space := strings.LastIndexAny(command, " \t\n")
+		word := command[space+1:]
+		if strings.HasPrefix(word, flag) || word == "ssh" || word == "scp" {
+			return false
 		}
+		if word != "" && listed(programs, word[strings.LastIndexAny(word, `/"'(`)+1:]) {
+			return true
+		}
+		command = command[:max(0, space)]
 	}
-	return takes
+	return false
 }
 
 // curlUser masks the password of curl's user:password.

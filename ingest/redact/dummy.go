@@ -36,20 +36,22 @@ func dummyPassword(value string) bool {
 	if blankedOut(value) || strings.HasSuffix(value, "...") || strings.Contains(value, "…") {
 		return true
 	}
-	if generated(value) {
+	// Digits that merely count, as in password123, add nothing. Any others are somebody's choice.
+	stem := strings.TrimRight(value, "0123456789")
+	if !only(stem, letter|joiner|dot) || !strings.HasPrefix("1234567890", value[len(stem):]) || generated(value) {
 		return false
 	}
-	if mentions(value, dummyWords) {
-		return true
-	}
-	for word := range words(value) {
+	for word := range words(stem) {
 		if !listed(stockWords, word) {
-			return false
+			return mentions(stem, dummyWords)
 		}
 	}
-	// Digits that merely count, as in password123, add nothing.
-	stem := strings.TrimRight(value, "0123456789")
-	return only(stem, letter|joiner) && strings.HasPrefix("1234567890", value[len(stem):])
+	return true
+}
+
+// stockValue is a narrower dummy, for what somebody has put in a file of secrets.
+func stockValue(value string) bool {
+	return listed(stockWords, value) || listed(dummyWords, value) || blankedOut(value)
 }
 
 // sampleJWT knows the token that jwt.io shows, those that local stacks ship with, and one with a made-up signature.

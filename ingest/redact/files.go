@@ -113,7 +113,7 @@ func (f *secretFile) generatedWords(text string) {
 }
 
 func (f *secretFile) isSecret(value string) bool {
-	if len(value) < shortestKnown || dummy(namedKind(value), value) || strings.Contains(f.public, value) {
+	if len(value) < shortestKnown || stockValue(value) || strings.Contains(f.public, value) {
 		return false
 	}
 	for _, other := range f.ordinary {

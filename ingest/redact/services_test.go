@@ -107,6 +107,7 @@ func TestWhatTheModelIsNotShown(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"HOME=/root\nAWS_SECRET_ACCESS_KEY=/" + noise + "+Zx\nTERM=xterm", "HOME=/root\nAWS_SECRET_ACCESS_KEY=«secret»\nTERM=xterm"},
 		{"DB_PASSWORD=a&b;c(d\nX=1", "DB_PASSWORD=«secret»\nX=1"},
+		{"DB_PASSWORD=Test-8271-k", "DB_PASSWORD=«secret»"},
 		{"declare -x SMTP_PASSWORD=\"marzipan\"", "declare -x SMTP_PASSWORD=\"«secret»\""},
 		{`{"SecretAccessKey": "` + noise + `"}`, `{"SecretAccessKey": "«secret»"}`},
 		{"datadog_app_key: " + random(13, hexDigits, 40), "datadog_app_key: «secret»"},
@@ -132,6 +133,16 @@ func TestTheModelIsShownDummies(t *testing.T) {
 	) {
 		if got := testRedactor.Mask(text, ForModel, nil); got != text {
 			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
+// Each of these would take minutes if the scan looked ahead without a bound.
+func TestRepetitionKeepsTheScanLinear(t *testing.T) {
+	for _, unit := range []string{"sk-aaaaaaaaaaaaaaaa.", "SG.aaaaaaaaaaaaaaaa.", " -p", "echo |", ".env:", " config set ", "A_TOKEN=\"", "://"} {
+		text := strings.Repeat(unit, 1<<18/len(unit)) + "\n" + shapedSamples()[GitHubToken]
+		if masked := testRedactor.Mask(text, Everything|ForModel, nil); !strings.HasSuffix(outline(masked[len(masked)-40:]), "«github-token»") {
+			t.Errorf("the token after %q was missed", unit)
 		}
 	}
 }

@@ -70,6 +70,9 @@ func shapedToken(text string, alone bool) (int, Kind) {
 
 // bodyLength is the length of the body that text starts with, or 0.
 func (s *shape) bodyLength(text string) int {
+	if s.maxBody > 0 {
+		text = text[:min(len(text), s.maxBody+2*longRun)] // This keeps the scan linear.
+	}
 	end := skip(text, 0, s.body&^dot)
 	for s.body&dot != 0 && at(text, end) == '.' {
 		// A dot may also end a sentence, or start a file's extension.
