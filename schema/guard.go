@@ -66,7 +66,8 @@ type Site struct {
 	Links []Link `msgpack:"links,omitempty" json:"links,omitempty"`
 	// Folders are those of its paths that are named like a secret, but are directories.
 	Folders []string `msgpack:"folders,omitempty" json:"folders,omitempty"`
-	// Public and Private are the files, or patterns, that an action shows and that exist. They are looked up when one is named like a secret.
+	// Public and Private are the files, or patterns, that an action shows and that exist.
+	// They are looked up when one is named like a secret.
 	// A public one holds no secret, whatever its name: it is committed, a certificate, or the agent's own text.
 	Public  []string `msgpack:"public,omitempty" json:"public,omitempty"`
 	Private []string `msgpack:"private,omitempty" json:"private,omitempty"`

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	secretNames      = ".env .netrc .npmrc .pgpass .git-credentials credentials credentials.json service-account.json id_rsa id_dsa id_ecdsa id_ed25519"
+	secretNames = ".env .netrc .npmrc .pgpass .git-credentials credentials credentials.json service-account.json " +
+		"id_rsa id_dsa id_ecdsa id_ed25519"
 	secretEndings    = ".pem .p12 .pfx"
 	certificateNames = "cert.pem certificate.pem chain.pem fullchain.pem ca.pem cacert.pem ca-cert.pem ca-bundle.pem public.pem pubkey.pem"
 	secretDirs       = ".ssh .aws .kube .gnupg .docker .config/gh .config/gcloud"

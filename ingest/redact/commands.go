@@ -10,7 +10,7 @@ var passwordFlags = []struct {
 	// attachedOnly is set where a word after the flag is something else, such as the name of a database.
 	attachedOnly bool
 }{
-	{flag: "-p", commands: "mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za unrar", attachedOnly: true},
+	{flag: "-p", commands: "mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump mariadb-admin 7z 7za unrar", attachedOnly: true},
 	{flag: "-p", commands: "sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell"},
 	{flag: "-P", commands: "sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool"},
 	{flag: "-a", commands: "redis-cli valkey-cli"},

@@ -11,8 +11,8 @@ const (
 		"postgres postgresql mysql mongo redis rabbitmq minio minioadmin root admin guest dev development local default " +
 		"foo bar baz abc xyz mysecretpassword mypassword mysecret testpass testpassword jwt app client proxy"
 	// dummyWords say outright that a value stands in for another.
-	dummyWords = "your example sample dummy fake mock test testing placeholder changeme changeit change replace insert here redacted todo " +
-		"xxx xxxx xxxxx xxxxxx xxxxxxx"
+	dummyWords = "your example sample dummy fake mock test testing placeholder changeme changeit change replace insert here " +
+		"redacted todo xxx xxxx xxxxx xxxxxx xxxxxxx"
 )
 
 // dummy reports whether a value of some kind stands in for a secret, as in documentation, tests and local defaults.

@@ -82,7 +82,8 @@ func TestPasswordsThatOnlyTheirPlaceGivesAway(t *testing.T) {
 		"mysql -uroot -p§ shop", "mysqldump -h db -p'§' shop", "sshpass -p § ssh -p 2222 host", "docker login -u me -p § ghcr.io",
 		"docker login \\\n  -p § ghcr.io", "redis-cli -h cache -a § ping", "sqlcmd -S db -P \"§\"", "openssl rsa -passin pass:§",
 		"aws configure set aws_secret_access_key §", "npm config set //registry/:_authToken § && ls", "gh secret set DB --body §",
-		"printf '%s' '§' | npx wrangler secret put DB", "echo -n § | docker login --password-stdin", `{"c":"echo \"§\" | vercel env add X"}`,
+		"printf '%s' '§' | npx wrangler secret put DB", "echo -n § | docker login --password-stdin",
+		`{"c":"echo \"§\" | vercel env add X"}`,
 		"Driver={ODBC};Server=db;UID=app;PWD=§;Encrypt=yes", `{"name":"Authorization","value":"Bearer §"}`,
 		`"{\"name\": \"X-Api-Key\", \"value\": \"§\"}"`, "- name: DB_PASSWORD\n  value: §\n", `<add key="Password" value="§" />`,
 		`{"tool_input":{"password":"§`, "{\"password\":\"§\n",
@@ -93,8 +94,10 @@ func TestPasswordsThatOnlyTheirPlaceGivesAway(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"mkdir -p build/out", "mysql -p shop", "docker run -p 3306:3306 mysql", "docker run mysql; ssh -p 2222 host", "git commit -a -m message",
-		"echo done | tee log", `echo "$TOKEN" | docker login --password-stdin`, "aws configure set region eu-west-1", "cd $PWD; OLDPWD=/srv",
+		"mkdir -p build/out", "mysql -p shop", "docker run -p 3306:3306 mysql", "docker run mysql; ssh -p 2222 host",
+		"git commit -a -m message",
+		"echo done | tee log", `echo "$TOKEN" | docker login --password-stdin`, "aws configure set region eu-west-1",
+		"cd $PWD; OLDPWD=/srv",
 	} {
 		if got := testRedactor.Stored(text); got != text {
 			t.Errorf("Stored(%q) = %q", text, got)
@@ -113,7 +116,8 @@ func TestWhatTheModelIsNotShown(t *testing.T) {
 		{"datadog_app_key: " + random(13, hexDigits, 40), "datadog_app_key: «secret»"},
 		{"root 71 mysql -pTr0ub4dor3 shop", "root 71 mysql -p«secret» shop"},
 		{"https://hooks.slack" + ".com/services/T0123/B0456/" + noise + " ok", "https://hooks.slack.com/services/«slack-webhook» ok"},
-		{"./.env:2:FLAVOUR=marzipan\n./.env:3:PORT=80\n./app.js:1:x=y\n", "./.env:2:FLAVOUR=«env-value»\n./.env:3:PORT=80\n./app.js:1:x=y\n"},
+		{"./.env:2:FLAVOUR=marzipan\n./.env:3:PORT=80\n./app.js:1:x=y\n",
+			"./.env:2:FLAVOUR=«env-value»\n./.env:3:PORT=80\n./app.js:1:x=y\n"},
 	} {
 		if got := outline(testRedactor.Mask(c.text, ForModel, nil)); got != c.want {
 			t.Errorf("%q\n got %q\nwant %q", c.text, got, c.want)
@@ -126,7 +130,8 @@ func TestTheModelIsShownDummies(t *testing.T) {
 	for _, text := range append(ordinaryTexts(),
 		"postgres://postgres:postgres@db:5432/shop", "amqp://shop:shop@mq", "mysql://root:password123@db", "redis://:changeme@cache",
 		part(`{"alg":"HS256"}`)+"."+part(`{"sub":"1234567890","name":"John Doe"}`)+"."+random(1, base62, 43),
-		"POSTGRES_PASSWORD=postgres", "API_KEY=your-api-key-here", "GITHUB_TOKEN=gh"+"p_"+strings.Repeat("x", 36), "AKIA"+"IOSFODNN7EXAMPLE",
+		"POSTGRES_PASSWORD=postgres", "API_KEY=your-api-key-here",
+		"GITHUB_TOKEN=gh"+"p_"+strings.Repeat("x", 36), "AKIA"+"IOSFODNN7EXAMPLE",
 		`password: "hunter2"`, `const token = "abc123"`, `{"nextPageToken":"`+random(2, base62, 30)+`"}`, "sort_key: created_at_descending",
 		"git switch sk-1234-fix-the-login-page-for-guests", "re_compile_pattern_for_the_whole_file", ".env.example:1:NAME=shop",
 		"process.env.NODE_ENV === 'test'", "open .env: no such file, retries=three",
