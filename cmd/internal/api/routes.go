@@ -5,7 +5,7 @@ var routes = []handler{
 	// The record.
 	Status, Events, Search, Replay, WhatIf, ExportBundle, Attest,
 	// History and spend.
-	Import, RecordStream, Spend, OwnSpend, Statusline, Budgets, RaiseBudget,
+	Import, RecordStream, Spend, Usage, OwnSpend, Statusline, Budgets, RaiseBudget,
 	// Decisions and policy.
 	Check, Why, Explain, Allow, Exceptions, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
 	// Gates and lessons.

@@ -29,7 +29,7 @@ func (a *app) commands() []*cobra.Command {
 		a.setupCommand(), a.doctorCommand(), a.importCommand(), a.initCommand(),
 
 		a.statusCommand(), a.uiCommand(), a.sessionsCommand(), a.presenceCommand(), a.stagnationCommand(),
-		a.searchCommand(), a.diffCommand(), a.blameCommand(), a.spendCommand(), a.pricesCommand(), a.statuslineCommand(),
+		a.searchCommand(), a.diffCommand(), a.blameCommand(), a.spendCommand(), a.usageCommand(), a.pricesCommand(), a.statuslineCommand(),
 
 		a.undoCommand(), a.whyCommand(), a.checkCommand(), a.allowCommand(), a.policyCommand(), a.modeCommand(), a.grindCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.gateCommand(), a.reportCommand(), a.lessonsCommand(), a.budgetCommand(),

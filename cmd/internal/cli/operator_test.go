@@ -19,7 +19,7 @@ var openToAgents = []string{
 	"memory search", "memory show", "memory supersede", "policy", "policy check", "policy schema", "policy show", "presence",
 	"prices list", "prices lookup", "replay", "report", "result", "run", "runs", "runs send", "runs show", "runs stop", "schema",
 	"search", "sessions", "spend", "stagnation", "status", "statusline", "subscribers list", "sync status", "trust list", "ui",
-	"version", "why",
+	"usage", "version", "why",
 }
 
 func TestTheFloorRefusesEveryCommandThatIsNotOpenToAgents(t *testing.T) {

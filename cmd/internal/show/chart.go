@@ -1,0 +1,31 @@
+package show
+
+import (
+	"slices"
+	"strings"
+)
+
+// Bar draws value as a part of most, in up to so many columns. Any value above zero shows.
+func Bar(value, most int64, columns int) string {
+	if value <= 0 {
+		return ""
+	}
+	tips := []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
+	eighths := max(int(float64(value)/float64(most)*float64(columns*len(tips))), 1)
+	return strings.Repeat("█", eighths/len(tips)) + tips[eighths%len(tips)]
+}
+
+// Sparkline draws values in up to so many columns. A column that stands for several shows the largest.
+func Sparkline(values []int64, columns int) string {
+	if len(values) == 0 {
+		return ""
+	}
+	heights := []rune("▁▂▃▄▅▆▇█")
+	most := max(slices.Max(values), 1)
+	line := make([]rune, min(columns, len(values)))
+	for i := range line {
+		value := slices.Max(values[i*len(values)/len(line) : (i+1)*len(values)/len(line)])
+		line[i] = heights[max(value, 0)*int64(len(heights)-1)/most]
+	}
+	return string(line)
+}
