@@ -61,6 +61,19 @@ func tally(w *projections.Writer, e *schema.Event) {
 	tallies.Put(w, key, t)
 }
 
+// TallyOf totals any events, such as those of a period, as the view does a whole session's.
+func TallyOf(events []*schema.Event) Tally {
+	var t Tally
+	for _, e := range events {
+		if e.Facts.Gate != nil {
+			t.addGate(e.Facts.Gate)
+		} else if e.Facts.Decision != nil {
+			t.addDecision(e.Facts.Decision)
+		}
+	}
+	return t
+}
+
 func (t *Tally) addDecision(decision *schema.Decision) {
 	t.Injected += decision.TextChars
 	if decision.Verdict.Refuses() {

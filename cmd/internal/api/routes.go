@@ -9,7 +9,7 @@ var routes = []handler{
 	// Decisions and policy.
 	Check, Why, Explain, Allow, Exceptions, IdleAllowlist, Policy, AcceptPolicy, SetFlag,
 	// Gates and lessons.
-	PlanGates, RecordGates, Report, UnseenProofs, Lessons, AddLesson, PromoteLesson,
+	PlanGates, RecordGates, Report, Work, UnseenProofs, Lessons, AddLesson, PromoteLesson,
 	// Sessions, and what passes between them.
 	Sessions, Presence, Stagnation, Handoff, HandoffSet, Result,
 	CapsuleCreate, CapsuleOpen, CapsuleLatest, CapsuleRotateKey, Trust, TrustChange,

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/harness/harness/cmd/internal/calendar"
+	"github.com/harness/harness/cmd/internal/forecast"
 	"github.com/harness/harness/projections/presence"
 	"github.com/harness/harness/projections/projects"
 	"github.com/harness/harness/projections/spend"
@@ -39,6 +40,8 @@ type Summary struct {
 	Today     spend.Sum      `json:"today"`
 	TeamToday *spend.Sum     `json:"team_today,omitempty"`
 	Windows   []spend.Window `json:"plan_windows,omitempty"`
+	// Forecasts are the plan limits and budgets that run out at the present rate, the soonest first.
+	Forecasts []forecast.Forecast `json:"forecasts"`
 	Legend
 }
 
@@ -77,6 +80,8 @@ var Status = Query("status", func(ctx context.Context, r *Reading, request Statu
 	if len(team) > 0 {
 		summary.TeamToday = new(spend.Between(r.Views, table, from, to, spend.Filter{Origins: team}))
 	}
-	summary.NeedsYou = summary.concerns(own, r.standings(here.Project, rules.Budget, summary.Sessions))
+	standings := r.standings(here.Project, rules.Budget, summary.Sessions)
+	summary.NeedsYou = summary.concerns(own, standings)
+	summary.Forecasts = r.lookAhead(table, here.Project, summary.Windows, standings, summary.Sessions)
 	return summary, nil
 })

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/harness/harness/cmd/internal/calendar"
+	"github.com/harness/harness/cmd/internal/forecast"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/projections/presence"
@@ -33,6 +34,8 @@ type StatuslineFacts struct {
 	Waiting int `json:"waiting"`
 	// Stuck lists the ways in which this session is.
 	Stuck []stagnation.Kind `json:"stuck"`
+	// Forecasts are this session's plan limits and budgets that run out at the present rate, the soonest first.
+	Forecasts []forecast.Forecast `json:"forecasts"`
 }
 
 // Statusline follows a session's transcript, records its plan windows, and sums it up.
@@ -53,6 +56,7 @@ var Statusline = Action("statusline", func(ctx context.Context, call *Call, requ
 	}
 	err = call.Read(ctx, func(r *Reading) error {
 		facts = r.glance(schema.SessionID(status.Provider, status.Session), zone)
+		facts.Forecasts = r.sessionForecasts(ctx, &status)
 		return nil
 	})
 	facts.Windows = append([]schema.PlanWindow{}, status.Facts.Windows...)

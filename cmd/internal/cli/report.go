@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/calendar"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/turns"
 )
@@ -14,19 +15,29 @@ import (
 const reportedSessions = 15
 
 func (a *app) reportCommand() *cobra.Command {
-	var request api.ReportRequest
+	var scope scopeFlags
+	var asMarkdown bool
 	cmd := &cobra.Command{
 		Use: "report [SESSION]", GroupID: groupSteer, Args: atMost(1),
-		Short:   "Show gate outcomes, refusals by rule, text injected and cost",
-		Example: "  harness report\n  harness report --project .\n  harness report 3f2a91c0",
+		Short: "Report a period's work, or what harness did in sessions",
+		Long: "With a period, reports your work by project: tasks, commits, files, cost, refusals and gates.\n" +
+			"Without one, shows the gate outcomes, refusals by rule, text injected and cost of supervised sessions.",
+		Example: "  harness report --since 7d\n  harness report --since 7d --markdown > week.md\n  harness report 3f2a91c0",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				request.Session = args[0]
+				scope.session = args[0]
 			}
-			return ask(cmd, a, api.Report, request, drawSupervision)
+			if asMarkdown || scope.sinceText != "" || scope.untilText != "" {
+				return a.reportWork(cmd, scope, asMarkdown)
+			}
+			return ask(cmd, a, api.Report, api.ReportRequest{Session: scope.session, Project: scope.project}, drawSupervision)
 		},
 	}
-	cmd.Flags().StringVar(&request.Project, "project", "", "only the project with this `NAME`, or . for this one")
+	flags := cmd.Flags()
+	flags.StringVar(&scope.project, "project", "", "only the project with this `NAME`, or . for this one")
+	flags.StringVar(&scope.sinceText, "since", "", "report the work from `TIME` on: "+calendar.TimeForms)
+	flags.StringVar(&scope.untilText, "until", "", "report the work up to `TIME`; a date includes its day")
+	flags.BoolVar(&asMarkdown, "markdown", false, "report the work as Markdown (default period: the last 7 days)")
 	return a.withAt(cmd)
 }
 

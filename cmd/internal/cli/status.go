@@ -74,6 +74,15 @@ func drawStatus(s *show.Screen, status api.Summary) {
 	if status.TeamToday != nil {
 		rows = append(rows, []string{"Team", spendSummary(*status.TeamToday)})
 	}
+	for _, ahead := range status.Forecasts {
+		whose := string(ahead.Provider) + "'s "
+		if ahead.Session != "" {
+			whose = show.ShortID(ahead.Session) + "'s "
+		} else if ahead.Provider == "" {
+			whose = "the "
+		}
+		rows = append(rows, []string{"Ahead", whose + ahead.String() + " at the present rate"})
+	}
 	s.Table(nil, append(rows, []string{"Log", show.Plural(status.Events, "event") + ", origin " + status.Origin}))
 
 	s.Linef("")

@@ -24,7 +24,7 @@ func (a *app) statuslineCommand() *cobra.Command {
 		Use: "statusline", GroupID: groupWatch,
 		Short: "Print the status line of a " + clients + " session",
 		Long: clients + " runs this with its session on stdin. It prints what the session and the day have cost,\n" +
-			"the plan's limits, how many other agents are live, and whether the session is stuck.",
+			"the plan's limits, what runs out next, how many other agents are live, and whether the session is stuck.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			facts, err := a.askStatusline(cmd.Context())
 			if err != nil && !a.json {
@@ -66,6 +66,9 @@ func statusLine(facts api.StatuslineFacts) string {
 	parts := []string{"session " + costText(facts.Session), "today " + costText(facts.Today)}
 	for _, window := range facts.Windows {
 		parts = append(parts, windowUse(window))
+	}
+	if len(facts.Forecasts) > 0 {
+		parts = append(parts, facts.Forecasts[0].String())
 	}
 	if facts.Others > 0 {
 		others := show.Plural(facts.Others, "other agent")

@@ -21,10 +21,10 @@ func Markdown(out io.Writer, story *pages.Story) error {
 	if card.Usage.Unpriced > 0 {
 		cost += ", and " + show.Plural(card.Usage.Unpriced, "unpriced token")
 	}
-	fmt.Fprintf(&doc, "# Session %s\n\n", span(card.Session))
+	fmt.Fprintf(&doc, "# Session %s\n\n", CodeSpan(card.Session))
 	for _, fact := range [][2]string{
-		{"Agent", strings.TrimSpace(span(string(card.Provider)) + " " + span(card.Model))},
-		{"Project", strings.TrimSpace(span(card.Project) + " " + span(card.Branch))},
+		{"Agent", strings.TrimSpace(CodeSpan(string(card.Provider)) + " " + CodeSpan(card.Model))},
+		{"Project", strings.TrimSpace(CodeSpan(card.Project) + " " + CodeSpan(card.Branch))},
 		{"Time", card.Started.String() + " to " + card.Last.String()},
 		{"Work", show.Plural(card.ToolCalls, "tool call") + ", " + show.Plural(card.Refusals, "refusal")},
 		{"Spend", show.Plural(card.Usage.Tokens(), "token") + ", " + cost},
@@ -35,7 +35,7 @@ func Markdown(out io.Writer, story *pages.Story) error {
 		doc.WriteString("\n## Handoff\n\n")
 	}
 	for _, line := range story.Handoff {
-		fmt.Fprintf(&doc, "- **%s:** %s\n", line.Label, span(line.Text))
+		fmt.Fprintf(&doc, "- **%s:** %s\n", line.Label, CodeSpan(line.Text))
 	}
 	doc.WriteString("\n## Timeline\n" + entries(timeline.Without(story.Entries, timeline.Request)))
 	_, err := io.WriteString(out, doc.String())
@@ -50,14 +50,14 @@ func entries(list []timeline.Entry) string {
 		case timeline.Prompt, timeline.Answer:
 			fmt.Fprintf(&doc, "\n### %s %s\n%s", at, entry.Title, block(entry.Text))
 		case timeline.Call, timeline.Gate:
-			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, span(entry.Title), span(entry.Outcome))))
+			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, CodeSpan(entry.Title), CodeSpan(entry.Outcome))))
 			doc.WriteString(block(entry.Text) + block(entry.Input) + block(entry.Output))
 		default:
-			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, span(entry.Title), span(entry.Text))))
+			fmt.Fprintf(&doc, "\n%s\n", strings.TrimSpace(fmt.Sprintf("**%s** %s %s", at, CodeSpan(entry.Title), CodeSpan(entry.Text))))
 			doc.WriteString(quote(entries(entry.Entries)))
 		}
 		for _, why := range entry.Decisions {
-			answered := fmt.Sprintf("\nharness answered %s by rule %s.\n", span(string(why.Verdict)), span(cmp.Or(why.Rule, "unknown")))
+			answered := fmt.Sprintf("\nharness answered %s by rule %s.\n", CodeSpan(string(why.Verdict)), CodeSpan(cmp.Or(why.Rule, "unknown")))
 			doc.WriteString(quote(answered + block(why.Sent)))
 		}
 	}
@@ -77,7 +77,8 @@ func fence(text string, least int) string {
 	return strings.Repeat("`", max(longest+1, least))
 }
 
-func span(text string) string {
+// CodeSpan puts text on one line of Markdown, where no renderer takes it for markup.
+func CodeSpan(text string) string {
 	text = show.Line(text)
 	if text == "" {
 		return ""
