@@ -29,11 +29,14 @@ const (
 	ByProvider Grouping = "provider"
 	ByOrigin   Grouping = "origin"
 	ByBilling  Grouping = "billing"
+	ByOperator Grouping = "operator"
 )
 
 // Groupings lists every Grouping.
 func Groupings() []Grouping {
-	return []Grouping{ByDay, ByWeek, ByMonth, ByBlock, ByModel, BySession, ByProject, ByBranch, ByProvider, ByOrigin, ByBilling}
+	return []Grouping{
+		ByDay, ByWeek, ByMonth, ByBlock, ByModel, BySession, ByProject, ByBranch, ByProvider, ByOrigin, ByOperator, ByBilling,
+	}
 }
 
 func (g Grouping) byTime() bool { return g == ByDay || g == ByWeek || g == ByMonth || g == ByBlock }
@@ -43,7 +46,8 @@ const unknown = "unknown"
 
 // Query asks for a report. A zero From or To is no bound.
 type Query struct {
-	By       Grouping
+	// Then, if it is set, splits each row into parts.
+	By, Then Grouping
 	Zone     *time.Location
 	From, To schema.Time
 	Filter   Filter
@@ -52,6 +56,7 @@ type Query struct {
 // Report is spend in rows: in order of time if grouped by it, and otherwise dearest first.
 type Report struct {
 	By    Grouping `json:"by"`
+	Then  Grouping `json:"then_by,omitempty"`
 	Rows  []Row    `json:"rows"`
 	Total Sum      `json:"total"`
 	// Billing splits the total. A subscription's cost is what the list prices would come to.
@@ -71,6 +76,8 @@ type Row struct {
 	First schema.Time `json:"first"`
 	Last  schema.Time `json:"last"`
 	Sum
+	// Parts split the row by the second grouping, if there is one.
+	Parts []Row `json:"parts,omitempty"`
 }
 
 func (row *Row) include(first, last schema.Time, sum *Sum) {
@@ -83,19 +90,24 @@ func (row *Row) include(first, last schema.Time, sum *Sum) {
 
 // Summarise prices and groups everything that the query admits.
 func Summarise(r projections.Reader, table *prices.Table, query Query) Report {
-	t := tally{
-		reader: r, table: table, query: query, within: periodOf(query.From, query.To),
-		paid: maps.Collect(billing.Scan(r, "")), projects: map[string]Row{}, unpriced: map[string]bool{},
-		groups: map[string]*Row{}, byBilling: map[schema.Billing]*Row{}, hours: map[quarter]*Row{},
-	}
+	t := newTally(r, table, query, maps.Collect(billing.Scan(r, "")), map[string]Row{})
 	for _, l := range lines.Range(r, t.within.from.day(), (t.within.to + quartersPerDay).day()) {
 		if query.Filter.admits(&l) {
 			t.addLine(&l)
 		}
 	}
+	return t.report()
+}
 
-	report := Report{By: query.By, Billing: dearestFirst(t.byBilling), UnpricedModels: slices.AppendSeq([]string{}, maps.Keys(t.unpriced))}
-	slices.Sort(report.UnpricedModels)
+func (t *tally) report() Report {
+	query := &t.query
+	if query.By != ByBlock {
+		for row, share := range t.shares {
+			row.Parts = t.split(share)
+		}
+	}
+	report := Report{By: query.By, Then: query.Then, Billing: dearestFirst(t.byBilling)}
+	report.UnpricedModels = append([]string{}, slices.Sorted(maps.Keys(t.unpriced))...)
 	for i := range report.Billing {
 		report.Total.add(&report.Billing[i].Sum)
 	}
@@ -128,6 +140,36 @@ type tally struct {
 	byBilling map[schema.Billing]*Row
 	// hours is filled instead of groups for blocks.
 	hours map[quarter]*Row
+	// shares has the buckets behind each row, if rows are to be split.
+	shares map[*Row][]line
+}
+
+func newTally(r projections.Reader, table *prices.Table, query Query, paid map[string][]evidence, headings map[string]Row) *tally {
+	return &tally{
+		reader: r, table: table, query: query, within: periodOf(query.From, query.To), paid: paid, projects: headings,
+		unpriced: map[string]bool{}, groups: map[string]*Row{}, byBilling: map[schema.Billing]*Row{},
+		hours: map[quarter]*Row{}, shares: map[*Row][]line{},
+	}
+}
+
+// keepShare remembers that some of a line's buckets went into a row.
+func (t *tally) keepShare(row *Row, way schema.Billing, l line, share buckets) {
+	if t.query.By == ByBilling {
+		row = t.byBilling[way]
+	}
+	l.Buckets = share
+	t.shares[row] = append(t.shares[row], l)
+}
+
+// split groups the buckets behind one row by the second grouping.
+func (t *tally) split(share []line) []Row {
+	query := t.query
+	query.By, query.Then = query.Then, ""
+	parts := newTally(t.reader, t.table, query, t.paid, t.projects)
+	for i := range share {
+		parts.addLine(&share[i])
+	}
+	return parts.report().Rows
 }
 
 // addLine adds up runs of buckets that belong to the same rows, since finding a row costs more than pricing a bucket.
@@ -142,13 +184,16 @@ func (t *tally) addLine(l *line) {
 		}
 		row, end := t.rowAt(l, start)
 		var sum Sum
-		last := start
+		last, run := start, rest
 		for ; len(rest) > 0 && rest[0].Quarter < min(end, t.within.to) && billingAt(paid, rest[0].Quarter) == way; rest = rest[1:] {
 			sum.add(new(rest[0].priced(model, l.Service)))
 			last = rest[0].Quarter
 		}
 		row.include(start.start(), last.start(), &sum)
 		rowIn(t.byBilling, way, string(way)).include(start.start(), last.start(), &sum)
+		if t.query.Then != "" {
+			t.keepShare(row, way, *l, run[:len(run)-len(rest)])
+		}
 		if sum.Unpriced > 0 {
 			t.unpriced[cmp.Or(l.Model, unknown)] = true
 		}
@@ -200,6 +245,9 @@ func (t *tally) heading(l *line) Row {
 		}
 		origin, _ := projects.GetOrigin(t.reader, o.Origin)
 		return Row{Key: o.Origin, Label: origin.Host}
+	case ByOperator:
+		origin, _ := projects.GetOrigin(t.reader, o.Origin)
+		return Row{Key: origin.Operator}
 	default:
 		return Row{Key: l.Model}
 	}
@@ -230,6 +278,7 @@ func dearestFirst[K comparable](groups map[K]*Row) []Row {
 
 func (t *tally) blocks() []Row {
 	rows := []Row{}
+	shares := map[int][]line{}
 	var end schema.Time
 	for _, hour := range slices.Sorted(maps.Keys(t.hours)) {
 		if start := hour.start(); start >= end {
@@ -237,6 +286,12 @@ func (t *tally) blocks() []Row {
 		}
 		used := t.hours[hour]
 		rows[len(rows)-1].include(used.First, used.Last, &used.Sum)
+		if share := t.shares[used]; share != nil {
+			shares[len(rows)-1] = append(shares[len(rows)-1], share...)
+		}
+	}
+	for i, share := range shares {
+		rows[i].Parts = t.split(share)
 	}
 	return rows
 }

@@ -16,7 +16,9 @@ import (
 
 // SpendRequest groups and narrows spend, in the words of the command line. Its zero value is all of it, by day.
 type SpendRequest struct {
-	By   spend.Grouping `json:"by,omitempty"`
+	By spend.Grouping `json:"by,omitempty"`
+	// Then splits each row of By.
+	Then spend.Grouping `json:"then_by,omitempty"`
 	Zone string         `json:"zone,omitempty"`
 	// Since and Until include the whole of a day or month that they name.
 	Since    string          `json:"since,omitempty"`
@@ -60,7 +62,7 @@ var Spend = Query("spend", func(ctx context.Context, r *Reading, request SpendRe
 })
 
 func (r *Reading) spendQuery(ctx context.Context, request SpendRequest) (query spend.Query, err error) {
-	query.By = cmp.Or(request.By, spend.ByDay)
+	query.By, query.Then = cmp.Or(request.By, spend.ByDay), request.Then
 	if query.Zone, err = calendar.LoadZone(request.Zone); err != nil {
 		return query, Usagef("%v", err)
 	}

@@ -17,6 +17,30 @@ func addEnumFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, ch
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.choices, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// addEnumPairFlag is addEnumFlag for one choice, or two with a comma between them.
+func addEnumPairFlag[T ~string](cmd *cobra.Command, first, second *T, name, usage string, choices ...T) {
+	addEnumFlag(cmd, first, name, usage, choices...)
+	all := words(choices...)
+	cmd.Flags().Lookup(name).Value = &enumPairFlag[T]{enumFlag[T]{first, all}, enumFlag[T]{second, all}}
+}
+
+type enumPairFlag[T ~string] struct {
+	enumFlag[T]
+	second enumFlag[T]
+}
+
+func (f *enumPairFlag[T]) Set(text string) error {
+	first, second, _ := strings.Cut(text, ",")
+	if strings.Contains(second, ",") || (second != "" && (first == second || first == "")) {
+		return errors.New("give one, or two different ones")
+	}
+	*f.second.value = ""
+	if err := f.enumFlag.Set(first); err != nil {
+		return err
+	}
+	return f.second.Set(second)
+}
+
 // enumFlag is a pflag.Value.
 type enumFlag[T ~string] struct {
 	value   *T

@@ -26,7 +26,7 @@ func (a *app) spendCommand() *cobra.Command {
 		Use: "spend", GroupID: groupWatch,
 		Short: "Show tokens and dollars",
 		Long:  "Shows the tokens that agents used and what they cost at list prices: all projects and all time, unless narrowed.",
-		Example: "  harness spend --since 7d\n  harness spend --by model --project . --since 2026-03\n" +
+		Example: "  harness spend --since 7d\n  harness spend --by day,model --project . --since 2026-03\n" +
 			"  harness spend --by session --csv > sessions.csv",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asCSV && a.json {
@@ -45,12 +45,12 @@ func (a *app) spendCommand() *cobra.Command {
 			if asCSV {
 				return writeSpendCSV(a.stdout, report.Report)
 			}
-			narrowed := request != api.SpendRequest{By: request.By, Zone: request.Zone}
+			narrowed := request != api.SpendRequest{By: request.By, Then: request.Then, Zone: request.Zone}
 			return present(a, report, func(s *show.Screen, report api.SpendReport) { drawSpend(s, report, zone, narrowed) })
 		},
 	}
 	flags := cmd.Flags()
-	addEnumFlag(cmd, &request.By, "by", "one row for each `GROUP` (a block is five hours)", spend.Groupings()...)
+	addEnumPairFlag(cmd, &request.By, &request.Then, "by", "one row for each `GROUP`, or pair of them as in day,model", spend.Groupings()...)
 	flags.StringVar(&request.Since, "since", "", "from this `TIME`: "+calendar.TimeForms)
 	flags.StringVar(&request.Until, "until", "", "up to this `TIME`, including all of a day or month")
 	flags.StringVar(&request.Zone, "tz", "", "count days in this `ZONE`, such as Asia/Tokyo or +05:30 (default: the local one)")
@@ -102,28 +102,62 @@ func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narr
 	}
 }
 
+// spendLines gives the rows of a table or a CSV file. Each is a row of the report, followed by one of its parts if it has any.
+func spendLines(report spend.Report) (groupings []spend.Grouping, lines [][]spend.Row) {
+	if report.Then == "" {
+		for _, row := range report.Rows {
+			lines = append(lines, []spend.Row{row})
+		}
+		return []spend.Grouping{report.By}, lines
+	}
+	for _, row := range report.Rows {
+		for _, part := range row.Parts {
+			lines = append(lines, []spend.Row{row, part})
+		}
+	}
+	return []spend.Grouping{report.By, report.Then}, lines
+}
+
 func drawSpendTable(s *show.Screen, report spend.Report) {
-	byID := report.By == spend.BySession || report.By == spend.ByOrigin
-	labelled := slices.ContainsFunc(report.Rows, func(row spend.Row) bool { return row.Label != "" })
-	cells := func(key, label string, figures ...string) []string {
-		if labelled {
-			return append([]string{key, label}, figures...)
-		}
-		return append([]string{key}, figures...)
-	}
-	var rows [][]string
-	for _, row := range append(slices.Clip(report.Rows), spend.Row{Key: "Total", Sum: report.Total}) {
+	groupings, lines := spendLines(report)
+	total := []spend.Row{{Key: "Total", Sum: report.Total}, {Sum: report.Total}}
+	lines = append(lines, total[:len(groupings)])
+	var headings []string
+	rows := make([][]string, len(lines))
+	for level, by := range groupings {
+		heading := strings.ToUpper(string(by))
+		byID := by == spend.BySession || by == spend.ByOrigin
 		if byID {
-			row.Key = show.ShortID(row.Key)
+			heading = "=" + heading
 		}
-		rows = append(rows, cells(row.Key, row.Label, show.Count(row.Requests), show.Count(row.Input), show.Count(row.Output),
-			show.Count(row.CacheRead), show.Count(row.CacheWrite), costText(row.Sum)))
+		headings = append(headings, heading)
+		labelled := slices.ContainsFunc(lines, func(line []spend.Row) bool { return line[level].Label != "" })
+		if labelled {
+			headings = append(headings, "")
+		}
+		for i, line := range lines {
+			key := line[level].Key
+			if byID {
+				key = show.ShortID(key)
+			}
+			if rows[i] = append(rows[i], key); labelled {
+				rows[i] = append(rows[i], line[level].Label)
+			}
+		}
 	}
-	heading := strings.ToUpper(string(report.By))
-	if byID {
-		heading = "=" + heading
+	costs := make([]int64, len(lines))
+	for i, line := range lines {
+		row := line[len(line)-1]
+		costs[i] = int64(row.Cost)
+		rows[i] = append(rows[i], show.Count(row.Requests), show.Count(row.Input), show.Count(row.Output),
+			show.Count(row.CacheRead), show.Count(row.CacheWrite), costText(row.Sum))
 	}
-	s.Table(cells(heading, "", ">REQUESTS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST"), rows)
+	headings = append(headings, ">REQUESTS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST")
+	if report.By == spend.ByDay || report.By == spend.ByWeek || report.By == spend.ByMonth {
+		s.TableWithBars(headings, rows, costs[:len(costs)-1])
+	} else {
+		s.Table(headings, rows)
+	}
 }
 
 // costText never shows tokens without a price as free.
@@ -162,11 +196,18 @@ func windowUse(window schema.PlanWindow) string {
 // writeSpendCSV has no row for the total, so that a spreadsheet can sum its columns.
 func writeSpendCSV(out io.Writer, report spend.Report) error {
 	records := [][]string{{
-		string(report.By), "requests", "input_tokens", "output_tokens", "cache_read_tokens",
+		"requests", "input_tokens", "output_tokens", "cache_read_tokens",
 		"cache_write_tokens", "cost_usd", "unpriced_tokens", "label",
 	}}
-	for _, row := range report.Rows {
-		record := []string{show.Cell(row.Key)}
+	groupings, lines := spendLines(report)
+	records[0] = append(words(groupings...), records[0]...)
+	for _, line := range lines {
+		var record []string
+		for _, level := range line {
+			record = append(record, show.Cell(level.Key))
+		}
+		row := line[len(line)-1]
+		row.Label = cmp.Or(row.Label, line[0].Label)
 		for _, count := range []int64{row.Requests, row.Input, row.Output, row.CacheRead, row.CacheWrite} {
 			record = append(record, strconv.FormatInt(count, 10))
 		}
