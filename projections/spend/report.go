@@ -59,6 +59,8 @@ type Report struct {
 	Then  Grouping `json:"then_by,omitempty"`
 	Rows  []Row    `json:"rows"`
 	Total Sum      `json:"total"`
+	// Parts split the rows by Then, in the order of the rows.
+	Parts []Part `json:"parts,omitempty"`
 	// Billing splits the total. A subscription's cost is what the list prices would come to.
 	Billing []Row `json:"billing"`
 	// UnpricedModels names the models behind Total.Unpriced.
@@ -76,8 +78,16 @@ type Row struct {
 	First schema.Time `json:"first"`
 	Last  schema.Time `json:"last"`
 	Sum
-	// Parts split the row by the second grouping, if there is one.
-	Parts []Row `json:"parts,omitempty"`
+
+	parts []Row
+}
+
+// Part is the share of one row that has one key of the second grouping.
+type Part struct {
+	// Of and OfID are the key and the id of that row.
+	Of   string `json:"of"`
+	OfID string `json:"of_id,omitempty"`
+	Row
 }
 
 func (row *Row) include(first, last schema.Time, sum *Sum) {
@@ -103,7 +113,7 @@ func (t *tally) report() Report {
 	query := &t.query
 	if query.By != ByBlock {
 		for row, share := range t.shares {
-			row.Parts = t.split(share)
+			row.parts = t.split(share)
 		}
 	}
 	report := Report{By: query.By, Then: query.Then, Billing: dearestFirst(t.byBilling)}
@@ -121,6 +131,11 @@ func (t *tally) report() Report {
 		slices.SortFunc(report.Rows, func(a, b Row) int { return cmp.Compare(a.Key, b.Key) })
 	default:
 		report.Rows = dearestFirst(t.groups)
+	}
+	for _, row := range report.Rows {
+		for _, part := range row.parts {
+			report.Parts = append(report.Parts, Part{row.Key, row.ID, part})
+		}
 	}
 	return report
 }
@@ -291,7 +306,7 @@ func (t *tally) blocks() []Row {
 		}
 	}
 	for i, share := range shares {
-		rows[i].Parts = t.split(share)
+		rows[i].parts = t.split(share)
 	}
 	return rows
 }

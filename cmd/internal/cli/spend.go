@@ -110,9 +110,10 @@ func spendLines(report spend.Report) (groupings []spend.Grouping, lines [][]spen
 		}
 		return []spend.Grouping{report.By}, lines
 	}
+	parts := report.Parts
 	for _, row := range report.Rows {
-		for _, part := range row.Parts {
-			lines = append(lines, []spend.Row{row, part})
+		for ; len(parts) > 0 && parts[0].Of == row.Key && parts[0].OfID == row.ID; parts = parts[1:] {
+			lines = append(lines, []spend.Row{row, parts[0].Row})
 		}
 	}
 	return []spend.Grouping{report.By, report.Then}, lines
