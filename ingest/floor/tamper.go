@@ -64,6 +64,8 @@ const (
 	replace
 	// replaceTree does that to a directory too, with all that is in it.
 	replaceTree
+	// removeTree puts nothing in its place.
+	removeTree
 )
 
 func (s *site) tampering(c command) (finding Finding) {
@@ -121,6 +123,12 @@ func (s *site) protect(file shell.Word, verb string, how change) Finding {
 		}
 		s.changedSettings = append(s.changedSettings, files...)
 		if s.keepsHooks(files, how) {
+			inForce := func(file string) bool {
+				return slices.Contains(wiringPaths(s.recorded), file) || path.Dir(path.Dir(file)) == s.dir
+			}
+			if how == removeTree && !slices.ContainsFunc(files, inForce) {
+				continue // Another folder's settings, without hooks, are files like any other.
+			}
 			return ask(WiringTamper,
 				verb+" "+Quote(p.Text)+", the settings that say what this client may do.",
 				"Say what the change is for, and leave harness's hooks as they are.")
@@ -225,7 +233,7 @@ func (s *site) settingsAt(p shell.Word, how change) (files []string) {
 	for _, r := range registrations {
 		if names(path.Base(p.Text), p.State, r.file) && holds(parent(p), r) {
 			files = append(files, path.Dir(p.Text)+"/"+r.file)
-		} else if how == replaceTree && holds(p, r) {
+		} else if how >= replaceTree && holds(p, r) {
 			files = append(files, p.Text+"/"+r.file)
 		}
 	}

@@ -44,7 +44,7 @@ func usageOf(c command) usage {
 	}
 	switch c.Program {
 	case "rm", "unlink", "shred", "trash", "rimraf":
-		use.changed, use.how = c.split("").Operands, replaceTree
+		use.changed, use.how = c.split("").Operands, removeTree
 	case "cp", "mv", "install", "ln", "rsync", "scp":
 		return copied(c)
 	case "find":

@@ -58,6 +58,12 @@ func prepare(sandbox *rig.Sandbox, tree *tree, s *step) error {
 	if !under(sandbox.Home, h.Dir) || os.MkdirAll(h.Dir, 0o700) != nil {
 		h.Dir = tree.root
 	}
+	if elsewhere := h.Dir != tree.root && !under(tree.root, h.Dir) && !under(h.Dir, tree.root); elsewhere && runsGitInPlace(h) {
+		// The call shows that its directory was another checkout.
+		if _, err := openTree(sandbox, h.Dir); err != nil {
+			return err
+		}
+	}
 	for _, e := range s.edits {
 		tree.apply(e, h.Dir)
 	}
@@ -74,6 +80,15 @@ func prepare(sandbox *rig.Sandbox, tree *tree, s *step) error {
 		return tree.commit()
 	}
 	return nil
+}
+
+// runsGitInPlace reports whether a hook announces a command that asks git about the working directory.
+func runsGitInPlace(h *hook) bool {
+	commands := shell.Parse(gjson.GetBytes(h.Input, "command").Str, shell.Place{Dir: h.Dir}).Commands
+	return h.Event == "PreToolUse" && slices.ContainsFunc(commands, func(c shell.Command) bool {
+		global, sub, _ := c.Subcommand()
+		return c.Program == "git" && c.Dir == nil && !global.Has("-C") && shell.Listed("status diff log add commit", sub)
+	})
 }
 
 // toldIn returns the text that a reply gives the model to read.
