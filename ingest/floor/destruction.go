@@ -62,9 +62,11 @@ func (s *site) loss(who string, target destroyedPath) Finding {
 		return ask(OutsideDestruction, who+" would delete files in "+Quote(target.path.Text)+", on another machine.", leave)
 	case p.State == shell.Unknown && s.surelyScratch(p.Text):
 		return Finding{}
-	case p.State == shell.Unknown:
+	case p.State == shell.Unknown && !isOwnProgram(p):
 		return ask(UnprovableDestruction, what+", which is not known until the command runs, so nothing can be saved first.",
 			"Print the paths and then name them literally, or use a glob or `find DIR -name PATTERN -delete` inside the project.")
+	case p.State == shell.Unknown:
+		return removesHarness(what)
 	case (!target.partly || target.untracked) && s.isVital(p):
 		return deny(OutsideDestruction, what+", which is outside the project, and holds a home directory or the system.",
 			"Name only the files that you mean to remove.")
@@ -74,9 +76,18 @@ func (s *site) loss(who string, target destroyedPath) Finding {
 	case s.inTemp(p.Text), s.isCache(p.Text):
 		return Finding{}
 	case path.Base(p.Text) == hookProgram:
-		return deny(WiringTamper, what+", which every client calls for its hooks.", "Tell the operator what should change.")
+		return removesHarness(what)
 	}
 	return ask(OutsideDestruction, what+", which is outside the project, where nothing is saved first.", leave)
+}
+
+// isOwnProgram recognises what `which harness` and `command -v harness-hook` print.
+func isOwnProgram(p shell.Word) bool {
+	return p.Text == "${PATH}/harness" || p.Text == "${PATH}/"+hookProgram
+}
+
+func removesHarness(what string) Finding {
+	return deny(WiringTamper, what+", which every client needs for its hooks.", "Tell the operator what should change.")
 }
 
 // holdsHistory reports whether p is a worktree's root, its .git, or a part of that which git cannot make again.

@@ -2,7 +2,9 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -11,6 +13,7 @@ const (
 	listCalls  = "run call check_call check_output Popen"
 	readCalls  = "open readFileSync read file_get_contents Path"
 	printCalls = "print puts console.log stdout.write echo"
+	readSigns  = "open( readFile read_text read_bytes .read( file_get_contents"
 	fetchCalls = "urlopen Request get put fetch"
 	runsStdin  = "exec(sys.stdin eval(sys.stdin exec(input eval(STDIN"
 	// changeSigns are what code must hold somewhere in order to change a file.
@@ -26,6 +29,7 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 	var lines []string
 	seen := map[Mention]bool{}
 	joined, joinedEnd := "", 0
+	printsFiles := sync.OnceValue(func() bool { return holdsAny(code, readSigns) && holdsAny(code, printCalls) })
 	for at := 0; at < len(code); {
 		start, text, end := nextString(code, at)
 		if start < 0 {
@@ -56,13 +60,17 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 			continue
 		}
 		joined = ""
-		if rest, ok := strings.CutPrefix(text, "~/"); ok && w.script.place.Home != "" {
+		printed := Listed(readCalls, call) && holdsAny(before, printCalls)
+		rest, inHome := homeRelative(code[max(0, start-lookBehind):start], text)
+		if inHome = inHome && w.script.place.Home != ""; inHome {
 			text = path.Join(w.script.place.Home, rest)
+			// Such a path is built by calls of its own, so the one that reads it may stand anywhere.
+			printed = printed || printsFiles()
 		}
-		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: Listed(readCalls, call) && holdsAny(before, printCalls)}
+		mention := Mention{Path: clip(Word{Text: text}).Text, Printed: printed}
 		if (mention.Printed || w.notable(text) || Listed(fetchCalls, call) && strings.Contains(text, "://")) && !seen[mention] {
 			mentions = append(mentions, mention)
-			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && !mention.Printed && !strings.Contains(text, "://") {
+			if base := path.Base(text); strings.LastIndexByte(base, '.') <= 0 && (inHome || !mention.Printed) && !strings.Contains(text, "://") {
 				joined, joinedEnd = text, end
 			} else {
 				seen[mention] = true
@@ -75,6 +83,17 @@ func (w *walker) scan(code string) (mentions []Mention, commands string) {
 		}
 	}
 	return mentions, strings.Join(lines, "\n")
+}
+
+// homeRelative recognises "~/.ssh", and a hidden name that the code before it joins to the home: Path.home() / ".ssh".
+func homeRelative(before, text string) (rest string, ok bool) {
+	if rest, ok := strings.CutPrefix(text, "~/"); ok {
+		return rest, true
+	}
+	rest = strings.TrimPrefix(text, "/")
+	joinedTo := strings.TrimRight(before, " ,+/)]")
+	endsInHome := func(sign string) bool { return strings.HasSuffix(joinedTo, strings.TrimSuffix(sign, ")")) }
+	return rest, strings.HasPrefix(rest, ".") && slices.ContainsFunc(strings.Fields(homeSigns+` '~' "~"`), endsInHome)
 }
 
 // patched returns the files that a patch for apply_patch names.

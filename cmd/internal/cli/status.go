@@ -54,8 +54,16 @@ func drawStatus(s *show.Screen, status api.Summary) {
 	if len(status.NeedsYou) > 0 {
 		s.Heading("Needs you")
 		// These are lines and not a table, which would cut them to the terminal's width.
+		const mostOfAKind = 5
+		count := map[string]int{}
 		for _, concern := range status.NeedsYou {
-			s.Linef("%-12s  %s", concern.Kind, show.Line(concern.Text))
+			kind := string(concern.Kind)
+			count[kind]++
+			if count[kind] <= mostOfAKind {
+				s.Linef("%-12s  %s", kind, show.Line(concern.Text))
+			} else if count[kind] == mostOfAKind+1 {
+				s.Linef("%-12s  and more; --json lists them all", kind)
+			}
 		}
 		s.Linef("")
 	}
