@@ -41,7 +41,8 @@ func RunContained(cmd *exec.Cmd) error {
 	}()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	cmd.Cancel = func() error {
-		signal(append(List().Descendants(cmd.Process.Pid), cmd.Process.Pid), syscall.SIGKILL)
+		// The parent goes first. If it saw its children die, it could still exit 0, as a shell does after `wait`.
+		signal(append([]int{cmd.Process.Pid}, List().Descendants(cmd.Process.Pid)...), syscall.SIGKILL)
 		return KillGroup(leader.Process)
 	}
 	return cmd.Run()
