@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -41,11 +42,27 @@ func RunContained(cmd *exec.Cmd) error {
 	}()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	cmd.Cancel = func() error {
-		// The parent goes first. If it saw its children die, it could still exit 0, as a shell does after `wait`.
-		signal(append([]int{cmd.Process.Pid}, List().Descendants(cmd.Process.Pid)...), syscall.SIGKILL)
+		signal(freeze(cmd.Process.Pid), syscall.SIGKILL)
 		return KillGroup(leader.Process)
 	}
 	return cmd.Run()
+}
+
+// freeze stops a process and all below it, and lists them. A running one could start another
+// that the list misses, or see its children die and exit 0, as a shell does after `wait`.
+func freeze(root int) []int {
+	const mostRounds = 10
+	stopped := []int{root}
+	signal(stopped, syscall.SIGSTOP)
+	for range mostRounds {
+		running := slices.DeleteFunc(List().Descendants(root), func(pid int) bool { return slices.Contains(stopped, pid) })
+		if len(running) == 0 {
+			break
+		}
+		signal(running, syscall.SIGSTOP)
+		stopped = append(stopped, running...)
+	}
+	return stopped
 }
 
 // EndDescendants asks a child of this process and every other descendant to end, and kills those that are left after grace.
