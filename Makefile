@@ -5,7 +5,7 @@ BROWSER_SCRIPTS := cmd/internal/dashboard/tsconfig.json
 # The race detector needs cgo, and so a C compiler. Nothing that ships does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
 
-.PHONY: build install demo test lint e2e bench trial soak cross dist generate fuzz clean
+.PHONY: build install demo test lint e2e bench trial soak cross prices dist generate fuzz clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/harness ./cmd/harness-hook
@@ -51,6 +51,10 @@ cross:
 generate:
 	CGO_ENABLED=0 go test -count=1 ./schema ./schema/policy ./ingest/decide ./cmd/internal/dashboard \
 		-run 'TestDocs|TestGenerated|TestPublishedSchema|TestReference' -update
+
+# Rewrites the built-in price table from the catalogues. It needs npm.
+prices:
+	CGO_ENABLED=0 cmd/internal/dev/pricegen/generate.sh
 
 dist:
 	go run ./cmd/internal/dev/dist

@@ -56,6 +56,8 @@ type Use struct {
 	Tokens   int64 `msgpack:"tokens,omitempty" json:"tokens,omitempty"`
 	Unpriced int64 `msgpack:"unpriced,omitempty" json:"unpriced_tokens,omitempty"`
 	NanoUSD  int64 `msgpack:"nano_usd,omitempty" json:"nano_usd,omitempty"`
+	// EstimatedNanoUSD is the estimate for the Unpriced tokens, which NanoUSD leaves out.
+	EstimatedNanoUSD int64 `msgpack:"estimated_nano_usd,omitempty" json:"estimated_nano_usd,omitempty"`
 }
 
 // Outcome is how a run ended.

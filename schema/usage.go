@@ -83,6 +83,7 @@ type Usage struct {
 	// Reports with the same Request are merged, each count at its maximum.
 	Request string `msgpack:"request" json:"request"`
 	// Service is the service tier, such as "batch" or "priority". Empty is the standard one.
+	// A request that was kept within a region has the region after it, as in "fast@us" or "@us".
 	Service string `msgpack:"service,omitempty" json:"service,omitempty"`
 	Tokens  Tokens `msgpack:"tokens" json:"tokens"`
 }
@@ -101,6 +102,8 @@ type Total struct {
 	// Before is an earlier reading of the running counter, if one is known. The
 	// least of them is what the session inherited from the one it was forked from.
 	Before *Tokens `msgpack:"before,omitempty" json:"before,omitempty"`
+	// NanoUSD is what the client says that Tokens cost. It is used only for a model that has no price.
+	NanoUSD int64 `msgpack:"nano_usd,omitempty" json:"nano_usd,omitempty"`
 }
 
 // Billing is how a session is paid for.

@@ -55,11 +55,11 @@ func judgeCostAlert(c *Case) Opinion {
 		return Opinion{}
 	}
 	sum := spend.Session(c.Views, budgets.LoggedPrices(c.Views, c.Event.Origin), c.Event.Session)
-	if sum.Cost < amount {
+	if sum.Spent() < amount {
 		return Opinion{}
 	}
 	text := fmt.Sprintf("harness: this session has cost %s so far%s. This is a notice, not a limit.",
-		sum.Cost, budgets.Standing{Unpriced: sum.Unpriced}.Caveat())
+		sum.Spent(), budgets.Standing{Estimated: sum.Estimated, Unpriced: sum.Unpriced}.Caveat())
 	return budgetWarning("budget-alert", warningID, text)
 }
 

@@ -79,7 +79,7 @@ func TestCapturesSpendWhatWasServed(t *testing.T) {
 				h := newHome(t)
 				c.deliver(h, order)
 				got, want := h.spent(), c.served()
-				want.Cost, want.Unpriced, want.Reasoning = got.Cost, got.Unpriced, got.Reasoning
+				want.Cost, want.Estimated, want.Unpriced, want.Reasoning = got.Cost, got.Estimated, got.Unpriced, got.Reasoning
 				if streamOnly {
 					want.Requests = got.Requests // A total does not count them.
 				}

@@ -73,8 +73,9 @@ type Standing struct {
 	Limit  prices.Money `json:"limit_usd"`
 	Raised bool         `json:"raised"`
 	Spent  prices.Money `json:"spent_usd"`
-	// Unpriced counts the tokens that are not in Spent, because their model has no price.
-	Unpriced int64 `json:"unpriced_tokens"`
+	// Estimated is the part of Spent that stands in for the Unpriced tokens, whose models have no price.
+	Estimated prices.Money `json:"estimated_usd"`
+	Unpriced  int64        `json:"unpriced_tokens"`
 }
 
 // Exhausted reports whether nothing is left.
@@ -83,7 +84,7 @@ func (s Standing) Exhausted() bool { return s.Limit > 0 && s.Spent >= s.Limit }
 // Low reports whether 80% or more is used.
 func (s Standing) Low() bool { return s.Limit > 0 && s.Spent >= s.Limit-s.Limit/5 }
 
-// String says where the budget stands, and what that figure leaves out.
+// String says where the budget stands, and how much of that figure is an estimate.
 func (s Standing) String() string {
 	title := "today's budget"
 	switch s.Scope {
@@ -95,12 +96,12 @@ func (s Standing) String() string {
 	return fmt.Sprintf("%s of %s of %s is spent%s", s.Spent, s.Limit, title, s.Caveat())
 }
 
-// Caveat names the use that Spent leaves out, if there is any.
+// Caveat names the part of Spent that is an estimate, if there is any.
 func (s Standing) Caveat() string {
 	if s.Unpriced == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", not counting %d tokens of models without a price", s.Unpriced)
+	return fmt.Sprintf(", of which %s is an estimate for %d tokens of models without a price", s.Estimated, s.Unpriced)
 }
 
 // RaiseCommand is how the operator raises this budget.
@@ -156,7 +157,7 @@ func Of(r projections.Reader, scope schema.BudgetScope, limit policy.MicroUSD, w
 		}
 		sum = spend.Between(r, who.Prices, who.Today.From, who.Today.To, filter)
 	}
-	standing.Spent, standing.Unpriced = sum.Cost, sum.Unpriced
+	standing.Spent, standing.Estimated, standing.Unpriced = sum.Spent(), sum.Estimated, sum.Unpriced
 
 	var latest raise
 	for _, subject := range subjects {

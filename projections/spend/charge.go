@@ -27,13 +27,13 @@ func ChargeOf(r projections.Reader, table *prices.Table, query *Query, provider 
 	}
 	e := known.entry()
 	l := line{Owner: e.Owner, Model: e.Model, Service: e.Service}
-	model := table.Find(l.Model)
+	pricer := NewPricer(r, table, e.Owner.Session, l.Model)
 	return Charge{
 		Session: e.Owner.Session, Time: known.Seen.Time, Model: known.Model, Tokens: known.Tokens,
 		Admitted: query.Filter.admits(&l) && periodOf(query.From, query.To).has(e.Quarter),
 		Price: func(tokens schema.Tokens) Sum {
 			b := bucket{Quarter: e.Quarter, Band: e.Band, Count: count{Tokens: tokens}}
-			return b.priced(model, l.Service)
+			return b.priced(&pricer, l.Service)
 		},
 	}, true
 }

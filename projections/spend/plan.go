@@ -3,6 +3,7 @@ package spend
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -14,7 +15,7 @@ type evidence struct {
 	Billing schema.Billing
 }
 
-// Window is the latest word on one of a subscription's limits.
+// Window is the best reading of one of a subscription's limits.
 type Window struct {
 	Origin   string            `json:"origin"`
 	Provider schema.Provider   `json:"provider"`
@@ -42,10 +43,38 @@ func foldPlan(w *projections.Writer, e *schema.Event) {
 	}
 	for _, limit := range e.Facts.Windows {
 		key := projections.Key(e.Origin, string(e.Provider), limit.Name)
-		if known, _ := windows.Get(w, key); e.Time >= known.Seen {
-			windows.Put(w, key, Window{e.Origin, e.Provider, e.Time, limit})
+		reading := Window{Origin: e.Origin, Provider: e.Provider, Seen: e.Time, Limit: limit}
+		if known, _ := windows.Get(w, key); reading.plausible() && reading.outranks(known) {
+			windows.Put(w, key, reading)
 		}
 	}
+}
+
+// plausible is false for a reset that has passed, or is further off than the longest limit, which is a month.
+func (w Window) plausible() bool {
+	const longest = 32 * 24 * time.Hour
+	return w.Limit.Resets > w.Seen && w.Limit.Resets.Sub(w.Seen) <= longest
+}
+
+// outranks prefers the later window and, since use only grows within one, the higher figure.
+// The latest report is not the best, because an idle session goes on repeating what it last heard.
+func (w Window) outranks(known Window) bool {
+	// Some clients give the reset as a time left, so it wanders a little.
+	const wander = 10 * time.Minute
+	if later := w.Limit.Resets.Sub(known.Limit.Resets); later.Abs() > wander {
+		return later > 0
+	}
+	return cmp.Or(cmp.Compare(w.used(), known.used()), cmp.Compare(w.Seen, known.Seen)) >= 0
+}
+
+func (w Window) used() int {
+	switch {
+	case w.Limit.Exhausted:
+		return 100
+	case w.Limit.UsedPercent == nil:
+		return -1
+	}
+	return *w.Limit.UsedPercent
 }
 
 // billingAt takes the last evidence up to q, or else the first after it.

@@ -63,7 +63,7 @@ type Report struct {
 	Parts []Part `json:"parts,omitempty"`
 	// Billing splits the total. A subscription's cost is what the list prices would come to.
 	Billing []Row `json:"billing"`
-	// UnpricedModels names the models behind Total.Unpriced.
+	// UnpricedModels names the models that the price table lacks.
 	UnpricedModels []string `json:"unpriced_models"`
 }
 
@@ -189,7 +189,7 @@ func (t *tally) split(share []line) []Row {
 
 // addLine adds up runs of buckets that belong to the same rows, since finding a row costs more than pricing a bucket.
 func (t *tally) addLine(l *line) {
-	model, paid := t.table.Find(l.Model), t.paid[l.Owner.Session]
+	pricer, paid := NewPricer(t.reader, t.table, l.Owner.Session, l.Model), t.paid[l.Owner.Session]
 	for rest := l.Buckets; len(rest) > 0; {
 		start := rest[0].Quarter
 		way := billingAt(paid, start)
@@ -201,7 +201,7 @@ func (t *tally) addLine(l *line) {
 		var sum Sum
 		last, run := start, rest
 		for ; len(rest) > 0 && rest[0].Quarter < min(end, t.within.to) && billingAt(paid, rest[0].Quarter) == way; rest = rest[1:] {
-			sum.add(new(rest[0].priced(model, l.Service)))
+			sum.add(new(rest[0].priced(&pricer, l.Service)))
 			last = rest[0].Quarter
 		}
 		row.include(start.start(), last.start(), &sum)
@@ -209,7 +209,7 @@ func (t *tally) addLine(l *line) {
 		if t.query.Then != "" {
 			t.keepShare(row, way, *l, run[:len(run)-len(rest)])
 		}
-		if sum.Unpriced > 0 {
+		if sum.Unpriced > 0 || pricer.listed == nil {
 			t.unpriced[cmp.Or(l.Model, unknown)] = true
 		}
 	}
@@ -283,8 +283,8 @@ func dearestFirst[K comparable](groups map[K]*Row) []Row {
 		rows = append(rows, *row)
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		if a.Cost != b.Cost {
-			return cmp.Compare(b.Cost, a.Cost)
+		if a.Spent() != b.Spent() {
+			return cmp.Compare(b.Spent(), a.Spent())
 		}
 		return cmp.Or(cmp.Compare(b.Tokens(), a.Tokens()), cmp.Compare(a.Key, b.Key), cmp.Compare(a.ID, b.ID))
 	})

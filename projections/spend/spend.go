@@ -15,7 +15,7 @@ import (
 const name = "spend"
 
 // View folds usage, billing, plan windows and the price table in force.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 func fold(w *projections.Writer, e *schema.Event) {
 	facts := &e.Facts
@@ -33,6 +33,7 @@ func fold(w *projections.Writer, e *schema.Event) {
 	}
 	if facts.Prices != nil {
 		tables.Put(w, e.Origin, *facts.Prices)
+		tableHashes.Put(w, e.Origin, facts.Prices.Hash)
 	}
 }
 
@@ -141,12 +142,20 @@ func withKey(keys []string, key string) []string {
 	return slices.Insert(slices.Clip(keys), at, key)
 }
 
-// tables holds the price table that each origin's rules use.
-var tables = projections.NewTable[schema.PriceTable](name, "prices")
+var (
+	// tables holds the price table that each origin's rules use.
+	tables = projections.NewTable[schema.PriceTable](name, "prices")
+	// tableHashes saves a decision from reading the whole table.
+	tableHashes = projections.NewTable[string](name, "prices-hash")
+)
 
 // Prices returns the price table that an origin last logged. A rule must use
 // no other, or its decision could not be checked later.
 func Prices(r projections.Reader, origin string) (*prices.Table, bool) {
+	hash, _ := tableHashes.Get(r, origin)
+	if table := prices.Parsed(hash); table != nil {
+		return table, true
+	}
 	facts, found := tables.Get(r, origin)
 	if !found {
 		return nil, false

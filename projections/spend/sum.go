@@ -21,13 +21,18 @@ type Sum struct {
 	CacheWriteHour int64 `json:"cache_write_1h_tokens"`
 	Reasoning      int64 `json:"reasoning_tokens"`
 	Searches       int64 `json:"web_searches"`
-	// Cost leaves out the Unpriced tokens, whose models the price table does not know.
-	Cost     prices.Money `json:"cost_usd"`
-	Unpriced int64        `json:"unpriced_tokens"`
+	// Cost leaves out the Unpriced tokens, for which neither the price table nor the client has a price.
+	// Estimated stands in for them.
+	Cost      prices.Money `json:"cost_usd"`
+	Estimated prices.Money `json:"estimated_usd"`
+	Unpriced  int64        `json:"unpriced_tokens"`
 }
 
 // Tokens counts every token once.
 func (s Sum) Tokens() int64 { return s.Input + s.Output + s.CacheRead + s.CacheWrite }
+
+// Spent is the cost with the estimate. It is what counts against a limit.
+func (s Sum) Spent() prices.Money { return s.Cost + s.Estimated }
 
 func (s *Sum) add(other *Sum) {
 	s.Requests += other.Requests
@@ -39,18 +44,8 @@ func (s *Sum) add(other *Sum) {
 	s.Reasoning += other.Reasoning
 	s.Searches += other.Searches
 	s.Cost += other.Cost
+	s.Estimated += other.Estimated
 	s.Unpriced += other.Unpriced
-}
-
-func (b *bucket) priced(model *prices.Model, service string) Sum {
-	t := b.Count.Tokens
-	sum := Sum{b.Count.Requests, t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWriteHour, t.Reasoning, t.Searches, 0, 0}
-	if rate := model.Rate(b.Quarter.start(), service, b.Band); rate != nil {
-		sum.Cost = rate.Cost(t)
-	} else {
-		sum.Unpriced = t.Sum()
-	}
-	return sum
 }
 
 // Filter narrows spend. An empty field lets everything through.
@@ -122,10 +117,10 @@ func sumLines(r projections.Reader, table *prices.Table, keys []string, within p
 		if filter.Billing != "" {
 			paid, _ = billing.Get(r, l.Owner.Session)
 		}
-		model := table.Find(l.Model)
+		pricer := NewPricer(r, table, l.Owner.Session, l.Model)
 		for i := range l.Buckets {
 			if b := &l.Buckets[i]; within.has(b.Quarter) && matches(filter.Billing, billingAt(paid, b.Quarter)) {
-				sum.add(new(b.priced(model, l.Service)))
+				sum.add(new(b.priced(&pricer, l.Service)))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/prices"
 )
 
 // A client's own sums cover requests that no file itemises, such as those that
@@ -22,6 +23,8 @@ type counter struct {
 	Count  count
 	Before *schema.Tokens
 	Seen   sighting
+	// Cost is what the client says that the tokens cost, or zero.
+	Cost prices.Money
 }
 
 type modelCount struct {
@@ -68,6 +71,7 @@ func foldTotals(w *projections.Writer, e *schema.Event) {
 	all, _ := counters.Get(w, e.Session)
 	for _, total := range e.Facts.Totals {
 		c := counter{Model: total.Model, Part: total.Part, Count: count{max(total.Requests, 0), plausible(total.Tokens)}, Seen: sightingOf(e)}
+		c.Cost = prices.Money(max(total.NanoUSD, 0))
 		if total.Part != "" {
 			c.Source = e.Source
 		} else if total.Before != nil {
@@ -79,6 +83,7 @@ func foldTotals(w *projections.Writer, e *schema.Event) {
 			continue
 		}
 		known := &all[at]
+		known.Cost = max(known.Cost, c.Cost)
 		known.Count, known.Before, known.Seen = known.Count.combine(c.Count, larger), least(known.Before, c.Before), first(known.Seen, c.Seen)
 	}
 	counters.Put(w, e.Session, all)

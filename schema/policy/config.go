@@ -36,6 +36,7 @@ type Config struct {
 	Record           Record           `json:"record"`
 	Store            Store            `json:"store"`
 	Budget           Budget           `json:"budget"`
+	Prices           Prices           `json:"prices"`
 	Handoff          Handoff          `json:"handoff"`
 	Memory           Memory           `json:"memory"`
 	Results          Results          `json:"results"`
@@ -108,6 +109,11 @@ type Record struct {
 // Store bounds the log.
 type Store struct {
 	MaxBytes int64 `json:"maxBytes" machine:"only" doc:"Largest size of the log on disk, with a warning at 80%. 0 means 20 GiB."`
+}
+
+// Prices says how the price table keeps up.
+type Prices struct {
+	RefreshWeekly bool `json:"refreshWeekly" machine:"only" doc:"Fetch the public catalogues of model prices once a week."`
 }
 
 // Budget limits one operator's spend across providers. A zero amount means none is set.

@@ -11,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+const genaiSource = "github.com/pydantic/genai-prices (MIT, Pydantic Services Inc.)"
+
 // genaiVendors finds the model lists in a table of github.com/pydantic/genai-prices.
 // Resellers are left out, because they repeat the makers' names at other prices.
 func genaiVendors(data []byte) (lists []string, found bool) {
@@ -73,7 +75,7 @@ func (p *genaiPrice) UnmarshalJSON(data []byte) error {
 func parseGenai(lists []string, data []byte) (*Table, error) {
 	table := &Table{
 		Published: gjson.GetBytes(data, "meta.source_published").Str,
-		Source:    "github.com/pydantic/genai-prices (MIT, Pydantic Services Inc.)",
+		Source:    genaiSource,
 	}
 	named := map[string]bool{}
 	for _, list := range lists {
@@ -91,6 +93,7 @@ func parseGenai(lists []string, data []byte) (*Table, error) {
 			if model.normalise() != nil {
 				continue
 			}
+			model.extendTiersBack()
 			var names []string
 			for _, name := range theirs.Match.names([]string{theirs.ID}) {
 				if name = strings.ToLower(name); name != "" && !named[name] {
@@ -99,6 +102,7 @@ func parseGenai(lists []string, data []byte) (*Table, error) {
 			}
 			if len(names) > 0 {
 				model.ID, model.Aliases = names[0], names[1:]
+				model.addVendorTerms()
 				table.Models = append(table.Models, model)
 			}
 		}

@@ -108,6 +108,9 @@ func (m *Model) normalise() error {
 	if len(m.Rates) == 0 || m.Rates[0].Service != "" {
 		return errors.New("it needs a rate without a service")
 	}
+	if m.Regional < 0 || m.Regional > 100 {
+		return fmt.Errorf("regional_percent is %d, and must be from 0 to 100", m.Regional)
+	}
 	for i := range m.Rates {
 		rate := &m.Rates[i]
 		if err := rate.normalise(); err != nil {
@@ -189,10 +192,18 @@ func (t *Table) Facts() *schema.PriceTable {
 // recorded holds the tables that FromFacts has parsed, by hash.
 var recorded sync.Map
 
+// Parsed returns the table with this hash if FromFacts has parsed it, and otherwise nil.
+func Parsed(hash string) *Table {
+	if table, ok := recorded.Load(hash); ok {
+		return table.(*Table)
+	}
+	return nil
+}
+
 // FromFacts is the inverse of Facts. It parses each table once.
 func FromFacts(facts *schema.PriceTable) (*Table, error) {
-	if table, ok := recorded.Load(facts.Hash); ok {
-		return table.(*Table), nil
+	if table := Parsed(facts.Hash); table != nil {
+		return table, nil
 	}
 	if schema.ID("prices", facts.Text) != facts.Hash {
 		return nil, fmt.Errorf("price table %s does not match its hash", facts.Hash)

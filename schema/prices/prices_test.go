@@ -47,6 +47,15 @@ func TestBuiltinRates(t *testing.T) {
 		{"a tier without a rate", "claude-sonnet-4-6", "2026-12-01", "priority", long, "3"},
 		{"writes without a rate are input", "gpt-5", "2026-12-01", "", schema.Tokens{CacheWrite: 100_000}, "0.125"},
 		{"searches", "claude-sonnet-4-6", "2026-12-01", "", schema.Tokens{Searches: 3}, "0.03"},
+		{"fast mode", "claude-opus-5", "2026-11-01", "fast", schema.Tokens{Input: 100_000, Output: 10_000}, "1.5"},
+		{"a tier before its first listing", "gpt-5.5", "2026-05-01", "priority", schema.Tokens{Input: 100_000}, "1.25"},
+		{"a tier of a new model", "gpt-6.3-astra", "2026-12-01", "priority", schema.Tokens{Input: 100_000}, "1.6"},
+		{"kept within a region", "claude-opus-5-6", "2026-12-01", "@us", long, "4.4"},
+		{"fast and within a region", "claude-opus-5-6", "2026-12-01", "fast@us", long, "8.8"},
+		{"a region of Bedrock", "us.openai.gpt-6.3-astra", "2026-12-01", "", schema.Tokens{Input: 100_000}, "0.88"},
+		{"Bedrock without a prefix", "openai.gpt-5.5", "2026-12-01", "", schema.Tokens{Input: 100_000}, "0.55"},
+		{"all of Bedrock", "global.anthropic.claude-opus-5-6", "2026-12-01", "", long, "4"},
+		{"one surcharge only", "us.anthropic.claude-opus-5-6", "2026-12-01", "@us", long, "4.4"},
 		{"no overflow", "gpt-5.5-pro", "2026-12-01", "", schema.Tokens{Output: schema.MaxTokens}, "180000000"},
 	} {
 		if got := cost(prices.Builtin(), c.model, day(t, c.day), c.service, c.tokens); got != c.want {
@@ -63,7 +72,8 @@ func TestNamesMatchWhole(t *testing.T) {
 		"claude-sonnet-4-5@20250929":                  "claude-sonnet-4-5",
 		"openai/gpt-5-codex":                          "gpt-5",
 		"models/gemini-2.5-pro":                       "gemini-2.5-pro",
-		"claude-opus-5-6":                             "",
+		"claude-opus-5.6":                             "claude-opus-5-6",
+		"claude-opus-5-9":                             "",
 		"claude-opus-4-60":                            "",
 		"gpt-5.5-mini":                                "",
 		"gemini-2.5-pro-preview-tts":                  "",
@@ -130,8 +140,15 @@ func TestFilesOfTheHomeHaveTheLastWord(t *testing.T) {
 
 	put(prices.OverridesFile, "{")
 	table, err = prices.InForce(home)
-	if err == nil || !strings.Contains(err.Error(), prices.OverridesFile) || cost(table, "new", now, "", million) != "1" {
-		t.Errorf("a broken file must be named and left out: %v", err)
+	if err == nil || !strings.Contains(err.Error(), prices.OverridesFile) || cost(table, "new", now, "", million) != "2" {
+		t.Errorf("a broken file must be named, and its last good version stay: %v", err)
+	}
+
+	if err := os.Remove(filepath.Join(home, prices.OverridesFile)); err != nil {
+		t.Fatal(err)
+	}
+	if table, err = prices.InForce(home); err != nil || cost(table, "new", now, "", million) != "1" {
+		t.Errorf("a deleted file must leave nothing behind: %v", err)
 	}
 }
 
@@ -150,7 +167,7 @@ func TestGenaiPricesAreConverted(t *testing.T) {
 		cost(table, "other", day(t, "2026-01-01"), "", both), cost(table, "m", day(t, "2026-06-01"), "batch", both),
 		cost(table, "m", day(t, "2026-07-01"), "batch", both), cost(table, "embedding", day(t, "2026-07-01"), "", both),
 	}
-	if want := "5 9 5.5 unpriced"; strings.Join(got, " ") != want {
+	if want := "5 5.5 5.5 unpriced"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
@@ -162,5 +179,60 @@ func TestMoneyForPeople(t *testing.T) {
 		if money, err := prices.ParseMoney(dollars); err != nil || money.String() != want {
 			t.Errorf("%s is shown as %s (%v), want %s", dollars, money, err, want)
 		}
+	}
+}
+
+func TestTheClientsModelsHavePrices(t *testing.T) {
+	const m = 1_000_000
+	for model, want := range map[string]string{
+		"claude-opus-5-6": "4 20 0.2 5 8", "claude-sonnet-5-6": "2 10 0.1 2.5 4", "claude-fable-5-2": "8 40 0.2 10 16",
+	} {
+		var got []string
+		for _, tokens := range []schema.Tokens{{Input: m}, {Output: m}, {CacheRead: m}, {CacheWrite: m}, {CacheWrite: m, CacheWriteHour: m}} {
+			got = append(got, cost(prices.Builtin(), model, day(t, "2026-12-01"), "", tokens))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s costs %v, and Claude Code charges %s", model, got, want)
+		}
+	}
+	for model := range strings.FieldsSeq(`gpt-6.3-astra gpt-6.2-sol gpt-6.2-astra gpt-6.1-terra gpt-5.3-codex-spark gemini-3-flash
+		openai.gpt-oss-120b-1:0 kimi-for-coding moonshotai/kimi-k3 qwen3.8-max glm-5.3 deepseek-v4-pro grok-4.7 minimax-m3`) {
+		if prices.Builtin().Find(model) == nil {
+			t.Errorf("%s has no price", model)
+		}
+	}
+}
+
+func TestAnEstimateIsTheDearestOfTheFamilyOrVendor(t *testing.T) {
+	var models []string
+	for id, price := range map[string]string{
+		"claude-opus-1": "15", "claude-opus-2": "5", "claude-haiku-1": "1", "claude-haiku-2": "2", "claude-fable-1": "20",
+		"gpt-1": "3", "gpt-1-pro": "90",
+	} {
+		models = append(models, `{"id":"`+id+`","rates":[{"input":`+price+`,"output":`+price+`}]}`)
+	}
+	table, err := prices.Parse([]byte(`{"models":[` + strings.Join(models, ",") + `]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"claude-haiku-9": "claude-haiku-2", "us.anthropic.claude-haiku-9-turbo-v1:0": "claude-haiku-2", "claude-epic-1": "claude-fable-1",
+		"gpt-9.1": "gpt-1", "gpt-9-nova": "gpt-1-pro", "mystery": "claude-opus-1", "": "claude-opus-1",
+	} {
+		if got := table.Estimate(name).ID; got != want {
+			t.Errorf("%q is estimated as %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestAnUpgradeOutranksAnOlderRefresh(t *testing.T) {
+	home := t.TempDir()
+	old := `{"published":"2026-01-01","source":"` + prices.Builtin().Source + `","models":[{"id":"gpt-5","rates":[{"input":7,"output":7}]}]}`
+	if err := os.WriteFile(filepath.Join(home, prices.RefreshedFile), []byte(old), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	table, err := prices.InForce(home)
+	if got := cost(table, "gpt-5", day(t, "2026-12-01"), "", schema.Tokens{Input: 1_000_000}); err != nil || got != "1.25" {
+		t.Errorf("gpt-5 costs %s: %v", got, err)
 	}
 }

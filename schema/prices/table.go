@@ -4,6 +4,7 @@ package prices
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,9 @@ type Table struct {
 	Source    string  `json:"source,omitempty"`
 	Models    []Model `json:"models"`
 
-	byName   map[string]*Model
+	byName map[string]*Model
+	// dearest holds the dearest model of each family and vendor.
+	dearest  map[string]*Model
 	encoding sync.Once
 	facts    schema.PriceTable
 }
@@ -29,7 +32,12 @@ type Table struct {
 type Model struct {
 	ID      string   `json:"id"`
 	Aliases []string `json:"aliases,omitempty"`
-	Rates   []Rate   `json:"rates"`
+	// Regional is the surcharge, in percent, on the tokens of a request that is kept within a region.
+	Regional int64  `json:"regional_percent,omitempty"`
+	Rates    []Rate `json:"rates"`
+
+	// inRegion is this model with the surcharge added, or nil if there is none.
+	inRegion *Model
 }
 
 // Rate is one set of prices, in dollars per million tokens, and when it applies.
@@ -74,18 +82,28 @@ func (t *Table) Find(name string) *Model {
 	if model := t.byName[name]; model != nil {
 		return model
 	}
-	name = withoutGateway(name)
-	return cmp.Or(t.byName[name], t.byName[withoutSnapshot(name)])
+	bare, regional := withoutGateway(name)
+	model := cmp.Or(t.byName[bare], t.byName[withoutSnapshot(bare)])
+	if model != nil && regional {
+		return cmp.Or(model.inRegion, model)
+	}
+	return model
 }
 
+// bedrockName matches "us.anthropic.NAME-v1:0" and its like, and captures the region and NAME.
+var bedrockName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:([a-z-]+)\.)?[a-z]+\.([a-z].*?)(?:-v\d+(?::\d+)?|-\d+:\d+)?$`)
+})
+
 // withoutGateway turns "us.anthropic.NAME-v1:0", "vendor/NAME" and "NAME[1m]" into NAME.
-func withoutGateway(name string) string {
+// Bedrock serves a model within a region unless its name begins with "global.".
+func withoutGateway(name string) (bare string, regional bool) {
 	name = name[strings.LastIndexByte(name, '/')+1:]
 	name, _, _ = strings.Cut(name, "[")
-	if _, bare, found := strings.Cut(name, "anthropic."); found {
-		name, _, _ = strings.Cut(bare, "-v")
+	if parts := bedrockName().FindStringSubmatch(name); parts != nil {
+		return parts[2], parts[1] != "global"
 	}
-	return name
+	return name, false
 }
 
 // withoutSnapshot removes a final date or "-latest".
@@ -105,6 +123,10 @@ func withoutSnapshot(name string) string {
 func (m *Model) Rate(at schema.Time, service string, band Band) *Rate {
 	if m == nil {
 		return nil
+	}
+	service, _, regional := strings.Cut(service, "@")
+	if regional {
+		m = cmp.Or(m.inRegion, m)
 	}
 	// Rates are sorted, so the last that applies is the latest and then the largest.
 	for i := len(m.Rates) - 1; i >= 0; i-- {
@@ -127,6 +149,16 @@ func (r *Rate) Cost(tokens schema.Tokens) Money {
 		write.times(tokens.CacheWrite-hour, million) +
 		cmp.Or(r.CacheWriteHour, write).times(hour, million) +
 		r.Search.times(tokens.Searches, thousand)
+}
+
+// scaled returns the rate with the price of every kind of token multiplied by a fraction.
+func (r Rate) scaled(numerator, denominator int64) Rate {
+	for _, price := range []**Money{&r.Input, &r.Output, &r.CacheRead, &r.CacheWrite, &r.CacheWriteHour} {
+		if *price != nil {
+			*price = new((*price).times(numerator, denominator))
+		}
+	}
+	return r
 }
 
 // StaleAfter is the age at which a table should be refreshed.
@@ -168,5 +200,12 @@ func (t *Table) index() {
 		for _, alias := range model.Aliases {
 			t.byName[alias] = model
 		}
+		if model.Regional > 0 {
+			model.inRegion = &Model{ID: model.ID, Aliases: model.Aliases}
+			for _, rate := range model.Rates {
+				model.inRegion.Rates = append(model.inRegion.Rates, rate.scaled(100+model.Regional, 100))
+			}
+		}
 	}
+	t.indexDearest()
 }

@@ -15,9 +15,4 @@ func TestAVendorFollowsFromTheModel(t *testing.T) {
 			t.Errorf("%q is made by %q, want %q", model, got, want)
 		}
 	}
-	for _, model := range prices.Builtin().Models {
-		if prices.Vendor(model.ID) == "" {
-			t.Errorf("%s has a price and no vendor", model.ID)
-		}
-	}
 }

@@ -139,7 +139,8 @@ func (r *Reading) summarise(each runs.Run) run.Summary {
 	}
 	summary.Use = run.Use{
 		Tokens: max(after.Tokens-before.Tokens, 0), Unpriced: max(after.Unpriced-before.Unpriced, 0),
-		Cost: prices.Money(max(after.NanoUSD-before.NanoUSD, 0)),
+		Cost:      prices.Money(max(after.NanoUSD-before.NanoUSD, 0)),
+		Estimated: prices.Money(max(after.EstimatedNanoUSD-before.EstimatedNanoUSD, 0)),
 	}
 	if session, found := sessions.Get(r.Views, each.Origin, each.SessionID()); found {
 		summary.Title = session.Title.Text
@@ -152,7 +153,7 @@ func sessionUse(views projections.Reader, who budgets.Spender) *schema.Use {
 		return new(schema.Use)
 	}
 	sum := spend.Session(views, who.Prices, who.Session)
-	return &schema.Use{Tokens: sum.Tokens(), Unpriced: sum.Unpriced, NanoUSD: int64(sum.Cost)}
+	return &schema.Use{Tokens: sum.Tokens(), Unpriced: sum.Unpriced, NanoUSD: int64(sum.Cost), EstimatedNanoUSD: int64(sum.Estimated)}
 }
 
 // CloseAbandonedRuns ends the runs whose `harness run` was killed. Their keepers have ended their processes.

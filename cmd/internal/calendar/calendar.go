@@ -30,7 +30,8 @@ func LocalZone() string {
 	return name
 }
 
-// LoadZone reads a zone's name, an offset such as +05:30, or the path of a zone file. Empty is the system's zone.
+// LoadZone reads a zone's name, an offset such as +05:30, a POSIX rule such as XYZ-13, or the path of a zone file.
+// Empty is the system's zone.
 func LoadZone(name string) (*time.Location, error) {
 	name = strings.TrimPrefix(name, ":")
 	if _, overridden := os.LookupEnv("TZ"); name == "" && overridden {
@@ -56,7 +57,9 @@ func LoadZone(name string) (*time.Location, error) {
 	case filepath.IsAbs(name):
 		zone, err = zoneFromFile(name)
 	default:
-		zone, err = time.LoadLocation(name)
+		if zone, err = time.LoadLocation(name); err != nil && isPOSIXZone(name) {
+			zone, err = zoneFromRule(name)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a time zone: use a name such as Europe/Paris, UTC, or an offset such as +05:30", name)

@@ -59,9 +59,9 @@ func drawBudgets(s *show.Screen, report api.BudgetReport) {
 		if b.Raised {
 			state += ", raised"
 		}
-		rows = append(rows, []string{string(b.Scope) + " " + show.ShortID(b.Session), b.Spent.String(), limit, show.Count(b.Unpriced), state})
+		rows = append(rows, []string{string(b.Scope) + " " + show.ShortID(b.Session), b.Spent.String(), limit, b.Estimated.String(), state})
 	}
-	s.Table([]string{"BUDGET", ">SPENT", ">LIMIT", ">UNPRICED TOKENS", "USED"}, rows)
+	s.Table([]string{"BUDGET", ">SPENT", ">LIMIT", ">ESTIMATED", "USED"}, rows)
 	if limited {
 		dayEnds := report.Resets.Std().In(s.Zone).Format("15:04 MST, " + time.DateOnly)
 		s.Linef("\nThe day ends at %s. `harness budget raise` lifts a limit until then.", dayEnds)

@@ -2,20 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/catalogue"
 	"github.com/harness/harness/cmd/internal/show"
-	"github.com/harness/harness/events/atomicfile"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/prices"
 )
@@ -27,7 +24,7 @@ func (a *app) pricesCommand() *cobra.Command {
 		Long: "Prices are in dollars per million tokens, and are applied whenever spend is read.\n" +
 			"To add or change one, write " + prices.OverridesFile + " in the harness home:\n\n" +
 			`  {"models": [{"id": "my-model", "rates": [{"input": 3, "output": 15, "cache_read": 0.3}]}]}`,
-		Example: "  harness prices list\n  harness prices refresh prices.json",
+		Example: "  harness prices list\n  harness prices refresh",
 	}
 	cmd.AddCommand(
 		&cobra.Command{
@@ -39,7 +36,8 @@ func (a *app) pricesCommand() *cobra.Command {
 			RunE: func(_ *cobra.Command, args []string) error {
 				model := a.pricesInForce().Find(args[0])
 				if model == nil {
-					return fmt.Errorf("%q is unpriced: refresh the table, or add the model to %s", args[0], a.home.Path(prices.OverridesFile))
+					return fmt.Errorf("%q is unpriced, so its cost is estimated: refresh the table, or add the model to %s",
+						args[0], a.home.Path(prices.OverridesFile))
 				}
 				return present(a, model, drawModelRates)
 			},
@@ -81,7 +79,7 @@ func drawPriceList(s *show.Screen, table *prices.Table) {
 	s.Table(rateHeadings("MODEL"), rows)
 	s.Linef("\nDollars per million tokens, as of %s. Source: %s.", table.Published, show.Line(table.Source))
 	if table.Stale(now) {
-		s.Linef("These prices are old: `harness prices refresh FILE|URL` takes newer ones.")
+		s.Linef("These prices are old: `harness prices refresh` takes newer ones.")
 	}
 }
 
@@ -111,18 +109,20 @@ type refreshed struct {
 func (a *app) pricesRefreshCommand() *cobra.Command {
 	var reset bool
 	cmd := &cobra.Command{
-		Use: "refresh FILE|URL", Short: "Take newer prices, in harness's format or that of genai-prices", Args: atMost(1),
-		Example: "  harness prices refresh ./prices.json\n  harness prices refresh --reset",
+		Use: "refresh [FILE|URL]", Short: "Take newer prices, from the public catalogues or from a table of your own", Args: atMost(1),
+		Example: "  harness prices refresh\n  harness prices refresh ./prices.json\n  harness prices refresh --reset",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
-			case reset == (len(args) == 1):
-				return api.Usagef("give a file or a URL, or else --reset")
+			case reset && len(args) == 1:
+				return api.Usagef("--reset takes no file or URL")
 			case reset:
 				if err = os.Remove(a.home.Path(prices.RefreshedFile)); errors.Is(err, fs.ErrNotExist) {
 					err = nil
 				}
+			case len(args) == 1:
+				err = catalogue.Refresh(cmd.Context(), a.home, args, a.now())
 			default:
-				err = a.refreshPrices(cmd.Context(), args[0])
+				err = catalogue.Refresh(cmd.Context(), a.home, catalogue.Sources(a.getenv), a.now())
 			}
 			if err != nil {
 				return fmt.Errorf("the prices are unchanged: %w", err)
@@ -135,42 +135,4 @@ func (a *app) pricesRefreshCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&reset, "reset", false, "go back to the built-in prices")
 	return cmd
-}
-
-func (a *app) refreshPrices(ctx context.Context, source string) error {
-	read := prices.ReadFile
-	if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
-		read = func(url string) (*prices.Table, error) { return fetchPrices(ctx, url) }
-	}
-	table, err := read(source)
-	if err != nil {
-		return err
-	}
-	if len(table.Models) == 0 {
-		return errors.New("the table has no models")
-	}
-	if err := a.home.Create(); err != nil {
-		return err
-	}
-	table.Published = cmp.Or(table.Published, a.now().UTC().Format(time.DateOnly))
-	table.Source = cmp.Or(table.Source, "refreshed by the operator")
-	return atomicfile.Write(a.home.Path(prices.RefreshedFile), []byte(table.Text()), atomicfile.Private)
-}
-
-func fetchPrices(ctx context.Context, url string) (*prices.Table, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
-	}
-	return prices.Read(response.Body)
 }

@@ -31,6 +31,7 @@ type process struct {
 }
 
 func currentProcess() process {
+	calendar.AdoptPOSIXZone()
 	dir, _ := os.Getwd() // A deleted working directory is simply no project.
 	return process{
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,

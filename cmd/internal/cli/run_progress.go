@@ -106,7 +106,7 @@ func (p *runProgress) Ended(result run.Result) {
 
 func describeUse(use run.Use) string {
 	if use.Unpriced > 0 {
-		return fmt.Sprintf("%s and %s without a price", use.Cost, show.Plural(use.Unpriced, "token"))
+		return fmt.Sprintf("%s and an estimated %s for %s without a price", use.Cost, use.Estimated, show.Plural(use.Unpriced, "token"))
 	}
 	return use.Cost.String()
 }

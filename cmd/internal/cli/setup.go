@@ -59,7 +59,7 @@ func (a *app) wiringSite(ctx context.Context, flags wiringFlags) (setup.Installa
 
 func (a *app) setupCommand() *cobra.Command {
 	var flags wiringFlags
-	var chunks, noImport, recordOnly bool
+	var chunks, noImport, recordOnly, weeklyPrices bool
 	cmd := &cobra.Command{
 		Use: "setup [PROVIDER...]", GroupID: groupStart,
 		Short: "Wire the agents on this machine, and import their history",
@@ -84,6 +84,13 @@ func (a *app) setupCommand() *cobra.Command {
 			if err := a.planRecordOnly(plan, wanted, flags); err != nil {
 				return err
 			}
+			wanted = nil
+			if cmd.Flags().Changed("weekly-prices") {
+				wanted = &weeklyPrices
+			}
+			if err := planWeeklyPrices(plan, wanted, flags); err != nil {
+				return err
+			}
 			if !wires {
 				example := "harness setup " + string(registry.Providers()[0])
 				plan.Notes = append(plan.Notes, "No agent has a directory in "+in.UserHome+". Start one once, or name it: "+example)
@@ -98,6 +105,7 @@ func (a *app) setupCommand() *cobra.Command {
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&noImport, "no-import", false, "do not import history")
 	cmd.Flags().BoolVar(&recordOnly, "record-only", false, "record, and never interfere; --record-only=false ends that")
+	cmd.Flags().BoolVar(&weeklyPrices, "weekly-prices", false, "fetch newer model prices once a week; --weekly-prices=false ends that")
 	cmd.Flags().BoolVar(&chunks, "chunks", false, "also wire the hooks that fire for every piece of an answer")
 	return cmd
 }
@@ -113,6 +121,18 @@ func (a *app) planRecordOnly(plan *setup.Plan, wanted *bool, flags wiringFlags) 
 		}
 	}
 	return plan.SetRecordOnly(wanted)
+}
+
+// planWeeklyPrices offers the weekly refresh. It is never on unasked, because it is a request to other hosts.
+func planWeeklyPrices(plan *setup.Plan, wanted *bool, flags wiringFlags) error {
+	if wanted != nil && flags.project {
+		return api.Usagef("--weekly-prices holds for the whole machine, so it cannot go with --project")
+	}
+	on, err := plan.SetWeeklyPrices(wanted)
+	if err == nil && !on && wanted == nil && plan.Pending() && !flags.project {
+		plan.Notes = append(plan.Notes, "New models need new prices. `harness setup --weekly-prices` fetches them once a week.")
+	}
+	return err
 }
 
 // importAfterSetup warns of a transcript that cannot be read, and does not fail for it: the wiring is done.

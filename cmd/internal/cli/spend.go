@@ -87,8 +87,8 @@ func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narr
 		notes = append(notes, billingNote(report.Billing))
 	}
 	if report.Total.Unpriced > 0 {
-		notes = append(notes, fmt.Sprintf("Unpriced: %s of %s. To price them, see `harness prices --help`.",
-			show.Plural(report.Total.Unpriced, "token"), strings.Join(report.UnpricedModels, ", ")))
+		notes = append(notes, fmt.Sprintf("Estimated: %s for %s of %s, without a price. To give one, see `harness prices --help`.",
+			report.Total.Estimated, show.Plural(report.Total.Unpriced, "token"), strings.Join(report.UnpricedModels, ", ")))
 	}
 	for _, window := range report.Windows {
 		notes = append(notes, fmt.Sprintf("Plan of %s: %s, resets %s (as of %s).", window.Provider, windowUse(window.Limit),
@@ -149,7 +149,7 @@ func drawSpendTable(s *show.Screen, report spend.Report) {
 	costs := make([]int64, len(lines))
 	for i, line := range lines {
 		row := line[len(line)-1]
-		costs[i] = int64(row.Cost)
+		costs[i] = int64(row.Spent())
 		rows[i] = append(rows[i], show.Count(row.Requests), show.Count(row.Input), show.Count(row.Output),
 			show.Count(row.CacheRead), show.Count(row.CacheWrite), costText(row.Sum))
 	}
@@ -161,15 +161,12 @@ func drawSpendTable(s *show.Screen, report spend.Report) {
 	}
 }
 
-// costText never shows tokens without a price as free.
+// costText marks a cost that includes an estimate.
 func costText(sum spend.Sum) string {
-	switch {
-	case sum.Unpriced == 0:
-		return sum.Cost.String()
-	case sum.Unpriced == sum.Tokens():
-		return "unpriced"
+	if sum.Unpriced > 0 {
+		return "~" + sum.Spent().String()
 	}
-	return sum.Cost.String() + "+"
+	return sum.Cost.String()
 }
 
 func billingNote(ways []spend.Row) string {
@@ -198,7 +195,7 @@ func windowUse(window schema.PlanWindow) string {
 func writeSpendCSV(out io.Writer, report spend.Report) error {
 	records := [][]string{{
 		"requests", "input_tokens", "output_tokens", "cache_read_tokens",
-		"cache_write_tokens", "cost_usd", "unpriced_tokens", "label",
+		"cache_write_tokens", "cost_usd", "unpriced_tokens", "label", "estimated_usd",
 	}}
 	groupings, lines := spendLines(report)
 	records[0] = append(words(groupings...), records[0]...)
@@ -216,7 +213,7 @@ func writeSpendCSV(out io.Writer, report spend.Report) error {
 		if row.Unpriced > 0 && row.Unpriced == row.Tokens() {
 			cost = ""
 		}
-		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced, 10), show.Cell(row.Label)))
+		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced, 10), show.Cell(row.Label), row.Estimated.Decimal()))
 	}
 	return csv.NewWriter(out).WriteAll(records)
 }

@@ -11,6 +11,7 @@ func (d *daemon) startBackgroundWork(ctx context.Context) {
 	d.repeat(ctx, 5*time.Second, d.server.CatchUpSilentSessions)
 	d.repeat(ctx, 10*time.Second, d.server.CloseAbandonedRuns)
 	d.repeat(ctx, 24*time.Hour, d.server.PruneResults)
+	d.repeat(ctx, 6*time.Hour, d.server.RefreshPrices)
 	d.background.Go(func() {
 		<-ctx.Done()
 		d.server.CloseSync()

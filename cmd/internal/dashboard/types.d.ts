@@ -1,4 +1,4 @@
-// Generated from the Go types by `make generate`. Do not edit. Digest: f26cc0d97a78577c
+// Generated from the Go types by `make generate`. Do not edit. Digest: d616c338e1a3c934
 
 type APIType =
   | AuditData
@@ -58,6 +58,7 @@ interface BudgetData {
         limit_usd: number;
         raised: boolean;
         spent_usd: number;
+        estimated_usd: number;
         unpriced_tokens: number;
       }[];
 }
@@ -95,6 +96,7 @@ interface Usage {
   reasoning_tokens: number;
   web_searches: number;
   cost_usd: number;
+  estimated_usd: number;
   unpriced_tokens: number;
 }
 interface Entry {
@@ -220,6 +222,7 @@ interface SpendRow {
   reasoning_tokens: number;
   web_searches: number;
   cost_usd: number;
+  estimated_usd: number;
   unpriced_tokens: number;
 }
 interface Verification {

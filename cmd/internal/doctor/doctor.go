@@ -58,7 +58,7 @@ func (d Doctor) checkHome(ctx context.Context) []diagnosis.Finding {
 		}
 	}
 	return slices.Concat(
-		[]diagnosis.Finding{checkLogHealth(&health), checkStoreRoom(&health), d.checkSpool(spooled), d.checkPriceTable()},
+		[]diagnosis.Finding{checkLogHealth(&health), checkStoreRoom(&health), d.checkSpool(spooled), d.checkPriceTable(ctx)},
 		checkPolicyFiles(health.Policy),
 		checkRejections(health.Rejections),
 		d.checkProofs(ctx),

@@ -5,20 +5,30 @@ import (
 	"strings"
 
 	"github.com/harness/harness/cmd/internal/api"
+	"github.com/harness/harness/cmd/internal/catalogue"
 	"github.com/harness/harness/cmd/internal/diagnosis"
 	"github.com/harness/harness/cmd/internal/run"
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/schema/prices"
 )
 
-func (d Doctor) checkPriceTable() diagnosis.Finding {
+func (d Doctor) checkPriceTable(ctx context.Context) diagnosis.Finding {
 	table, err := prices.InForce(string(d.Client.Home))
+	// If the views cannot be read, the check of the log says so.
+	recent, _ := api.Spend.Call(ctx, d.Client, api.SpendRequest{Since: "30d"})
+	failure := catalogue.LastFailure(d.Client.Home)
 	switch {
 	case err != nil:
-		return diagnosis.Fail("prices", err.Error(), "mend or delete the file; until then its prices are not used")
+		return diagnosis.Fail("prices", err.Error(), "mend or delete the file")
+	case len(recent.UnpricedModels) > 0:
+		detail := "no price for " + show.Line(strings.Join(recent.UnpricedModels, ", ")) + ": the client's own cost or an estimate stands in"
+		return diagnosis.Warn("prices", detail, "run `harness prices refresh`, or add a price to "+d.Client.Home.Path(prices.OverridesFile))
+	case failure != "":
+		return diagnosis.Warn("prices", "the weekly refresh failed, so the table of "+table.Published+" stays: "+show.Line(failure),
+			"run `harness prices refresh`")
 	case table.Stale(d.Now):
 		return diagnosis.Warn("prices", "the table is stale: it dates from "+table.Published,
-			"run `harness prices refresh FILE|URL`, or upgrade harness")
+			"run `harness prices refresh`, or upgrade harness")
 	}
 	return diagnosis.OK("prices", show.Plural(len(table.Models), "model")+" as of "+table.Published)
 }

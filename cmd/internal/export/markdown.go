@@ -19,7 +19,7 @@ func Markdown(out io.Writer, story *pages.Story) error {
 	card := &story.Card
 	cost := card.Usage.Cost.String()
 	if card.Usage.Unpriced > 0 {
-		cost += ", and " + show.Plural(card.Usage.Unpriced, "unpriced token")
+		cost += ", and " + show.Plural(card.Usage.Unpriced, "unpriced token") + " estimated at " + card.Usage.Estimated.String()
 	}
 	fmt.Fprintf(&doc, "# Session %s\n\n", CodeSpan(card.Session))
 	for _, fact := range [][2]string{

@@ -138,7 +138,7 @@ func (s *server) spend(ctx context.Context, asked api.Asked, _ nothing) (string,
 func used(sum *spend.Sum) string {
 	text := fmt.Sprintf("%s, %d tokens in %d requests", sum.Cost, sum.Tokens(), sum.Requests)
 	if sum.Unpriced > 0 {
-		text += fmt.Sprintf(" (%d tokens have no price)", sum.Unpriced)
+		text += fmt.Sprintf(" (%d tokens have no price, and are estimated at %s more)", sum.Unpriced, sum.Estimated)
 	}
 	return text
 }

@@ -99,12 +99,16 @@ type Ending struct {
 	Exit *int `json:"exit,omitempty"`
 }
 
-// Use is what one run has used. Cost leaves out the Unpriced tokens.
+// Use is what one run has used. Cost leaves out the Unpriced tokens, for which Estimated stands in.
 type Use struct {
-	Tokens   int64        `json:"tokens"`
-	Cost     prices.Money `json:"cost_usd"`
-	Unpriced int64        `json:"unpriced_tokens"`
+	Tokens    int64        `json:"tokens"`
+	Cost      prices.Money `json:"cost_usd"`
+	Estimated prices.Money `json:"estimated_usd"`
+	Unpriced  int64        `json:"unpriced_tokens"`
 }
+
+// Spent is what counts against --max-usd.
+func (u Use) Spent() prices.Money { return u.Cost + u.Estimated }
 
 // Summary is a run with what it has used.
 type Summary struct {

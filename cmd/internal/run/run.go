@@ -106,7 +106,7 @@ func (r *Runner) Run(ctx context.Context, request Request) ([]Result, error) {
 			return results, err
 		}
 		results = append(results, result)
-		c.spent += result.Cost
+		c.spent += result.Spent()
 		r.Watcher.Ended(result)
 		if result.Outcome == schema.Exhausted {
 			c.exhausted = &result

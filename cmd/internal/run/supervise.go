@@ -149,7 +149,7 @@ func (s *session) followOrders(orders Orders) {
 	s.Watcher.Used(orders.Use)
 	if orders.Use.Unpriced > 0 && s.MaxCost > 0 && !s.warnedUnpriced {
 		s.warnedUnpriced = true
-		s.Watcher.Warn("--max-usd cannot count tokens whose model has no price, and this run is using some")
+		s.Watcher.Warn("this run uses a model that has no price, so --max-usd counts an estimate for it")
 	}
 	if orders.Message != nil {
 		s.deliver(*orders.Message)
@@ -161,8 +161,8 @@ func (s *session) followOrders(orders Orders) {
 	case s.finishing():
 	case orders.Budget != "":
 		stop(CauseBudget, orders.Budget)
-	case s.MaxCost > 0 && s.spent+orders.Use.Cost >= s.MaxCost:
-		stop("max-usd", fmt.Sprintf("it had cost %s, and --max-usd is %s", s.spent+orders.Use.Cost, s.MaxCost))
+	case s.MaxCost > 0 && s.spent+orders.Use.Spent() >= s.MaxCost:
+		stop("max-usd", fmt.Sprintf("it had cost %s, and --max-usd is %s", s.spent+orders.Use.Spent(), s.MaxCost))
 	case s.StopOnStagnation && orders.Stagnation != "":
 		stop("stagnation", "it was stagnating: "+orders.Stagnation)
 	}

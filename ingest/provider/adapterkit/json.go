@@ -162,12 +162,23 @@ func (j JSON) Time() schema.Time {
 	case number > 0:
 		at = time.Unix(number, 0)
 	case j != "":
-		at, _ = time.Parse(time.RFC3339Nano, j.Str())
+		at = parseTime(j.Str())
 	}
 	if year := at.Year(); year < 2000 || year > 2200 {
 		return 0
 	}
 	return schema.At(at)
+}
+
+// parseTime reads the usual forms of ISO 8601. One without a zone is in UTC, and anything else is the zero time.
+func parseTime(text string) time.Time {
+	text = strings.Replace(text, " ", "T", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05"} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at
+		}
+	}
+	return time.Time{}
 }
 
 func (j JSON) number() int64 {

@@ -2,7 +2,10 @@ package adapterkit
 
 import (
 	"fmt"
+	"math"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/schema"
@@ -39,6 +42,30 @@ func Service(tier JSON) string {
 	default:
 		return tier.Word()
 	}
+}
+
+// NanoUSD reads a client's figure in dollars. One that is missing or senseless is zero.
+func NanoUSD(dollars JSON) int64 {
+	const most, nano = 1e6, 1e9
+	if amount := dollars.Result().Num; amount > 0 && amount < most {
+		return int64(math.Round(amount * nano))
+	}
+	return 0
+}
+
+// UsedPercent reads how much of a plan's limit is used, in units of which whole is all of it.
+// It is nil for a figure that makes no sense, and 100 or more only if nothing is left.
+func UsedPercent(used JSON, whole float64) *int {
+	const most = 1000
+	value := used.Result()
+	percent := value.Num * (100 / whole)
+	switch {
+	case value.Type != gjson.Number || percent < 0 || percent > most:
+		return nil
+	case percent < 100:
+		return new(min(int(math.Round(percent)), 99))
+	}
+	return new(int(percent))
 }
 
 // OpenCall is a tool call whose result has not been read yet.

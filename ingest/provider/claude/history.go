@@ -17,6 +17,16 @@ func roots(home string, env provider.Getenv) []string {
 	for i, dir := range dirs {
 		dirs[i] = filepath.Join(dir, "projects")
 	}
+	return append(dirs, desktopRoots(home)...)
+}
+
+// desktopRoots finds the sessions of the desktop app, each of which has a configuration directory of its own.
+func desktopRoots(home string) (dirs []string) {
+	sessions := filepath.Join(home, "Library", "Application Support", "Claude", "local-agent-mode-sessions")
+	const deepest = 4
+	for depth := range deepest + 1 {
+		dirs = append(dirs, adapterkit.Glob(sessions, strings.Repeat("*/", depth)+".claude/projects")...)
+	}
 	return dirs
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/tidwall/gjson"
 
@@ -28,9 +27,9 @@ func parseStatus(payload []byte) (provider.Report, error) {
 	}
 	var windows []schema.PlanWindow
 	for kind, limit := range status.Get("rate_limits").Members() {
-		if used := limit.Get("used_percentage"); used != "" {
+		if used := adapterkit.UsedPercent(limit.Get("used_percentage"), 100); used != nil {
 			window := planWindow(kind, limit.Get("resets_at"))
-			window.UsedPercent = percent(used.Result().Num)
+			window.UsedPercent = used
 			window.Exhausted = *window.UsedPercent >= 100
 			windows = append(windows, window)
 			// The line is drawn many times a minute, and only a change is news.
@@ -42,5 +41,3 @@ func parseStatus(payload []byte) (provider.Report, error) {
 	}
 	return r, nil
 }
-
-func percent(used float64) *int { return new(int(math.Round(min(max(used, 0), 1000)))) }

@@ -97,7 +97,7 @@ func (s *stream) assistant(reports []provider.Report, r *provider.Report, line *
 		switch {
 		case err != nil || usage.Tokens == (schema.Tokens{}):
 		case line.request.Str() != "":
-			reports = append(reports, r.WithUsage(m.model.Word(), usage))
+			reports, err = appendAdvice(append(reports, r.WithUsage(m.model.Word(), usage)), r, id, m.usage)
 		default:
 			// Without the request's id this would not merge with the transcript's report of it.
 			reports = append(reports, r.WithTotals(schema.Total{Model: m.model.Word(), Part: id, Requests: 1, Tokens: usage.Tokens}))
@@ -109,9 +109,7 @@ func (s *stream) assistant(reports []provider.Report, r *provider.Report, line *
 
 func (s *stream) limit(r provider.Report, info adapterkit.JSON) provider.Report {
 	window := planWindow(info.Get("rateLimitType").Word(), info.Get("resetsAt"))
-	if used := info.Get("utilization"); used != "" {
-		window.UsedPercent = percent(100 * used.Result().Num)
-	}
+	window.UsedPercent = adapterkit.UsedPercent(info.Get("utilization"), 1)
 	window.Exhausted = info.Get("status").Str() == "rejected"
 	if window.Exhausted && !info.Get("isUsingOverage").True() {
 		s.cause = schema.CauseQuota

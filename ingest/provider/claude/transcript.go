@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/harness/harness/ingest/provider"
@@ -37,7 +38,14 @@ type transcript struct {
 	// inherits says that the running total may include another session's, up to its next reading.
 	inherits bool
 	baseline []schema.Total
+	// lastPrompt is the id of the line with the latest prompt.
+	lastPrompt string
+	// response is the latest message of the model.
+	response response
 }
+
+// response is one message of the model: its own id, the vendor's for the request if the line gave one, and the id that is reported.
+type response struct{ message, request, reported string }
 
 // Read implements provider.Records.
 func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Report, error) {
@@ -142,7 +150,7 @@ func (t *transcript) assistant(reports []provider.Report, r *provider.Report, li
 		t.billing = t.credential
 		reports = append(reports, keyedBy(line, adapterkit.WithBilling(*r, t.billing)))
 	}
-	reports, err = t.request(reports, r, requestID(line, &m), t.model, m.usage)
+	reports, err = t.request(reports, r, t.identify(r, line, &m), t.model, m.usage)
 
 	reports, text, called := t.readCalls(reports, r, m.content)
 	switch stop := m.stop.Str(); {
@@ -165,6 +173,33 @@ func requestID(line *record, m *modelMessage) string {
 	return schema.ID(cmp.Or(line.uuid.Str(), string(line.whole)))
 }
 
+// identify is requestID, mended for the lines that lack the request's id.
+func (t *transcript) identify(r *provider.Report, line *record, m *modelMessage) string {
+	next := response{m.id.Word(), line.request.Word(), requestID(line, m)}
+	switch last := t.response; {
+	case next.message == "":
+	case next.message == last.message && (next.request == "") != (last.request == ""):
+		// The client has written one response twice, once without the request's id.
+		return last.reported
+	case next.request == "" && !looksUnique(next.message):
+		// The lines of one response agree on the size of its prompt, and the next request's is larger.
+		usage, _ := readUsage("", m.usage) // The caller reports counts that make no sense.
+		prompt := t.lastPrompt
+		if r.Facts.Agent != nil {
+			prompt = r.Facts.Agent.ID
+		}
+		next.reported += schema.ID(r.Session, prompt, strconv.FormatInt(usage.Tokens.Prompt(), 10))
+	}
+	t.response = next
+	return next.reported
+}
+
+// looksUnique tells a vendor's id for a message from the fixed word that a gateway may put in its place.
+func looksUnique(message string) bool {
+	const leastRandomBytes = 20
+	return strings.HasPrefix(message, "msg_") || len(message) >= leastRandomBytes
+}
+
 func (t *transcript) request(
 	reports []provider.Report, r *provider.Report, id, model string, value adapterkit.JSON,
 ) ([]provider.Report, error) {
@@ -175,11 +210,14 @@ func (t *transcript) request(
 	if err != nil || usage.Tokens == (schema.Tokens{}) {
 		return reports, err
 	}
-	return append(reports, r.WithUsage(model, usage)), nil
+	return appendAdvice(append(reports, r.WithUsage(model, usage)), r, id, value)
 }
 
 func (t *transcript) user(reports []provider.Report, r *provider.Report, line *record) []provider.Report {
 	reports, text := t.readResults(reports, r, line)
+	if text != "" && r.Facts.Agent == nil {
+		t.lastPrompt = line.uuid.Word()
+	}
 	// A file that opens with a summary, or with /clear, goes on from another session.
 	if !t.answered && (line.summary || strings.HasPrefix(text, "<command-name>/clear")) {
 		t.inherits = true
@@ -233,7 +271,7 @@ func (t *transcript) progress(reports []provider.Report, r provider.Report, data
 	if m.id == "" || m.synthetic() {
 		return reports, nil
 	}
-	return t.request(reports, &r, requestID(&inner, &m), m.model.Word(), m.usage)
+	return t.request(reports, &r, t.identify(&r, &inner, &m), m.model.Word(), m.usage)
 }
 
 // costState reads the running total. What a fork inherited is not written down,

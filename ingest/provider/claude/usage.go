@@ -3,8 +3,10 @@ package claude
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
@@ -13,7 +15,7 @@ import (
 func readUsage(request string, usage adapterkit.JSON) (schema.Usage, error) {
 	var c adapterkit.TokenCounter
 	var t schema.Tokens
-	var tier, speed string
+	var tier, speed, region string
 	var minutes int64
 	for name, value := range usage.Members() {
 		switch name {
@@ -35,10 +37,31 @@ func readUsage(request string, usage adapterkit.JSON) (schema.Usage, error) {
 			tier = adapterkit.Service(value)
 		case "speed":
 			speed = adapterkit.Service(value)
+		case "inference_geo":
+			if geo := value.Word(); geo != "" && geo != "global" && geo != "not_available" {
+				region = "@" + geo
+			}
 		}
 	}
 	t.CacheWrite = max(t.CacheWrite, minutes+t.CacheWriteHour)
-	return schema.Usage{Request: request, Service: cmp.Or(speed, tier), Tokens: t}, c.Err
+	return schema.Usage{Request: request, Service: cmp.Or(speed, tier) + region, Tokens: t}, c.Err
+}
+
+// appendAdvice reports the calls that the vendor made to an advisor model within a request, whose own counts leave them out.
+func appendAdvice(reports []provider.Report, r *provider.Report, request string, usage adapterkit.JSON) ([]provider.Report, error) {
+	calls := 0
+	for step := range usage.Get("iterations").Elements() {
+		if step.Get("type").Str() != "advisor_message" {
+			continue
+		}
+		calls++
+		advice, err := readUsage(request+"/advisor/"+strconv.Itoa(calls), step)
+		if err != nil {
+			return reports, err
+		}
+		reports = append(reports, r.WithUsage(step.Get("model").Word(), advice))
+	}
+	return reports, nil
 }
 
 // readTotals reads the client's sums by model, which run on across resumes and forks.
@@ -55,12 +78,14 @@ func readTotals(byModel adapterkit.JSON) ([]schema.Total, error) {
 			Reasoning:      c.Member(sums, "thinkingTokens"),
 			Searches:       c.Member(sums, "webSearchRequests"),
 		}
+		cost := adapterkit.NanoUSD(sums.Get("costUSD"))
 		// Messages name the model without the size of context that was asked for, as in NAME[1m].
 		model, _, _ = strings.Cut(model, "[")
 		if at := totalOf(totals, model); at >= 0 {
 			totals[at].Tokens = totals[at].Tokens.Plus(tokens)
+			totals[at].NanoUSD += cost
 		} else if len(totals) < maxModels {
-			totals = append(totals, schema.Total{Model: strings.Clone(model), Tokens: tokens})
+			totals = append(totals, schema.Total{Model: strings.Clone(model), Tokens: tokens, NanoUSD: cost})
 		}
 	}
 	return totals, c.Err

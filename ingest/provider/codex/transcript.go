@@ -94,7 +94,8 @@ func (t *rollout) describe(reports []provider.Report, meta adapterkit.JSON) []pr
 	t.meter.forkedFrom, t.meter.stale = forkedFrom, meta.Get("history_base") != ""
 	t.session = t.thread
 	spawn := meta.Get("source", "subagent", "thread_spawn")
-	if parent := cmp.Or(meta.Get("parent_thread_id"), spawn.Get("parent_thread_id")).Word(); parent != "" {
+	if parent := spawnedBy(meta); parent != "" {
+		t.meter.spawnedBy, t.meter.spawned = parent, t.time
 		t.session = meta.Get("session_id").Word()
 		if t.session == "" || t.session == t.thread {
 			t.session = parent

@@ -30,6 +30,11 @@ func (t *rollout) item(reports []provider.Report, item adapterkit.JSON) []provid
 		if name != "" && (name != "exec" || !t.itemised) {
 			return t.call(reports, name, item.Get("call_id").Word(), cmp.Or(item.Get("arguments"), item.Get("input")))
 		}
+	case "web_search_call":
+		// Opening a page, or looking within one, is not charged for.
+		if action := item.Get("action", "type").Str(); (action == "search" || action == "") && item.Get("status").Str() != "failed" {
+			t.meter.searches++
+		}
 	case "local_shell_call":
 		t.modelSpoke()
 		return t.call(reports, shellTool, item.Get("call_id").Word(), item.Get("action"))

@@ -25,6 +25,11 @@ type meter struct {
 	forkedFrom string
 	// family is the thread from which this one descends by forks, once that is known.
 	family string
+	// spawnedBy is the parent of a subagent's thread, and spawned is when the thread began.
+	spawnedBy string
+	spawned   schema.Time
+	// searches counts the web searches of the request whose usage comes next.
+	searches int64
 	// limits are the plan's windows as last reported.
 	limits string
 }
@@ -65,6 +70,7 @@ func (t *rollout) usageRecord(reports []provider.Report, record adapterkit.JSON)
 		reports = append(reports, r.WithTotals(schema.Total{Tokens: inherited, Before: &inherited}))
 	}
 	t.meter.recorded = true
+	tokens.Searches, t.meter.searches = t.meter.searches, 0
 	usage := schema.Usage{
 		Request: cmp.Or(record.Get("response_id").Word(), schema.ID(t.thread, string(record))),
 		Service: cmp.Or(adapterkit.Service(record.Get("service_tier")), t.service),
@@ -97,11 +103,28 @@ func (t *rollout) tokenCount(reports []provider.Report, info adapterkit.JSON) ([
 		return reports, nil
 	}
 	if t.meter.family == "" {
-		t.meter.family = cmp.Or(firstAncestor(t.path, t.meter.forkedFrom), t.thread)
+		t.meter.family = t.family()
 	}
+	last.Searches, t.meter.searches = t.meter.searches, 0
 	request := fmt.Sprintf("%s/%d/%d/%d", t.meter.family, total.Prompt(), total.CacheRead, total.Output)
 	usage := schema.Usage{Request: request, Service: t.service, Tokens: last}
 	return append(reports, t.report().WithUsage(cmp.Or(info.Get("model").Word(), t.model), usage)), nil
+}
+
+// family finds the thread in which this one's counter began. It is asked at the counter's first reading.
+func (t *rollout) family() string {
+	// A spawned thread may replay its parent without saying so. No request of its own is answered as soon as a replayed one.
+	const replayTime = time.Second
+	if m := &t.meter; m.forkedFrom == "" && m.spawnedBy != "" && m.spawned != 0 && t.time.Sub(m.spawned) < replayTime {
+		return firstAncestor(t.path, m.spawnedBy, func(meta adapterkit.JSON) string { return cmp.Or(forkedFrom(meta), spawnedBy(meta)) })
+	}
+	return cmp.Or(firstAncestor(t.path, t.meter.forkedFrom, forkedFrom), t.thread)
+}
+
+func forkedFrom(meta adapterkit.JSON) string { return meta.Get("forked_from_id").Word() }
+
+func spawnedBy(meta adapterkit.JSON) string {
+	return cmp.Or(meta.Get("parent_thread_id"), meta.Get("source", "subagent", "thread_spawn", "parent_thread_id")).Word()
 }
 
 // noteAncestor takes note of a description that a fork copied with its parent's history.
@@ -111,11 +134,11 @@ func (m *meter) noteAncestor(id, forkedFrom string) {
 	}
 }
 
-// firstAncestor follows forks back from a thread, through the rollouts that are still there.
-func firstAncestor(path, thread string) string {
+// firstAncestor follows parents back from a thread, through the rollouts that are still there.
+func firstAncestor(path, thread string, parentOf func(meta adapterkit.JSON) string) string {
 	for seen := []string{""}; !slices.Contains(seen, thread); {
 		seen = append(seen, thread)
-		thread = cmp.Or(descriptionOf(path, thread).Get("forked_from_id").Word(), thread)
+		thread = cmp.Or(parentOf(descriptionOf(path, thread)), thread)
 	}
 	return thread
 }
@@ -153,11 +176,11 @@ func (t *rollout) limits(reports []provider.Report, limits adapterkit.JSON) []pr
 	var state string
 	for _, rank := range [...]string{"primary", "secondary"} {
 		limit := limits.Get(rank)
-		if !limit.IsObject() {
+		used := adapterkit.UsedPercent(limit.Get("used_percent"), 100)
+		if used == nil {
 			continue
 		}
-		used := int(math.Round(min(max(limit.Get("used_percent").Result().Num, 0), 1000)))
-		window := schema.PlanWindow{Name: windowName(limit.Get("window_minutes").Int(), rank), UsedPercent: &used, Exhausted: used >= 100}
+		window := schema.PlanWindow{Name: windowName(limit.Get("window_minutes").Int(), rank), UsedPercent: used, Exhausted: *used >= 100}
 		if id := limits.Get("limit_id").Word(); id != "" && id != "codex" {
 			window.Name += " " + id
 		}
@@ -166,7 +189,7 @@ func (t *rollout) limits(reports []provider.Report, limits adapterkit.JSON) []pr
 			window.Resets = t.time.Add(time.Duration(seconds) * time.Second)
 		}
 		windows = append(windows, window)
-		state += fmt.Sprint(window.Name, used, int64(window.Resets)/int64(time.Hour))
+		state += fmt.Sprint(window.Name, *used, int64(window.Resets)/int64(time.Hour))
 	}
 	if len(windows) == 0 || state == t.meter.limits {
 		return reports

@@ -12,7 +12,9 @@ import (
 )
 
 func roots(home string, env provider.Getenv) []string {
-	return adapterkit.Glob(filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), home), ".gemini", "tmp"), "*/chats")
+	home = cmp.Or(env("GEMINI_CLI_HOME"), home)
+	// In its sandbox the client cannot write to its usual directory.
+	return append(adapterkit.Glob(home, ".gemini/tmp/*/chats"), adapterkit.Glob(home, ".cache/.gemini/tmp/*/chats")...)
 }
 
 func recognises(_, text string) bool {

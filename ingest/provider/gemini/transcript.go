@@ -100,7 +100,7 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 			return reports, nil
 		}
 		c.model = cmp.Or(message.Get("model").Word(), c.model)
-		reports, err = c.usage(reports, r, id, message.Get("tokens"))
+		reports, err = c.usage(reports, r, id, message)
 		if text != "" {
 			answer := adapterkit.WithText(r, schema.ResponseAfter, text)
 			answer.Key = "message/" + id
@@ -125,11 +125,17 @@ func (c *chat) message(reports []provider.Report, message adapterkit.JSON) (_ []
 }
 
 // usage reads counts whose input includes the cache, and whose output leaves out thoughts.
-func (c *chat) usage(reports []provider.Report, r provider.Report, id string, counts adapterkit.JSON) ([]provider.Report, error) {
+func (c *chat) usage(reports []provider.Report, r provider.Report, id string, message adapterkit.JSON) ([]provider.Report, error) {
+	counts := message.Get("tokens")
 	var n adapterkit.TokenCounter
 	t := schema.Tokens{CacheRead: n.Member(counts, "cached"), Reasoning: n.Member(counts, "thoughts")}
 	t.Input = max(n.Member(counts, "input")-t.CacheRead, 0) + n.Member(counts, "tool")
 	t.Output = n.Member(counts, "output") + t.Reasoning
+	for call := range message.Get("toolCalls").Elements() {
+		if call.Get("name").Str() == "google_web_search" && call.Get("status").Str() == "success" {
+			t.Searches++
+		}
+	}
 	if n.Err != nil || t == (schema.Tokens{}) {
 		return reports, n.Err
 	}

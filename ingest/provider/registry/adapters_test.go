@@ -125,7 +125,7 @@ var mayNameClients = []string{
 	"ingest/wire/hook.go",
 	"schema/policy/keys.go",
 	"schema/event.go",
-	"schema/prices/vendor.go", // This and the next name models and their makers, of which some are named like a client.
+	"schema/prices/", // This and the next name models and their makers, of which some are named like a client.
 	"cmd/internal/export/trace.go",
 }
 

@@ -39,5 +39,5 @@ export const tokens = (usage) => promptTokens(usage) + usage.output_tokens;
 /** Use without a price is never shown as free. @param {Usage} usage */
 export function cost(usage) {
   if (!usage.unpriced_tokens) return money(usage.cost_usd);
-  return usage.cost_usd ? `${money(usage.cost_usd)} + unpriced` : "unpriced";
+  return `~${money(usage.cost_usd + usage.estimated_usd)}`;
 }

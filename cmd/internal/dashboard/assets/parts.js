@@ -51,9 +51,9 @@ export function meter({ title, detail, percent, resets }) {
 export async function budgets() {
   /** @type {BudgetData} */
   const { budgets, resets } = await get("budgets");
-  return (budgets ?? []).filter((budget) => budget.limit_usd).map(({ scope, session, limit_usd, spent_usd, unpriced_tokens }) => ({
+  return (budgets ?? []).filter((budget) => budget.limit_usd).map(({ scope, session, limit_usd, spent_usd, estimated_usd }) => ({
     title: session ? `Session ${session.slice(0, 8)}` : scope === "day" ? "Today" : "This project, today",
-    detail: `${money(spent_usd)} of ${money(limit_usd)}${unpriced_tokens ? `, and ${short(unpriced_tokens)} unpriced tokens` : ""}`,
+    detail: `${money(spent_usd)} of ${money(limit_usd)}${estimated_usd ? `, with ${money(estimated_usd)} estimated` : ""}`,
     percent: Math.floor((100 * spent_usd) / limit_usd),
     resets: session ? null : resets,
   }));

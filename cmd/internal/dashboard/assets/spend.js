@@ -30,7 +30,7 @@ export async function spend(params) {
     heading,
     h("div.figures", {},
       figure("Cost", money(total.cost_usd),
-        total.unpriced_tokens ? `and ${short(total.unpriced_tokens)} unpriced tokens` : "at list prices"),
+        total.unpriced_tokens ? `and an estimated ${money(total.estimated_usd)} for unpriced models` : "at list prices"),
       figure("A day", money(total.cost_usd / days), "on average"),
       figure("Tokens", short(tokens(total)), `in ${count(total.requests, "request")}`),
       figure("Cache share", `${cached}%`, "of input tokens")),

@@ -78,7 +78,7 @@ func (r *reader) Read(ctx context.Context, info fs.FileInfo, emit func(provider.
 
 func (r *reader) readRest(in *file, emit func(provider.Chunk) error) (reading provider.Reading, err error) {
 	t := &r.translator
-	t.undated = schema.At(r.info.ModTime())
+	t.modified = schema.At(r.info.ModTime())
 	rejectedBefore := t.rejected
 	nextCheckpoint := in.offset + checkpointBytes
 	var reports []provider.Report

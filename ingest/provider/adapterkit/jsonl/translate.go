@@ -2,7 +2,6 @@ package jsonl
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/harness/harness/ingest/provider"
+	"github.com/harness/harness/ingest/provider/adapterkit"
 	"github.com/harness/harness/schema"
 )
 
@@ -25,8 +25,11 @@ type translator struct {
 	records  provider.Records
 	// file is empty for a stream.
 	file string
-	// undated is the time of a report that has none.
-	undated schema.Time
+	// modified is the file's time, which dates its reports only if no record near them does.
+	modified schema.Time
+	// latest is the time of the file's last dated report, or before that of its first.
+	latest      schema.Time
+	lookedAhead bool
 
 	// count and checksum cover the lines so far, however they were ended, padded or encoded.
 	count    int64
@@ -44,6 +47,11 @@ func (t *translator) read(reports []provider.Report, l line) []provider.Report {
 	rejection, err := check(l)
 	if err == nil {
 		reports, err = t.translate(reports, l.text)
+	} else if rejection.Limit == "" {
+		reports, err = t.salvage(reports, l.text, err)
+	}
+	if !t.date(reports[first:]) && err == nil && adapterkit.JSON(l.text).Get("timestamp") != "" {
+		err = errors.New("its time makes no sense, so it is dated by the file's last change")
 	}
 	if len(reports) > first {
 		t.session, t.dir = reports[len(reports)-1].Session, reports[len(reports)-1].Dir
@@ -52,11 +60,11 @@ func (t *translator) read(reports []provider.Report, l line) []provider.Report {
 		t.rejected++
 		if t.rejected <= maxRejections {
 			reports = append(reports, t.reject(l, rejection, err))
+			t.date(reports[len(reports)-1:])
 		}
 	}
 	for i := first; i < len(reports); i++ {
 		r := &reports[i]
-		r.Time = cmp.Or(r.Time, t.undated)
 		if r.Key == "" {
 			r.Key = t.placeKey(i - first)
 		}
