@@ -76,7 +76,7 @@ func TestNamesMatchWhole(t *testing.T) {
 		"claude-opus-5-9":                             "",
 		"claude-opus-4-60":                            "",
 		"gpt-5.5-mini":                                "",
-		"gemini-2.5-pro-preview-tts":                  "",
+		"gemini-2.5-pro-preview-odd":                  "",
 		"":                                            "",
 	} {
 		got := ""
