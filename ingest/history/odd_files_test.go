@@ -41,7 +41,9 @@ func codexCounts(at string, input int) string {
 func TestOddFilesAreCountedAndPriced(t *testing.T) {
 	const sonnet, million, later = "claude-sonnet-4-6", `"input_tokens":1000000`, "2026-04-07T13:00:00Z"
 	const spawned = `{"subagent":{"thread_spawn":{"parent_thread_id":"p"}}}`
-	relay := func(session string) string { return claudeSays(session, noon, "proxy", "", sonnet, million) }
+	relay := func(session, minute string) string {
+		return claudeSays(session, "2026-04-07T12:"+minute+":00Z", "proxy", "", sonnet, million)
+	}
 	withID, withoutID := claudeSays("s", noon, "msg_a", "req_a", sonnet, million), claudeSays("s", noon, "msg_a", "", sonnet, million)
 	search := func(action string) string {
 		return `{"type":"response_item","payload":{"type":"web_search_call","action":{"type":"` + action + `"}}}` + "\n"
@@ -60,7 +62,7 @@ func TestOddFilesAreCountedAndPriced(t *testing.T) {
 			[]string{claudeSays("s", noon, "m", "r", "claude-opus-5-6", million+`,"speed":"fast","inference_geo":"us"`)}, "1 requests, $8.8 + $0",
 		},
 		"a gateway's one id": {
-			[]string{claudeIsAsked("s", "1") + relay("s") + relay("s") + claudeIsAsked("s", "2") + relay("s"), relay("t")}, "3 requests, $9 + $0",
+			[]string{relay("s", "01") + relay("s", "02") + claudeIsAsked("s", "1") + relay("s", "03"), relay("t", "04")}, "3 requests, $9 + $0",
 		},
 		"a copy without the request's id":      {[]string{withID + withoutID}, "1 requests, $3 + $0"},
 		"an original without the request's id": {[]string{withoutID + withID}, "1 requests, $3 + $0"},

@@ -44,21 +44,24 @@ func foldPlan(w *projections.Writer, e *schema.Event) {
 	for _, limit := range e.Facts.Windows {
 		key := projections.Key(e.Origin, string(e.Provider), limit.Name)
 		reading := Window{Origin: e.Origin, Provider: e.Provider, Seen: e.Time, Limit: limit}
-		if known, _ := windows.Get(w, key); reading.plausible() && reading.outranks(known) {
+		if known, _ := windows.Get(w, key); limit.Resets > e.Time && reading.outranks(known) {
 			windows.Put(w, key, reading)
 		}
 	}
 }
 
-// plausible is false for a reset that has passed, or is further off than the longest limit, which is a month.
+// plausible is false for a reset that is further off than the longest limit, which is a month.
 func (w Window) plausible() bool {
 	const longest = 32 * 24 * time.Hour
-	return w.Limit.Resets > w.Seen && w.Limit.Resets.Sub(w.Seen) <= longest
+	return w.Limit.Resets.Sub(w.Seen) <= longest
 }
 
 // outranks prefers the later window and, since use only grows within one, the higher figure.
 // The latest report is not the best, because an idle session goes on repeating what it last heard.
 func (w Window) outranks(known Window) bool {
+	if known.Limit.Resets > w.Seen && w.plausible() != known.plausible() {
+		return w.plausible()
+	}
 	// Some clients give the reset as a time left, so it wanders a little.
 	const wander = 10 * time.Minute
 	if later := w.Limit.Resets.Sub(known.Limit.Resets); later.Abs() > wander {

@@ -38,14 +38,15 @@ type transcript struct {
 	// inherits says that the running total may include another session's, up to its next reading.
 	inherits bool
 	baseline []schema.Total
-	// lastPrompt is the id of the line with the latest prompt.
-	lastPrompt string
-	// response is the latest message of the model.
+	// response is the latest message of the model since the last prompt.
 	response response
 }
 
 // response is one message of the model: its own id, the vendor's for the request if the line gave one, and the id that is reported.
-type response struct{ message, request, reported string }
+type response struct {
+	message, request, reported string
+	promptSize                 int64
+}
 
 // Read implements provider.Records.
 func (t *transcript) Read(reports []provider.Report, text string) ([]provider.Report, error) {
@@ -175,7 +176,7 @@ func requestID(line *record, m *modelMessage) string {
 
 // identify is requestID, mended for the lines that lack the request's id.
 func (t *transcript) identify(r *provider.Report, line *record, m *modelMessage) string {
-	next := response{m.id.Word(), line.request.Word(), requestID(line, m)}
+	next := response{message: m.id.Word(), request: line.request.Word(), reported: requestID(line, m)}
 	switch last := t.response; {
 	case next.message == "":
 	case next.message == last.message && (next.request == "") != (last.request == ""):
@@ -184,11 +185,16 @@ func (t *transcript) identify(r *provider.Report, line *record, m *modelMessage)
 	case next.request == "" && !looksUnique(next.message):
 		// The lines of one response agree on the size of its prompt, and the next request's is larger.
 		usage, _ := readUsage("", m.usage) // The caller reports counts that make no sense.
-		prompt := t.lastPrompt
-		if r.Facts.Agent != nil {
-			prompt = r.Facts.Agent.ID
+		next.promptSize = usage.Tokens.Prompt()
+		if next.message == last.message && next.promptSize == last.promptSize && r.Facts.Agent == nil {
+			return last.reported
 		}
-		next.reported += schema.ID(r.Session, prompt, strconv.FormatInt(usage.Tokens.Prompt(), 10))
+		// A copy in another file keeps its time. A subagent's copy may lack the first line, so it goes by the subagent.
+		where := r.Time.String()
+		if r.Facts.Agent != nil {
+			where = r.Facts.Agent.ID
+		}
+		next.reported += schema.ID(where, strconv.FormatInt(next.promptSize, 10))
 	}
 	t.response = next
 	return next.reported
@@ -216,7 +222,7 @@ func (t *transcript) request(
 func (t *transcript) user(reports []provider.Report, r *provider.Report, line *record) []provider.Report {
 	reports, text := t.readResults(reports, r, line)
 	if text != "" && r.Facts.Agent == nil {
-		t.lastPrompt = line.uuid.Word()
+		t.response = response{}
 	}
 	// A file that opens with a summary, or with /clear, goes on from another session.
 	if !t.answered && (line.summary || strings.HasPrefix(text, "<command-name>/clear")) {
