@@ -80,7 +80,7 @@ s.jsonl:7: it is longer than the li`
 
 func TestOnlyTheStartOfARecordIsHalfWritten(t *testing.T) {
 	h := newHome(t)
-	for last, bad := range map[string]int64{`{"a":"b`: 0, `{"a":tr`: 0, `{"a":1,`: 0, "{}\r}": 1, `{"a":oops,"b":1}`: 1} {
+	for last, bad := range map[string]int64{`{"a":"b`: 0, `{"a":tr`: 0, `{"a":1,`: 0, "{}\r]]": 1, `{"a":oops,"b":1}`: 1} {
 		if result := h.importing(h.put("s.jsonl", answer("a", 1)+last)); result.BadLines != bad || len(result.Problems) != 1 {
 			t.Errorf("ending in %q: %+v, want %d bad lines", last, result, bad)
 		}
