@@ -35,7 +35,9 @@ func (r *Reading) lookAhead(
 			continue
 		}
 		seen[key] = true
-		if ahead, found := forecast.Plan(window, meter(spend.Filter{Provider: window.Provider}), r.Now); found {
+		byKey := spend.Filter{Provider: window.Provider, Billing: schema.BillingAPIKey}
+		onPlan := meter(spend.Filter{Provider: window.Provider}).Without(meter(byKey))
+		if ahead, found := forecast.Plan(window, onPlan, r.Now); found {
 			all = append(all, ahead)
 		}
 	}

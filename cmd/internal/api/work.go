@@ -65,7 +65,7 @@ var Work = Query("work", func(ctx context.Context, r *Reading, request SpendRequ
 		report.Projects = append(report.Projects, *p)
 	}
 	slices.SortFunc(report.Projects, func(a, b worklog.Project) int {
-		return cmp.Or(cmp.Compare(b.Spend.Cost, a.Spend.Cost), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(b.Spend.Spent(), a.Spend.Spent()), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 	return report, nil
 })

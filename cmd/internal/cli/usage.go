@@ -108,7 +108,7 @@ func drawUsageRows(s *show.Screen, report *usage.Report) prices.Money {
 	if rest != (usage.Amount{}) {
 		rows = append(rows, []string{"All else", "", show.Count(rest.Tokens), "", percentOf(rest.USD, whole), "~" + rest.USD.String()})
 	}
-	rows = append(rows, []string{"Total", "", show.Count(report.Total.Tokens()), "", "", whole.String()})
+	rows = append(rows, []string{"Total", "", show.Count(report.Total.Tokens()), "", "", costText(report.Total)})
 	reportTable(s, []string{strings.ToUpper(string(report.By)), ">ADDED", ">CHARGED", ">RE-READING", ">SHARE", ">COST"}, rows)
 	return whole
 }

@@ -64,6 +64,14 @@ func (f Forecast) String() string {
 // A Meter sums the spend that counts against one limit, in the quarter-hours that hold a stretch of time.
 type Meter func(from, to schema.Time) spend.Sum
 
+// Without leaves out a part of what the meter counts. The result has only requests and dollars.
+func (meter Meter) Without(part Meter) Meter {
+	return func(from, to schema.Time) spend.Sum {
+		all, left := meter(from, to), part(from, to)
+		return spend.Sum{Requests: all.Requests - left.Requests, Cost: all.Cost - left.Cost, Estimated: all.Estimated - left.Estimated}
+	}
+}
+
 // Budget foresees the end of a budget from the last hour's spend, if that comes before the horizon.
 func Budget(standing budgets.Standing, meter Meter, now, horizon schema.Time) (Forecast, bool) {
 	f := Forecast{Kind: KindBudget, Name: string(standing.Scope), Session: standing.Session, PerHour: meter.rate(now, time.Hour)}
@@ -85,9 +93,9 @@ func Plan(window spend.Window, meter Meter, now schema.Time) (Forecast, bool) {
 	if used.Requests < leastRequests {
 		return Forecast{}, false
 	}
-	whole := used.Cost * 100 / prices.Money(*limit.UsedPercent)
+	whole := used.Spent() * 100 / prices.Money(*limit.UsedPercent)
 	f := Forecast{Kind: KindPlan, Name: limit.Name, Provider: window.Provider, PerHour: meter.rate(now, max(length/5, time.Hour))}
-	return f.ending(whole-meter(began, now+1).Cost, now, limit.Resets)
+	return f.ending(whole-meter(began, now+1).Spent(), now, limit.Resets)
 }
 
 func (f Forecast) ending(left prices.Money, now, horizon schema.Time) (Forecast, bool) {
@@ -117,7 +125,7 @@ func (meter Meter) rate(now schema.Time, span time.Duration) prices.Money {
 	if recent.Requests < leastRequests || elapsed < quarter {
 		return 0
 	}
-	return prices.Money(float64(recent.Cost) / elapsed.Hours())
+	return prices.Money(float64(recent.Spent()) / elapsed.Hours())
 }
 
 // lengthOf reads a window's name, such as 5h or 7d. It is zero for a name that gives no length, and so for a window

@@ -63,6 +63,7 @@ func TestPlan(t *testing.T) {
 		"half in two hours":     {"5h", 50, 0, 3 * time.Hour, steady(120, 0, 1), "5h limit runs out in ~2h00m"},
 		"a burst after a lull":  {"5h", 50, 0, 2 * time.Hour, steady(30, 0, 1), "5h limit runs out in ~30m"},
 		"a week":                {"7d", 50, 0, 120 * time.Hour, steady(48*60, 0, 5), "7d limit runs out in ~48h"},
+		"a burst by API key":    {"5h", 50, 0, 3 * time.Hour, steady(120, 0, 1).Without(steady(30, 0, 1)), ""},
 		"resets first":          {"5h", 20, 0, 3 * time.Hour, steady(120, 0, 1), ""},
 		"an old reading":        {"5h", 50, time.Hour, 3 * time.Hour, steady(120, 0, 1), ""},
 		"hardly used":           {"5h", 9, 0, 285 * time.Minute, steady(15, 0, 1), ""},

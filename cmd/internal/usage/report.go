@@ -75,7 +75,7 @@ func (a *Amount) add(other Amount) {
 
 func (a Amount) minus(other Amount) Amount { return Amount{a.Tokens - other.Tokens, a.USD - other.USD} }
 
-func amountOf(sum spend.Sum) Amount { return Amount{sum.Tokens(), sum.Cost} }
+func amountOf(sum spend.Sum) Amount { return Amount{sum.Tokens(), sum.Spent()} }
 
 // Row is one cause, tool or file.
 type Row struct {
