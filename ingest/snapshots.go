@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harness/harness/ingest/gate"
 	"github.com/harness/harness/ingest/observe"
 	"github.com/harness/harness/ingest/snapshot"
 	"github.com/harness/harness/ingest/snapshot/changes"
@@ -24,15 +25,15 @@ func (p *Pipeline) takeSnapshot(ctx context.Context, request *wire.HookRequest, 
 	// Of a hook's second, this leaves 100 ms for the log once a turn's changes have been named too.
 	taken := p.snapshots.Take(ctx, o, 2*listPatience(request))
 	if taken != nil && taken.ID != "" && steps.RoleOf(o.Event) == steps.TurnEnd {
-		p.nameCommandsChanges(ctx, o, listPatience(request))
+		p.nameCommandsChanges(ctx, o, taken, listPatience(request))
 	}
 	return taken
 }
 
 // nameCommandsChanges records, at the end of a turn, which files its commands changed.
-func (p *Pipeline) nameCommandsChanges(ctx context.Context, o *observe.Observation, patience time.Duration) {
+func (p *Pipeline) nameCommandsChanges(ctx context.Context, o *observe.Observation, taken *snapshot.Result, patience time.Duration) {
 	e := o.Event
-	turn := &changes.Turn{Session: e.Session, Root: filepath.ToSlash(o.Workspace.Root)}
+	turn := &changes.Turn{Session: e.Session, Root: filepath.ToSlash(o.Workspace.Root), CommandsOnly: true}
 	// The event has no number yet, so it is given one that follows every other.
 	end := steps.Of(e)
 	end.Seq = math.MaxInt64
@@ -53,8 +54,9 @@ func (p *Pipeline) nameCommandsChanges(ctx context.Context, o *observe.Observati
 	if err != nil {
 		slog.Warn("what a turn's commands changed could not be named", "cause", err)
 	}
+	adopted := adoptedBy(ctx, turn, set.Moves, taken)
 	byCommands := slices.DeleteFunc(set.Changes, func(c changes.Change) bool {
-		return c.Unsure || !c.ByCommand || c.From.Ignored || c.To.Ignored || !snapshot.Under(c.To.Path, turn.Root)
+		return c.Unsure || adopted[c.To.Path] || c.From.Ignored || c.To.Ignored || !snapshot.Under(c.To.Path, turn.Root)
 	})
 	for _, list := range changes.ByFile(byCommands) {
 		if len(e.Facts.Changed) < observe.MaxChangedFiles {
@@ -62,6 +64,20 @@ func (p *Pipeline) nameCommandsChanges(ctx context.Context, o *observe.Observati
 		}
 	}
 	o.Edits = append(o.Edits, p.commandEdits(ctx, turn.Root, byCommands)...)
+}
+
+// adoptedBy finds the files that a turn changed only by taking up commits that existed, as a checkout or a pull does.
+func adoptedBy(ctx context.Context, turn *changes.Turn, moves []changes.Move, end *snapshot.Result) map[string]bool {
+	adopted := map[string]bool{}
+	first := slices.IndexFunc(turn.Steps, func(s steps.Step) bool { return s.Seq >= turn.Span.First })
+	for _, move := range moves {
+		for _, relative := range gate.Adopted(ctx, filepath.FromSlash(move.To.Root), move.From.Head, move.To.Head, turn.Steps[first].Time.Std()) {
+			name := move.To.Root + "/" + relative
+			_, uncommitted := end.Listed(name)
+			adopted[name] = !uncommitted
+		}
+	}
+	return adopted
 }
 
 // uncommittedIn lists the files that a whole snapshot found to differ from the commit. It is false if that may not be all of them.

@@ -102,6 +102,27 @@ func (c *changes) leaveOutAdopted(ctx context.Context, plan *Plan) error {
 	return nil
 }
 
+// Adopted lists the files that differ between base and head only through commits that were not made here since the given time.
+// If that cannot be told, it lists none.
+func Adopted(ctx context.Context, root, base, head string, since time.Time) []string {
+	c := &changes{worktree: worktree(root), head: head}
+	moves := c.movesSince(ctx, base, since)
+	if base == "" || !slices.ContainsFunc(moves, func(m move) bool { return m.adopts() || m.action == mergeCommit }) {
+		return nil
+	}
+	differing, errDiffering := c.paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head)
+	made, errMade := c.madeBy(ctx, base, moves)
+	elsewhere, errElsewhere := c.madeElsewhere(ctx, &Plan{Base: base, Since: since}, moves)
+	if errDiffering != nil || errMade != nil || errElsewhere != nil {
+		return nil
+	}
+	own := sortedSet(made, elsewhere)
+	return slices.DeleteFunc(differing, func(file string) bool {
+		_, found := slices.BinarySearch(own, file)
+		return found
+	})
+}
+
 // startOfWork returns the commit that the turn went to before it made any, or nothing if it went to none.
 // A reset does not count, since it may leave the files as they were.
 func startOfWork(moves []move) (commit string) {

@@ -32,10 +32,6 @@ func commitsMade(_ context.Context, o *Observation) {
 	}
 	commits, subject := false, ""
 	for _, c := range e.Text.Shell.Commands {
-		// rtk runs git and shortens what it prints.
-		if c.Program == "rtk" && len(c.Args) > 0 {
-			c.Program, c.Args = c.Args[0].Text, c.Args[1:]
-		}
 		if _, sub, args := c.Subcommand(); c.Program == "git" && shell.Listed("commit cherry-pick revert", sub) {
 			commits = true
 			if sub == "commit" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/floor"
+	"github.com/harness/harness/ingest/snapshot"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/shell"
 )
@@ -22,6 +23,9 @@ func editedFiles(_ context.Context, o *Observation) {
 			continue
 		}
 		file := Absolute(edit.Path, o.Dir, o.Env("HOME"))
+		if o.Live() && edit.Op == schema.EditChange && edit.From == "" && len(edit.Hunks) > 0 {
+			o.reported = append(o.reported, snapshot.Report{Path: realSlashed(file), Hunks: edit.Hunks})
+		}
 		if floor.SecretName(filepath.Base(file)) {
 			// Any line of such a file may be a secret that nothing else gives away.
 			edit.Hunks = nil

@@ -10,6 +10,7 @@ import (
 	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/ingest/provider"
 	"github.com/harness/harness/ingest/redact"
+	"github.com/harness/harness/ingest/snapshot"
 	"github.com/harness/harness/schema"
 	"github.com/harness/harness/schema/policy"
 )
@@ -47,6 +48,8 @@ type Observation struct {
 
 	// Rewrites are applied in order to the tool's result, if the verdict is RewriteOutput.
 	Rewrites []func(string) string
+	// reported has the edits that changed part of a file, unmasked. Only a snapshot, which is encrypted, may keep them.
+	reported []snapshot.Report
 }
 
 // Live reports whether the event is happening now, so that the files on disk are the ones it means.

@@ -99,6 +99,9 @@ func (s *Snapshots) requestFor(o *Observation, role steps.Role) (request snapsho
 			request.Targets = append(request.Targets, o.resolve(target)...)
 		}
 		request.New, request.Hurried = role == steps.WriteEnd, true
+		if request.New {
+			request.Reported = o.reported
+		}
 	case steps.CommandBegin:
 		request.Targets, request.Refs = o.discards()
 		request.Hurried = !slices.ContainsFunc(request.Targets, func(t discard.Target) bool { return !t.Kept })

@@ -28,6 +28,8 @@ type Request struct {
 	Refs    []discard.Ref
 	// Files are to be looked at too, and are in no danger.
 	Files []string
+	// Reported is kept in the snapshot as it is.
+	Reported []Report
 	// New says that Targets have just been written, so that git need not be asked whether it holds them.
 	New bool
 	// Hurried lets Targets be stored after Take has returned. They have been read by then.
@@ -55,6 +57,8 @@ type Result struct {
 type capture struct {
 	store   *Store
 	request *Request
+	// targets are the request's, and the files that its checkouts would overwrite.
+	targets []discard.Target
 	result  Result
 	files   map[string]File
 	bytes   int64
@@ -66,7 +70,8 @@ type capture struct {
 func (s *Store) Take(ctx context.Context, request *Request) *Result {
 	s.working.RLock()
 	c := &capture{store: s, request: request, files: map[string]File{}, unstored: map[string][]byte{}}
-	c.result.Snapshot = new(Snapshot)
+	c.result.Snapshot = &Snapshot{Reported: request.Reported}
+	c.targets = slices.Concat(request.Targets, overwrittenByCheckout(ctx, request.Targets))
 	c.read(ctx)
 	named := c.namedByRoot()
 	if request.Hurried && len(named) > 0 {
@@ -89,7 +94,7 @@ func (c *capture) read(ctx context.Context) {
 	if c.request.Whole {
 		roots = append(roots, c.request.Root)
 	}
-	for _, target := range c.request.Targets {
+	for _, target := range c.targets {
 		dir := baseOf(target)
 		switch {
 		case largerThan(dir, MaxFileBytes) && RootOf(dir) != "":
@@ -107,6 +112,13 @@ func (c *capture) read(ctx context.Context) {
 	for _, root := range roots {
 		c.readTree(ctx, root)
 	}
+	for name, file := range c.files {
+		// A named file in an ignored directory has to be looked at again by its name.
+		if slices.ContainsFunc(c.targets, func(t discard.Target) bool { return t.Path == name }) && c.isUnseen(name) {
+			file.Ignored = file.Exists()
+			c.files[name] = file
+		}
+	}
 	for _, dir := range plain {
 		c.walk(ctx, c.request.Root, dir, discard.Untracked)
 	}
@@ -116,6 +128,10 @@ func (c *capture) read(ctx context.Context) {
 		}
 	}
 	c.readRefs(ctx)
+}
+
+func (c *capture) isUnseen(name string) bool {
+	return slices.ContainsFunc(c.result.Unseen, func(dir string) bool { return dir != name && Under(name, dir) })
 }
 
 func largerThan(name string, bytes int64) bool {
@@ -146,14 +162,21 @@ func hits(target discard.Target, name string, class discard.Class) bool {
 
 // discards reports whether the request's command would lose a file.
 func (c *capture) discards(name string, class discard.Class) bool {
-	return slices.ContainsFunc(c.request.Targets, func(t discard.Target) bool { return !t.Kept && hits(t, name, class) })
+	return slices.ContainsFunc(c.targets, func(t discard.Target) bool { return !t.Kept && hits(t, name, class) })
 }
 
-// reaches reports whether the request's command may lose files of some class in a directory.
+// displaces reports whether the request's command would lose a file or move it away.
+func (c *capture) displaces(name string, class discard.Class) bool {
+	return slices.ContainsFunc(c.targets, func(t discard.Target) bool { return (!t.Kept || t.Moved) && hits(t, name, class) })
+}
+
+// reaches reports whether the request's command may lose or move files of some class in a directory.
 func (c *capture) reaches(dir string, class discard.Class) bool {
-	return slices.ContainsFunc(c.request.Targets, func(t discard.Target) bool {
-		return !t.Kept && (t.Glob || t.Within&class != 0) && (Under(dir, baseOf(t)) || Under(baseOf(t), dir))
-	})
+	return slices.ContainsFunc(c.targets, func(t discard.Target) bool { return (!t.Kept || t.Moved) && overlaps(t, dir, class) })
+}
+
+func overlaps(t discard.Target, dir string, class discard.Class) bool {
+	return (t.Glob || t.Within&class != 0) && (Under(dir, baseOf(t)) || Under(baseOf(t), dir))
 }
 
 // miss notes that something is not in the snapshot.
@@ -277,6 +300,14 @@ func (c *capture) finish() {
 	if c.request.Dry || len(s.Files)+len(s.Trees)+len(s.Refs) == 0 {
 		return
 	}
+	var names []string
+	for _, file := range s.Files {
+		names = append(names, path.Dir(file.Path))
+	}
+	for _, target := range c.targets {
+		names = append(names, baseOf(target))
+	}
+	s.Dirs = UnusualDirs(c.request.Root, names)
 	id, err := c.store.Save(s)
 	if c.noteStoreError(err); err == nil {
 		c.result.ID = id

@@ -63,6 +63,9 @@ func (s *Store) Content(ctx context.Context, file File) ([]byte, error) {
 	if file.ID == "" {
 		return nil, nil
 	}
+	if file.Derived != nil {
+		return *file.Derived, nil
+	}
 	if !file.Committed {
 		if data, err := s.Get(file.ID); !errors.Is(err, ErrGone) {
 			return data, err

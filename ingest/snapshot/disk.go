@@ -4,7 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -104,4 +107,19 @@ func (s *Store) remember(file File, info fs.FileInfo) {
 		clear(s.read)
 	}
 	s.read[file.Path] = readFile{info, file.ID}
+}
+
+// UnusualDirs lists those of some directories and their parents below root whose permissions are not 0755.
+func UnusualDirs(root string, names []string) (dirs []File) {
+	seen := map[string]bool{root: true}
+	for _, name := range names {
+		for ; !seen[name] && Under(name, root); name = path.Dir(name) {
+			seen[name] = true
+			if info, err := os.Lstat(filepath.FromSlash(name)); err == nil && info.IsDir() && info.Mode().Perm() != 0o755 {
+				dirs = append(dirs, File{Path: name, Mode: info.Mode().Perm()})
+			}
+		}
+	}
+	slices.SortFunc(dirs, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return dirs
 }

@@ -56,11 +56,17 @@ func (c *capture) saveRefs(ctx context.Context, root string, doomed []discard.Re
 	if len(refs) == 0 {
 		return nil
 	}
-	c.result.AtStake = true
 	for _, ref := range refs {
 		revisions.WriteString(ref.Commit + "\n")
 	}
-	pack, err := git.Feed(ctx, dir, strings.NewReader(revisions.String()), "pack-objects", "--revs", "--stdout", "--quiet")
+	return c.pack(ctx, root, refs, revisions.String(), "--revs")
+}
+
+// pack lists refs in the snapshot, and stores the objects that `git pack-objects` finds for its input.
+func (c *capture) pack(ctx context.Context, root string, refs []Ref, input string, options ...string) error {
+	c.result.AtStake = true
+	args := append([]string{"pack-objects", "--stdout", "--quiet"}, options...)
+	pack, err := git.Feed(ctx, filepath.FromSlash(root), strings.NewReader(input), args...)
 	for _, ref := range refs {
 		if err == nil {
 			ref.Pack = ContentID(pack)

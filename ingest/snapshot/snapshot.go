@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harness/harness/ingest/edits"
 	"github.com/harness/harness/schema"
 )
 
@@ -38,6 +39,16 @@ type Snapshot struct {
 	Missed []File `msgpack:"missed,omitempty"`
 	// Refs are the branches and stashes that a command was about to delete.
 	Refs []Ref `msgpack:"refs,omitempty"`
+	// Dirs are the directories around Files that have unusual permissions.
+	Dirs []File `msgpack:"dirs,omitempty"`
+	// Reported has the edits that a file tool says it has just made.
+	Reported []Report `msgpack:"reported,omitempty"`
+}
+
+// Report is what a file tool says that it changed in one file.
+type Report struct {
+	Path  string       `msgpack:"path"`
+	Hunks []edits.Hunk `msgpack:"hunks"`
 }
 
 // Tree is a worktree or a submodule. Head is empty before the first commit, and Branch while none is checked out.
@@ -61,6 +72,8 @@ type File struct {
 	Ignored bool   `msgpack:"ignored,omitempty"`
 	// Committed says that the state is a commit's. Git may convert its content, and knows no permission but to execute.
 	Committed bool `msgpack:"-"`
+	// Derived is the content of a state that no snapshot saw, and that was worked out from others.
+	Derived *[]byte `msgpack:"-"`
 }
 
 // Exists reports whether there is a file or a link.
@@ -88,13 +101,15 @@ func (f File) Same(other File) bool {
 	return f.ID == other.ID && f.SameMode(other)
 }
 
-// Ref is a branch or a stash.
+// Ref is a branch, a stash, or a version of a file that only the index holds.
 type Ref struct {
 	Root string `msgpack:"root"`
 	// Branch is empty for a stash, which has a Message.
 	Branch  string `msgpack:"branch,omitempty"`
 	Message string `msgpack:"message,omitempty"`
-	Commit  string `msgpack:"commit"`
+	// Commit is a blob's id if Staged is set. That has the mode, the id and the path, as `git update-index --cacheinfo` takes them.
+	Commit string `msgpack:"commit"`
+	Staged string `msgpack:"staged,omitempty"`
 	// Pack is the content id of a git pack with all that no other ref holds.
 	Pack string `msgpack:"pack,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type listed struct {
 	class     discard.Class
 	deleted   bool
 	submodule bool
+	// stagedMode and stagedID are set if the index holds a version that is neither the commit's nor the file's.
+	stagedMode, stagedID string
 }
 
 func (l listed) rank() int {
@@ -56,6 +59,9 @@ func status(ctx context.Context, root string) (Tree, []listed, error) {
 				path: fields[len(fields)-1], class: discard.Tracked,
 				deleted: kind == "1" && strings.Contains(fields[0], "D"), submodule: strings.HasPrefix(fields[1], "S"),
 			})
+			if last := &entries[len(entries)-1]; kind == "1" && !last.submodule && fields[0][0] != 'D' && !strings.Contains(fields[0], ".") {
+				last.stagedMode, last.stagedID = fields[3], fields[6]
+			}
 		}
 	}
 	return tree, entries, err
@@ -100,9 +106,11 @@ func (c *capture) readTree(ctx context.Context, root string) {
 		case strings.HasSuffix(entry.path, "/"):
 			c.walk(ctx, root, name, entry.class)
 		default:
-			c.consider(ctx, root, name, entry.class)
+			c.consider(ctx, root, name, entry.class, true)
 		}
 	}
+	c.readHidden(ctx, root)
+	c.readStaged(ctx, root, entries)
 	for _, submodule := range submodules(ctx, root) {
 		if !exists(submodule + "/.git") {
 			c.result.Unseen = append(c.result.Unseen, submodule)
@@ -139,13 +147,18 @@ func submodules(ctx context.Context, root string) (roots []string) {
 func (c *capture) skip(dir, cause string, class discard.Class) {
 	c.result.Unseen = append(c.result.Unseen, dir)
 	c.result.Missed = append(c.result.Missed, File{Path: dir, Unsaved: cause})
-	c.miss(cause, c.reaches(dir, class))
+	c.miss(cause, slices.ContainsFunc(c.targets, func(t discard.Target) bool { return !t.Kept && overlaps(t, dir, class) }))
 }
 
 // consider saves a file, unless it is build output, or a large ignored file that is in no danger.
-func (c *capture) consider(ctx context.Context, root, name string, class discard.Class) {
-	unwanted := class != discard.Tracked && built(Relative(name, root), false, class == discard.Ignored)
-	if !unwanted && class == discard.Ignored && !c.discards(name, class) {
+// alone says that git lists the file by itself, so that a directory such as bin around it is not ignored.
+func (c *capture) consider(ctx context.Context, root, name string, class discard.Class, alone bool) {
+	relative, ignored := Relative(name, root), class == discard.Ignored
+	unwanted := class != discard.Tracked && built(relative, false, ignored)
+	if unwanted && ignored && alone && c.displaces(name, class) && !largerThan(name, MaxIgnoredBytes) {
+		unwanted = built(relative, false, false) || built(path.Base(name), false, true)
+	}
+	if !unwanted && ignored && !c.displaces(name, class) {
 		unwanted = largerThan(name, MaxIgnoredBytes)
 	}
 	if unwanted {
@@ -161,6 +174,9 @@ func (c *capture) walk(ctx context.Context, root, dir string, class discard.Clas
 	outOfReach := (ignored || len(c.result.Trees) == 0) && !c.reaches(dir, class)
 	if outOfReach || built(Relative(dir, root), true, ignored) || markedBuilt(dir) || dir == c.store.home {
 		c.result.Unseen = append(c.result.Unseen, dir)
+		if !outOfReach && dir != c.store.home {
+			c.readSecrets(ctx, dir, class, secretsDepth)
+		}
 		return
 	}
 	if exists(dir + "/.git") {
@@ -186,8 +202,8 @@ func (c *capture) walk(ctx context.Context, root, dir string, class discard.Clas
 			return
 		case entry.IsDir():
 			c.walk(ctx, root, name, class)
-		case !ignored || c.discards(name, class):
-			c.consider(ctx, root, name, class)
+		case !ignored || c.displaces(name, class):
+			c.consider(ctx, root, name, class, false)
 		}
 	}
 }

@@ -14,6 +14,7 @@ type wrapper struct {
 	chdir  string // options that name the command's directory
 	script string // options whose value is a shell command
 	verb   string // the subcommand with which it is a wrapper, as in `uv run`
+	modes  string // subcommands that may come before the command, as in `rtk proxy`
 	skip   int    // operands that come before the command
 }
 
@@ -59,6 +60,8 @@ func wrapperOf(program string) (wrapper, bool) {
 			verb: "run", chdir: "--directory", inert: "-m --module --script",
 			valued: "-p -w --with --python --project --directory --extra --group --package --env-file --with-requirements",
 		}, true
+	case "rtk":
+		return wrapper{modes: "proxy err test summary"}, true
 	case "bundle":
 		return wrapper{verb: "exec"}, true
 	case "parallel":
@@ -83,6 +86,9 @@ func (w *walker) unwrap(inv *invocation) bool {
 		names, args = append(names, spec.verb), args[1:]
 	}
 	given := Syntax{Valued: spec.valued, Ordered: true}.Split(words(args))
+	if spec.modes != "" && len(given.Operands) > 0 && Listed(spec.modes, given.Operands[0].Text) {
+		given = Syntax{Ordered: true}.Split(given.Operands[1:])
+	}
 	if given.Has(spec.inert) || given.Has("--help --version") {
 		return false
 	}

@@ -19,6 +19,8 @@ import (
 type DiffRequest struct {
 	Session string `json:"session"`
 	Turn    int    `json:"turn,omitempty"`
+	// Masked masks whatever looks like a secret. It is for an agent.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // SessionDiff is what a session changed.
@@ -50,7 +52,11 @@ var Diff = Query("diff", func(ctx context.Context, r *Reading, request DiffReque
 	if err != nil {
 		return SessionDiff{}, err
 	}
-	made, err := diff.Make(ctx, r.Pipeline.Snapshots(), all.root, all.Changes)
+	var mask func(string) string
+	if request.Masked || r.Agent {
+		mask = r.Pipeline.Secrets().Stored
+	}
+	made, err := diff.Make(ctx, r.Pipeline.Snapshots(), all.root, &all.Set, mask)
 	answer := SessionDiff{w.session.Name, "snapshots", append([]diff.File{}, made.Files...), all.Gaps, made.Patch}
 	if slices.ContainsFunc(turns, func(t steps.Turn) bool { return t.Undo != nil }) {
 		answer.Notes = append(answer.Notes, "What was undone is left out; --turn N shows a turn as it was.")

@@ -89,7 +89,7 @@ func (r *Reading) planUndo(ctx context.Context, w *work, request *UndoRequest) (
 	if err != nil {
 		return UndoPlan{}, nil, err
 	}
-	plan, err := undo.NewPlan(ctx, r.Pipeline.Snapshots(), all.root, all.Changes, request.Unattributed)
+	plan, err := undo.NewPlan(ctx, r.Pipeline.Snapshots(), all.root, &all.Set, request.Unattributed)
 	if err != nil {
 		return UndoPlan{}, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harness/harness/cmd/internal/api"
 	"github.com/harness/harness/cmd/internal/show"
+	"github.com/harness/harness/ingest/provider/registry"
 	"github.com/harness/harness/ingest/snapshot/diff"
 )
 
@@ -22,7 +23,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if err := checkTurn(cmd, request.Turn); err != nil {
 				return err
 			}
-			request.Session = args[0]
+			request.Session, request.Masked = args[0], registry.AgentMarker(a.getenv) != ""
 			answer, err := api.Diff.Call(cmd.Context(), a.client, request)
 			switch {
 			case err != nil:

@@ -93,9 +93,7 @@ func launched(program string, args []string) []string {
 	}
 	switch {
 	case shell.Listed("npx bunx pnpx uvx fvm cross-env", program):
-	case program == "rtk" && !shell.Listed("test err proxy", first):
-	case program == "rtk",
-		shell.Listed("npm pnpm yarn bun", program) && shell.Listed("exec dlx x", first),
+	case shell.Listed("npm pnpm yarn bun", program) && shell.Listed("exec dlx x", first),
 		program == "go" && shell.Listed("tool run", first),
 		program == "coverage" && first == "run",
 		strings.HasPrefix(program, "python") && first == "-m":

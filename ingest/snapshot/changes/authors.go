@@ -18,8 +18,8 @@ type call struct {
 	begin, end steps.Step
 	// own says that it is the turn's, and writes that it is a file tool's.
 	own, writes bool
-	// finished says that its end was reported, or that it was the last thing that a turn did before it ended.
-	finished bool
+	// finished says that its end was reported. cutShort says that the turn ended instead, so that it may never have run.
+	finished, cutShort bool
 	// named has the files that it is known to change. It is nil if none is known.
 	named *snapshot.Snapshot
 }
@@ -77,7 +77,7 @@ func (a *authors) follow(step, previous steps.Step, open []*call, named *snapsho
 		return append(open, fresh)
 	case steps.Look, steps.TurnEnd:
 		for _, c := range open {
-			c.end, c.finished = step, step.Role == steps.TurnEnd && c.begin.Seq == previous.Seq
+			c.end, c.cutShort = step, step.Role == steps.TurnEnd && c.begin.Seq == previous.Seq
 		}
 		return nil
 	}
@@ -171,6 +171,11 @@ func (a *authors) judge(from, to sighting) (Change, bool) {
 		change.Unsure = !slices.ContainsFunc(own, func(c *call) bool { return a.proves(c, from, to) })
 	}
 	change.ByCommand = !own[0].writes
+	for _, report := range to.look.state.Reported {
+		if report.Path == to.file.Path {
+			change.reported = append(change.reported, report.Hunks...)
+		}
+	}
 	return change, true
 }
 
@@ -210,14 +215,20 @@ func (c *call) encloses(from, to sighting) bool {
 func (a *authors) proves(c *call, from, to sighting) bool {
 	// Before or after the turn the person may have done anything, unseen.
 	early, late := from.look.Seq < a.first.Seq, to.look.Seq > a.turn.Span.Last
-	if !c.finished || early && a.first.Role == steps.Look {
+	// Without a time, a new commit may hold anybody's lines. Taking back a deletion or a reset loses none.
+	newCommit := to.file.Exists() && !from.look.isAt(to.tree)
+	switch {
+	case early && a.first.Role == steps.Look:
+		return false
+	case !c.finished:
+		return c.cutShort && c.begin.Snapshot.ID != "" && c.encloses(from, to) && !newCommit
+	case c.begin.Snapshot.Cause != "" && (!c.encloses(from, to) || !c.writes && !from.file.Exists()):
+		// The snapshot before the call has a gap. It may have missed the person's edit, or the file that was moved here.
 		return false
 	}
 	if c.writes || to.file.Changed != 0 || c.encloses(from, to) {
 		return true
 	}
-	// Without a time, a new commit may hold anybody's lines. Taking back a deletion or a reset loses none.
-	newCommit := to.file.Exists() && !from.look.isAt(to.tree)
 	return !early && !late && !newCommit
 }
 

@@ -10,9 +10,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"time"
 
+	"github.com/harness/harness/ingest/edits"
+	"github.com/harness/harness/ingest/floor"
 	"github.com/harness/harness/ingest/snapshot"
 	"github.com/harness/harness/projections/steps"
 	"github.com/harness/harness/schema"
@@ -25,6 +28,8 @@ type Change struct {
 	Unsure bool
 	// ByCommand says that a command made it, and not a file tool.
 	ByCommand bool
+	// reported is what the file tool said that it changed.
+	reported []edits.Hunk
 }
 
 // Move is a worktree going to another commit or branch.
@@ -36,6 +41,8 @@ type Set struct {
 	Moves   []Move
 	// Refs are the branches and stashes that commands set out to delete.
 	Refs []snapshot.Ref
+	// Dirs are the directories that had unusual permissions, and Secrets the files that are named like secrets, as snapshots saw them.
+	Dirs, Secrets []snapshot.File
 	// Gaps say, in a sentence each, what is missing.
 	Gaps []string
 }
@@ -43,6 +50,7 @@ type Set struct {
 // Add appends what later turns changed.
 func (s *Set) Add(later Set) {
 	s.Changes, s.Refs = append(s.Changes, later.Changes...), append(s.Refs, later.Refs...)
+	s.Dirs, s.Secrets = append(s.Dirs, later.Dirs...), append(s.Secrets, later.Secrets...)
 	s.Gaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Gaps, later.Gaps))))
 	for _, move := range later.Moves {
 		if i := slices.IndexFunc(s.Moves, func(m Move) bool { return m.To.Root == move.To.Root }); i >= 0 {
@@ -85,11 +93,21 @@ func OfUndo(store *snapshot.Store, undo *schema.Undo) (set Set, err error) {
 	if err != nil {
 		return set, err
 	}
+	set.Dirs, set.Secrets = before.Dirs, slices.Concat(secretsIn(before), secretsIn(after))
 	for _, from := range before.Files {
 		to, _ := after.Listed(from.Path)
 		set.Changes = append(set.Changes, Change{From: from, To: to})
 	}
 	return set, nil
+}
+
+func secretsIn(state *snapshot.Snapshot) (secrets []snapshot.File) {
+	for _, file := range state.Files {
+		if file.ID != "" && floor.SecretName(path.Base(file.Path)) {
+			secrets = append(secrets, file)
+		}
+	}
+	return secrets
 }
 
 // Turn is one session's turn in one worktree.
@@ -99,6 +117,8 @@ type Turn struct {
 	Span    steps.Span
 	// Steps are those of steps.Around.
 	Steps []steps.Step
+	// CommandsOnly leaves out the changes of file tools, which spares reading their files.
+	CommandsOnly bool
 }
 
 // look is a snapshot, and the step at which it was taken.
@@ -130,7 +150,11 @@ func OfTurn(ctx context.Context, store *snapshot.Store, turn *Turn) (set Set, er
 		return set, err
 	}
 	for _, history := range histories {
-		set.Changes = append(set.Changes, by.changesIn(history)...)
+		for _, change := range by.changesIn(history) {
+			if change.ByCommand || !turn.CommandsOnly {
+				set.Changes = append(set.Changes, asReported(ctx, store, change)...)
+			}
+		}
 	}
 	for _, move := range moves {
 		if by.ranCommand(move.from, move.to) {
@@ -138,6 +162,7 @@ func OfTurn(ctx context.Context, store *snapshot.Store, turn *Turn) (set Set, er
 		}
 	}
 	for _, l := range looks {
+		set.Dirs, set.Secrets = append(set.Dirs, l.state.Dirs...), append(set.Secrets, secretsIn(l.state)...)
 		if turn.owns(l.Step) {
 			set.Refs = append(set.Refs, l.state.Refs...)
 		}

@@ -44,11 +44,20 @@ type pair struct {
 	before, after merge.Version
 }
 
+func (p pair) masked(mask func(string) string) pair {
+	if mask != nil {
+		p.before.Data, p.after.Data = []byte(mask(string(p.before.Data))), []byte(mask(string(p.after.Data)))
+	}
+	return p
+}
+
 // Make starts each file from its state before the first change, and applies the changes alone. What others wrote between them is left out.
-func Make(ctx context.Context, store *snapshot.Store, root string, all []changes.Change) (Diff, error) {
+// Unless mask is nil, both sides pass through it.
+func Make(ctx context.Context, store *snapshot.Store, root string, set *changes.Set, mask func(string) string) (Diff, error) {
+	known := learnSecrets(ctx, store, root, set.Secrets)
 	var diff Diff
 	var pairs []pair
-	for _, list := range changes.ByFile(all) {
+	for _, list := range changes.ByFile(set.Changes) {
 		file := File{Path: snapshot.Relative(list[0].To.Path, root), Omitted: whyOmitted(list, root)}
 		file.Unattributed = slices.ContainsFunc(list, func(c changes.Change) bool { return c.Unsure })
 		if file.Omitted == "" {
@@ -60,7 +69,11 @@ func Make(ctx context.Context, store *snapshot.Store, root string, all []changes
 				continue
 			}
 			p.name, file.Unattributed = file.Path, file.Unattributed || entangled
-			pairs = append(pairs, p)
+			if known.in(p.before.Data) || known.in(p.after.Data) {
+				file.Omitted = holdsSecrets
+			} else {
+				pairs = append(pairs, p.masked(mask))
+			}
 		}
 		diff.Files = append(diff.Files, file)
 	}
@@ -77,7 +90,7 @@ func whyOmitted(list []changes.Change, root string) string {
 		return "in another worktree"
 	}
 	if floor.SecretName(path.Base(name)) {
-		return "holds secrets"
+		return holdsSecrets
 	}
 	for _, change := range list {
 		for _, state := range []snapshot.File{change.From, change.To} {

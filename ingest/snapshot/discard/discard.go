@@ -36,6 +36,10 @@ type Target struct {
 	Through bool
 	// Kept says that no work is known to be lost: the file is only added to or moved, say.
 	Kept bool
+	// Moved says that what is kept goes elsewhere. It is saved like what is lost, so that it can be put back.
+	Moved bool
+	// Revision names a commit that is checked out. Git writes its files over ignored ones without a word.
+	Revision string
 }
 
 // Ref is a branch or the stash, which a command deletes in the repository that holds Dir.
@@ -95,8 +99,20 @@ func (p place) add(like Target, words ...shell.Word) {
 			target.Path, target.Within = path.Dir(known), like.Within&^Repositories
 			target.Glob = strings.ContainsAny(target.Path, "*?[")
 		}
+		if !target.Kept && target.Within&(Untracked|Ignored) != 0 {
+			p.loseMoved()
+		}
 		if !slices.Contains(p.effects.Targets, target) {
 			p.effects.Targets = append(p.effects.Targets, target)
+		}
+	}
+}
+
+// loseMoved is for a command that may delete what the script has moved aside.
+func (p place) loseMoved() {
+	for i := range p.effects.Targets {
+		if target := &p.effects.Targets[i]; target.Moved {
+			target.Kept = false
 		}
 	}
 }
@@ -144,6 +160,21 @@ func (p place) program(c *shell.Command) {
 	case "git":
 		p.git(c)
 	}
+	if rewrites(c) {
+		p.worktree(Target{Within: Tracked, Kept: true})
+	}
+}
+
+// rewriters stamp a file as changed, and keep the lines that it had. Only a snapshot from just before tells whose those are.
+const rewriters = "chmod chown chgrp touch patch dos2unix unix2dos gofmt goimports gofumpt rustfmt prettier eslint biome black isort ruff " +
+	"rubocop clang-format shfmt pre-commit lint-staged"
+
+// rewrites also knows such a program behind a launcher, and a task such as `make fmt`.
+func rewrites(c *shell.Command) bool {
+	if shell.Listed("npx bunx uvx npm pnpm yarn bun make just go cargo deno dotnet mix terraform", c.Program) {
+		return slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return shell.Listed(rewriters+" fmt format fix lint:fix --fix", arg.Text) })
+	}
+	return shell.Listed(rewriters, c.Program)
 }
 
 func isProgramText(word shell.Word) bool {
@@ -166,6 +197,6 @@ func (p place) copying(program string, given shell.Arguments) {
 		p.add(overwritten, shell.Word{Text: to.Text + "/" + path.Base(source.Text), State: max(to.State, source.State)})
 	}
 	if program == "mv" {
-		p.add(Target{Kept: true}, sources...)
+		p.add(Target{Within: Everything &^ Repositories, Kept: true, Moved: true}, sources...)
 	}
 }

@@ -63,7 +63,16 @@ func TestWhatACommandDiscards(t *testing.T) {
 		"find lib -name '*.bak' | xargs rm":                "lib/**/*.bak",
 		"git ls-files -o | xargs rm -f":                    "**/*",
 		"for f in $(ls); do rm $f; done":                   "*",
-		"mv a b":                                           "b b/a a+",
+		"mv a b":                                           "b b/a a:tui+",
+		"mv a b && rm -rf b":                               "b b/a a:tui b:tuir",
+		"git stash -a":                                     "TOP:tui+",
+		"git stash -u && git stash drop":                   "TOP:tu ref()",
+		"git stash list":                                   "",
+		"git pull --autostash":                             "TOP:t+",
+		"chmod +x *.sh":                                    "TOP:t+",
+		"npx prettier -w .":                                "TOP:t+",
+		"rtk git reset --hard":                             "TOP:t",
+		"rtk -v proxy git clean -fd":                       "/shop:u",
 	} {
 		if got := describe(discard.Of(shell.Parse(command, shell.Place{Dir: "/shop", Root: "/shop"}))); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)

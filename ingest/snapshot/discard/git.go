@@ -17,13 +17,20 @@ func (p place) git(c *shell.Command) {
 	switch subcommand {
 	case "reset":
 		if given.Has("--hard --merge") {
-			p.worktree(Target{Within: Tracked})
+			p.worktree(Target{Within: Tracked, Revision: revision(given)})
+		} else if given.Has("--keep") {
+			p.rewrite(revision(given))
 		}
 	case "checkout", "switch":
 		if given = split("-b -B -c -C --orphan"); given.Has("-f --force --discard-changes --pathspec-from-file") {
-			p.worktree(Target{Within: Tracked})
-		} else if subcommand == "checkout" && !given.Has("-b -B --orphan") {
+			p.worktree(Target{Within: Tracked, Revision: revision(given)})
+			break
+		}
+		if subcommand == "checkout" && !given.Has("-b -B --orphan") {
 			p.pathspecs(Tracked, given.Operands)
+		}
+		if len(given.Operands) > 0 && rest[0].Text != "--" {
+			p.rewrite(revision(given))
 		}
 	case "restore":
 		if given = split("-s --source"); !given.Has("-S --staged") || given.Has("-W --worktree") {
@@ -36,10 +43,19 @@ func (p place) git(c *shell.Command) {
 	case "merge", "rebase", "cherry-pick", "revert", "am":
 		if given.Has("--abort --skip") {
 			p.worktree(Target{Within: Tracked})
+		} else {
+			p.rewrite(revision(split("-m -s -X -F")))
 		}
+	case "pull":
+		p.rewrite("@{upstream}")
+	case "commit", "apply", "bisect", "submodule", "sparse-checkout":
+		// A commit's hooks may stash and format.
+		p.rewrite("")
+	case "mv":
+		p.copying("mv", given)
 	case "checkout-index", "read-tree":
 		if given.Has("-f --force --reset") {
-			p.worktree(Target{Within: Tracked})
+			p.worktree(Target{Within: Tracked, Revision: revision(given)})
 		}
 	case "clean":
 		p.clean(split("-e --exclude"))
@@ -60,6 +76,22 @@ func (p place) git(c *shell.Command) {
 func (p place) worktree(like Target) {
 	like.Top = true
 	p.add(like, shell.Word{Text: "."})
+}
+
+// rewrite is for a command that writes files anew, and keeps the uncommitted lines in them.
+func (p place) rewrite(revision string) {
+	p.worktree(Target{Within: Tracked, Kept: true, Revision: revision})
+}
+
+// revision is the first operand, if that is spelled out.
+func revision(given shell.Arguments) string {
+	if len(given.Operands) == 0 || given.Operands[0].State == shell.Unknown {
+		return ""
+	}
+	if given.Operands[0].Text == "-" {
+		return "@{-1}"
+	}
+	return given.Operands[0].Text
 }
 
 // pathspecs adds git's operands. Its patterns match across directories, so one of them stands for the whole worktree.
@@ -95,8 +127,26 @@ func (p place) clean(given shell.Arguments) {
 }
 
 func (p place) stash(given shell.Arguments) {
-	if len(given.Operands) > 0 && shell.Listed("drop clear", given.Operands[0].Text) && p.dir.State == shell.Literal {
-		p.effects.Refs = append(p.effects.Refs, Ref{Dir: p.dir.Text})
+	verb := "push"
+	if len(given.Operands) > 0 {
+		verb = given.Operands[0].Text
+	}
+	switch verb {
+	case "list", "show", "create", "store":
+	case "drop", "clear":
+		if p.loseMoved(); p.dir.State == shell.Literal {
+			p.effects.Refs = append(p.effects.Refs, Ref{Dir: p.dir.Text})
+		}
+	case "pop", "apply", "branch":
+		p.rewrite("")
+	default:
+		within := Tracked
+		if given.Has("-a --all") {
+			within |= Untracked | Ignored
+		} else if given.Has("-u --include-untracked") {
+			within |= Untracked
+		}
+		p.worktree(Target{Within: within, Kept: true, Moved: true})
 	}
 }
 

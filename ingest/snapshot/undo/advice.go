@@ -24,24 +24,29 @@ type Advice struct {
 
 // Advise lists the commands that put back the commits, branches and stashes of a set. They are to be run in dir, after the undo.
 func Advise(ctx context.Context, store *snapshot.Store, dir string, set *changes.Set) (advice []Advice) {
+	var staged []Advice
 	for _, ref := range slices.Backward(set.Refs) {
 		if stillThere(ctx, ref) {
 			continue
 		}
 		program := gitIn(ref.Root, dir)
 		next := Advice{"Branch " + ref.Branch + " was deleted.", fmt.Sprintf("%s branch %s %s", program, quote(ref.Branch), ref.Commit)}
-		if ref.Branch == "" {
+		list := &advice
+		if ref.Staged != "" {
+			list = &staged
+			next = Advice{"A staged version of " + stagedPath(ref) + " was lost.", program + " update-index --add --cacheinfo " + quote(ref.Staged)}
+		} else if ref.Branch == "" {
 			next = Advice{"A stash was dropped.", fmt.Sprintf("%s stash store -m %s %s", program, quote(ref.Message), ref.Commit)}
 		}
-		if ask(ctx, ref.Root, "rev-parse", "--quiet", "--verify", ref.Commit+"^{commit}") == "" {
+		if ask(ctx, ref.Root, "rev-parse", "--quiet", "--verify", ref.Commit+"^{object}") == "" {
 			if pack, err := writePack(store, ref); err != nil {
 				next.Reason += " Git has collected its commits, and their copy cannot be read: " + err.Error()
 			} else {
 				next.Command = fmt.Sprintf("%s unpack-objects < %s && %s", program, quote(pack), next.Command)
 			}
 		}
-		if !slices.Contains(advice, next) {
-			advice = append(advice, next)
+		if !slices.Contains(*list, next) {
+			*list = append(*list, next)
 		}
 	}
 	for _, move := range set.Moves {
@@ -49,7 +54,13 @@ func Advise(ctx context.Context, store *snapshot.Store, dir string, set *changes
 			advice = append(advice, adviseMove(ctx, gitIn(move.To.Root, dir), move))
 		}
 	}
-	return advice
+	// A reset would unstage them again, so they come last.
+	return append(advice, staged...)
+}
+
+func stagedPath(ref snapshot.Ref) string {
+	_, name, _ := strings.Cut(ref.Staged, ref.Commit+",")
+	return name
 }
 
 // adviseMove gives a command that leaves the files alone.
@@ -82,6 +93,9 @@ func describe(tree snapshot.Tree) string {
 }
 
 func stillThere(ctx context.Context, ref snapshot.Ref) bool {
+	if ref.Staged != "" {
+		return ask(ctx, ref.Root, "rev-parse", "--quiet", "--verify", ":0:"+stagedPath(ref)) == ref.Commit
+	}
 	if ref.Branch != "" {
 		return ask(ctx, ref.Root, "rev-parse", "--quiet", "--verify", "refs/heads/"+ref.Branch) == ref.Commit
 	}

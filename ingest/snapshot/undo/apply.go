@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -46,14 +47,14 @@ func (u *Undoer) Apply(ctx context.Context, session, root string, plan *Plan, re
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	before, after, undo, err := u.save(plan)
+	before, after, undo, err := u.save(root, plan)
 	if err == nil {
 		err = atomicfile.SaveJSON(u.Journal, journal{session, []byte(root), undo})
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	if err = u.change(ctx, root, before.Files, after.Files); err == nil {
+	if err = u.change(ctx, root, before.Files, after.Files, after.Dirs); err == nil {
 		err = record(undo)
 	}
 	if err != nil {
@@ -65,9 +66,11 @@ func (u *Undoer) Apply(ctx context.Context, session, root string, plan *Plan, re
 	return atomicfile.Remove(u.Journal)
 }
 
-func (u *Undoer) save(plan *Plan) (before, after *snapshot.Snapshot, undo schema.Undo, err error) {
+func (u *Undoer) save(root string, plan *Plan) (before, after *snapshot.Snapshot, undo schema.Undo, err error) {
 	before, after, undo.Files = new(snapshot.Snapshot), new(snapshot.Snapshot), len(plan.Edits)
+	var parents []string
 	for _, edit := range plan.Edits {
+		parents = append(parents, path.Dir(edit.Now.Path))
 		before.Files, after.Files = append(before.Files, edit.Now.File), append(after.Files, edit.Wanted.File)
 		if edit.Now.Exists() && err == nil {
 			err = u.Store.Put(edit.Now.ID, edit.Now.Data)
@@ -76,6 +79,7 @@ func (u *Undoer) save(plan *Plan) (before, after *snapshot.Snapshot, undo schema
 			err = u.Store.Put(edit.Wanted.ID, edit.Wanted.Data)
 		}
 	}
+	before.Dirs, after.Dirs = snapshot.UnusualDirs(root, parents), plan.dirs
 	if err == nil {
 		undo.Before, err = u.Store.Save(before)
 	}
@@ -129,14 +133,14 @@ func (u *Undoer) rollBack(ctx context.Context, root string, before, after *snaps
 			from, to = append(from, file), append(to, before.Files[i])
 		}
 	}
-	if err := u.change(ctx, root, from, to); err != nil {
+	if err := u.change(ctx, root, from, to, before.Dirs); err != nil {
 		return err
 	}
 	return atomicfile.Remove(u.Journal)
 }
 
 // change takes files from one list of states to another. Removals come first, since they may make room.
-func (u *Undoer) change(ctx context.Context, root string, from, to []snapshot.File) error {
+func (u *Undoer) change(ctx context.Context, root string, from, to, dirs []snapshot.File) error {
 	var touched []string
 	for _, writing := range []bool{false, true} {
 		for i, wanted := range to {
@@ -147,7 +151,7 @@ func (u *Undoer) change(ctx context.Context, root string, from, to []snapshot.Fi
 				return fmt.Errorf("%s changed while the undo was under way", wanted.Path)
 			}
 			name := filepath.FromSlash(wanted.Path)
-			if err := u.changeFile(ctx, filepath.FromSlash(root), name, wanted); err != nil {
+			if err := u.changeFile(ctx, filepath.FromSlash(root), name, wanted, dirs); err != nil {
 				return fmt.Errorf("put back %s: %w", name, err)
 			}
 			touched = append(touched, filepath.Dir(name))
@@ -161,7 +165,7 @@ func isNoDirectory(name string) bool {
 	return err != nil || !info.IsDir()
 }
 
-func (u *Undoer) changeFile(ctx context.Context, root, name string, wanted snapshot.File) error {
+func (u *Undoer) changeFile(ctx context.Context, root, name string, wanted snapshot.File, dirs []snapshot.File) error {
 	if !wanted.Exists() {
 		err := os.Remove(name)
 		// As in git, a directory goes with its last file.
@@ -174,7 +178,7 @@ func (u *Undoer) changeFile(ctx context.Context, root, name string, wanted snaps
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(removeEmptyTree(name), os.MkdirAll(filepath.Dir(name), 0o777)); err != nil {
+	if err := errors.Join(removeEmptyTree(name), makeDir(filepath.Dir(name), dirs)); err != nil {
 		return err
 	}
 	temporary := temporaryFor(wanted.Path)
@@ -187,6 +191,23 @@ func (u *Undoer) changeFile(ctx context.Context, root, name string, wanted snaps
 		return err
 	}
 	return os.Rename(temporary, name)
+}
+
+// makeDir makes a directory and its parents. Those among known get the permissions that they had, and their owner may write to them.
+func makeDir(name string, known []snapshot.File) error {
+	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeDir(filepath.Dir(name), known); err != nil {
+		return err
+	}
+	if err := os.Mkdir(name, 0o777); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(known, func(dir snapshot.File) bool { return dir.Path == filepath.ToSlash(name) }); i >= 0 {
+		return os.Chmod(name, known[i].Mode|0o700)
+	}
+	return nil
 }
 
 func temporaryFor(name string) string {

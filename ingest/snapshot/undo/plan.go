@@ -36,14 +36,16 @@ type Plan struct {
 	Conflicts []Remark
 	// Left are the files with changes that stay.
 	Left []Remark
+	// dirs has the permissions of directories that may have to be made again.
+	dirs []snapshot.File
 }
 
 // Unattributed is the reason why a change that may not be the session's is left alone.
 const Unattributed = "changed during the turn, but not seen to be the session's work"
 
 // NewPlan works out how to take changes back from the files as they are now. Unsure ones are included only on request.
-func NewPlan(ctx context.Context, store *snapshot.Store, root string, all []changes.Change, unsureToo bool) (*Plan, error) {
-	plan := new(Plan)
+func NewPlan(ctx context.Context, store *snapshot.Store, root string, set *changes.Set, unsureToo bool) (*Plan, error) {
+	plan, all := &Plan{dirs: set.Dirs}, set.Changes
 	if !unsureToo {
 		for _, list := range changes.ByFile(slices.DeleteFunc(slices.Clone(all), func(c changes.Change) bool { return !c.Unsure })) {
 			plan.Left = append(plan.Left, Remark{list[0].To.Path, Unattributed})
@@ -61,6 +63,13 @@ func NewPlan(ctx context.Context, store *snapshot.Store, root string, all []chan
 
 func (p *Plan) add(ctx context.Context, store *snapshot.Store, list []changes.Change) error {
 	name := list[0].To.Path
+	// A file is listed once. If some of it is taken back, what stays makes that a merge.
+	left := slices.IndexFunc(p.Left, func(r Remark) bool { return r.Path == name })
+	relist := func() {
+		if left >= 0 {
+			p.Left = slices.Delete(p.Left, left, left+1)
+		}
+	}
 	var now merge.Version
 	now.File, now.Data = snapshot.Read(name)
 	if now.Unsaved == schema.UnsavedChanging {
@@ -71,6 +80,7 @@ func (p *Plan) add(ctx context.Context, store *snapshot.Store, list []changes.Ch
 		states = append(states, change.From, change.To)
 	}
 	if i := slices.IndexFunc(states, func(f snapshot.File) bool { return f.Unsaved != "" }); i >= 0 {
+		relist()
 		p.Left = append(p.Left, Remark{name, "could not be saved (" + states[i].Unsaved + ")"})
 		return nil
 	}
@@ -87,7 +97,8 @@ func (p *Plan) add(ctx context.Context, store *snapshot.Store, list []changes.Ch
 	wanted.File = snapshot.File{Path: name, ID: wanted.ID, Mode: wanted.Mode}
 	if !wanted.Same(now.File) {
 		last := list[len(list)-1].To
-		p.Edits = append(p.Edits, Edit{now, wanted, len(list) > 1 || !last.Committed && last.ID != now.ID})
+		relist()
+		p.Edits = append(p.Edits, Edit{now, wanted, left >= 0 || len(list) > 1 || !last.Committed && last.ID != now.ID})
 	}
 	return nil
 }
