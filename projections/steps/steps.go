@@ -15,7 +15,7 @@ import (
 const name = "steps"
 
 // View folds turns, the calls that may change files, snapshots and undos.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 // ToldNote names the note by which a rule says that a session has been told of an undo.
 const ToldNote = "undo-told"
@@ -46,6 +46,8 @@ type Step struct {
 	// Call is the client's id of a call, if it gives one. Asked fingerprints what the call asks for.
 	Call  string `msgpack:"c,omitempty"`
 	Asked string `msgpack:"a,omitempty"`
+	// RanMs is how long a call that has ended took to run, if the client tells. That leaves out the wait for permission.
+	RanMs int64 `msgpack:"d,omitempty"`
 	// Snapshot is the state of files at the step. An undo also has the id of the one from Before it.
 	Snapshot schema.Snapshot `msgpack:"n,omitempty"`
 	Before   string          `msgpack:"b,omitempty"`
@@ -101,7 +103,7 @@ func Of(e *schema.Event) Step {
 	}
 	step := Step{Seq: e.Seq, Time: e.Time, Session: e.Session, Role: role}
 	if tool := e.Facts.Tool; tool != nil {
-		step.Call, step.Asked = tool.Call, Asked(tool)
+		step.Call, step.Asked, step.RanMs = tool.Call, Asked(tool), tool.DurationMs
 	}
 	if e.Facts.Snapshot != nil {
 		step.Snapshot = *e.Facts.Snapshot

@@ -45,6 +45,8 @@ type UndoPlan struct {
 type UndoneFile struct {
 	Path   string `json:"path"`
 	Action string `json:"action"`
+	// Partial says that an unattributed change to the file stays.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Undo plans an undo, and carries it out if the request confirms that very plan.
@@ -102,7 +104,7 @@ func (r *Reading) planUndo(ctx context.Context, w *work, request *UndoRequest) (
 		answer.From, answer.To = turns[0].Number, w.last
 	}
 	for _, edit := range plan.Edits {
-		answer.Files = append(answer.Files, UndoneFile{snapshot.Relative(edit.Now.Path, all.root), undoAction(&edit)})
+		answer.Files = append(answer.Files, UndoneFile{snapshot.Relative(edit.Now.Path, all.root), undoAction(&edit), edit.Partial})
 	}
 	if live, _ := presence.Get(r.Views, r.Origin, w.session.ID, r.Now); live.State == presence.Working && len(plan.Edits) > 0 {
 		answer.Notes = append(answer.Notes, "The session seems to be still at work. It will be told at its next step.")

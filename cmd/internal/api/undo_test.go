@@ -157,7 +157,7 @@ func (d *desk) checkUndo(agent string) bool {
 		if !own && !kept {
 			d.t.Fatalf("undoing %s lost %s: %q became %q by %+v", agent, line, before, after, plan)
 		}
-		if own && kept && len(plan.Conflicts)+len(plan.Left) == 0 {
+		if own && kept && len(plan.Conflicts)+len(plan.Left) == 0 && !slices.ContainsFunc(plan.Files, func(f UndoneFile) bool { return f.Partial }) {
 			d.t.Fatalf("undoing %s silently kept %s: %q became %q by %+v", agent, line, before, after, plan)
 		}
 	}

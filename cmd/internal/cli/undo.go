@@ -99,8 +99,13 @@ func drawUndoPlan(s *show.Screen, plan api.UndoPlan) {
 		what = fmt.Sprintf("turn %d", plan.From)
 	}
 	s.Heading(fmt.Sprintf("Undo %s of session %s, in %s:", what, plan.Session, plan.Root))
+	partial := false
 	for _, file := range plan.Files {
-		s.Linef("  %-9s%s", file.Action, fileLabel(file.Path))
+		remark := ""
+		if file.Partial {
+			partial, remark = true, ": partial, since a change that is not seen to be the session's work stays"
+		}
+		s.Linef("  %-9s%s%s", file.Action, fileLabel(file.Path), remark)
 	}
 	for _, left := range plan.Left {
 		s.Linef("  %-9s%s: %s", "leave", fileLabel(left.Path), left.Reason)
@@ -108,7 +113,7 @@ func drawUndoPlan(s *show.Screen, plan api.UndoPlan) {
 	for _, conflict := range plan.Conflicts {
 		s.Linef("  %-9s%s: %s", "conflict", fileLabel(conflict.Path), conflict.Reason)
 	}
-	if slices.ContainsFunc(plan.Left, func(left undo.Remark) bool { return left.Reason == undo.Unattributed }) {
+	if partial || slices.ContainsFunc(plan.Left, func(left undo.Remark) bool { return left.Reason == undo.Unattributed }) {
 		s.Linef("--unattributed also takes back what is not seen to be the session's work.")
 	}
 	for _, note := range plan.Notes {

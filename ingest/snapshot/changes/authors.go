@@ -13,6 +13,9 @@ import (
 // fileClockLag is about how far the time that a file is stamped with runs behind the clock.
 const fileClockLag = 2 * time.Millisecond
 
+// reportLag is how long after its end a call is expected to be reported.
+const reportLag = 2 * time.Second
+
 // call is the stretch in which one tool call may have changed files.
 type call struct {
 	begin, end steps.Step
@@ -30,6 +33,11 @@ func (c *call) names(name string) bool {
 	}
 	_, listed := c.named.Listed(name)
 	return listed
+}
+
+// earliestRun is the soonest that a call whose length is known can have begun to run.
+func (c *call) earliestRun() schema.Time {
+	return c.end.Time.Add(-time.Duration(c.end.RanMs)*time.Millisecond - reportLag)
 }
 
 // authors knows who was doing what around a turn.
@@ -222,6 +230,9 @@ func (a *authors) proves(c *call, from, to sighting) bool {
 		return false
 	case !c.finished:
 		return c.cutShort && c.begin.Snapshot.ID != "" && c.encloses(from, to) && !newCommit
+	case !c.writes && c.end.RanMs > 0 && to.file.Changed != 0 && to.file.Changed < c.earliestRun():
+		// It was written while the command waited for permission.
+		return false
 	case c.begin.Snapshot.Cause != "" && (!c.encloses(from, to) || !c.writes && !from.file.Exists()):
 		// The snapshot before the call has a gap. It may have missed the person's edit, or the file that was moved here.
 		return false

@@ -166,13 +166,15 @@ func (p place) program(c *shell.Command) {
 }
 
 // rewriters stamp a file as changed, and keep the lines that it had. Only a snapshot from just before tells whose those are.
-const rewriters = "chmod chown chgrp touch patch dos2unix unix2dos gofmt goimports gofumpt rustfmt prettier eslint biome black isort ruff " +
-	"rubocop clang-format shfmt pre-commit lint-staged"
+const rewriters = "chmod chown chgrp touch patch dos2unix unix2dos gofmt goimports gofumpt rustfmt prettier eslint " +
+	"biome black isort ruff rubocop clang-format shfmt pre-commit lint-staged"
 
 // rewrites also knows such a program behind a launcher, and a task such as `make fmt`.
 func rewrites(c *shell.Command) bool {
 	if shell.Listed("npx bunx uvx npm pnpm yarn bun make just go cargo deno dotnet mix terraform", c.Program) {
-		return slices.ContainsFunc(c.Args, func(arg shell.Word) bool { return shell.Listed(rewriters+" fmt format fix lint:fix --fix", arg.Text) })
+		return slices.ContainsFunc(c.Args, func(arg shell.Word) bool {
+			return shell.Listed(rewriters+" fmt format fix lint:fix --fix", arg.Text)
+		})
 	}
 	return shell.Listed(rewriters, c.Program)
 }

@@ -22,6 +22,8 @@ type Edit struct {
 	Now, Wanted merge.Version
 	// Merged says that others have changed the file too, and that their changes are kept.
 	Merged bool
+	// Partial says that an unattributed change to the file stays.
+	Partial bool
 }
 
 // Remark says why a file is not put back.
@@ -63,7 +65,7 @@ func NewPlan(ctx context.Context, store *snapshot.Store, root string, set *chang
 
 func (p *Plan) add(ctx context.Context, store *snapshot.Store, list []changes.Change) error {
 	name := list[0].To.Path
-	// A file is listed once. If some of it is taken back, what stays makes that a merge.
+	// A file is listed once, also if only some of its changes are taken back.
 	left := slices.IndexFunc(p.Left, func(r Remark) bool { return r.Path == name })
 	relist := func() {
 		if left >= 0 {
@@ -98,7 +100,7 @@ func (p *Plan) add(ctx context.Context, store *snapshot.Store, list []changes.Ch
 	if !wanted.Same(now.File) {
 		last := list[len(list)-1].To
 		relist()
-		p.Edits = append(p.Edits, Edit{now, wanted, left >= 0 || len(list) > 1 || !last.Committed && last.ID != now.ID})
+		p.Edits = append(p.Edits, Edit{now, wanted, left >= 0 || len(list) > 1 || !last.Committed && last.ID != now.ID, left >= 0})
 	}
 	return nil
 }
