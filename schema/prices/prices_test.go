@@ -48,6 +48,7 @@ func TestBuiltinRates(t *testing.T) {
 		{"writes without a rate are input", "gpt-5", "2026-12-01", "", schema.Tokens{CacheWrite: 100_000}, "0.125"},
 		{"searches", "claude-sonnet-4-6", "2026-12-01", "", schema.Tokens{Searches: 3}, "0.03"},
 		{"fast mode", "claude-opus-5", "2026-11-01", "fast", schema.Tokens{Input: 100_000, Output: 10_000}, "1.5"},
+		{"fast mode on the cache", "claude-fable-5-2", "2026-12-01", "fast", schema.Tokens{CacheRead: 100_000}, "0.04"},
 		{"a tier before its first listing", "gpt-5.5", "2026-05-01", "priority", schema.Tokens{Input: 100_000}, "1.25"},
 		{"a tier of a new model", "gpt-6.3-astra", "2026-12-01", "priority", schema.Tokens{Input: 100_000}, "1.6"},
 		{"kept within a region", "claude-opus-5-6", "2026-12-01", "@us", long, "4.4"},

@@ -68,11 +68,12 @@ const regionalPercent = 10
 var claudeWithoutRegions = []string{"claude-2", "claude-3", "claude-v", "claude-opus-4-0", "claude-opus-4-1", "claude-sonnet-4-0"}
 
 // claudeFastPercent is the price of fast mode against the standard one, or zero for a model without it.
+// These are the ratios that Claude Code charges.
 func claudeFastPercent(id string) int64 {
 	switch {
 	case id == "claude-opus-4-6", id == "claude-opus-4-7":
 		return 600
-	case strings.HasPrefix(id, "claude-opus-") && id >= "claude-opus-4-8":
+	case strings.HasPrefix(id, "claude-opus-") && id >= "claude-opus-4-8", strings.HasPrefix(id, "claude-fable-") && id >= "claude-fable-5-2":
 		return 200
 	}
 	return 0

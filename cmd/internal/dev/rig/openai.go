@@ -14,9 +14,14 @@ func (openAI) read(_ *http.Request, body gjson.Result) question {
 	return question{
 		body:     body,
 		model:    body.Get("model").Str,
-		aside:    body.Get("tools.#").Int() == 0,
+		aside:    body.Get("tools.#").Int() == 0 && !scriptsTools(body),
 		userText: allText(body.Get(`input.#(role=="user")#.content`)) + allText(body.Get(`input.#(type=="agent_message")#.content`)),
 	}
+}
+
+// scriptsTools reports whether the model calls tools from JavaScript, as the newest do. Their tools are listed in the input.
+func scriptsTools(body gjson.Result) bool {
+	return body.Get(`input.#(type=="additional_tools")`).Exists()
 }
 
 func (openAI) item(q question, s Step) object {
@@ -40,6 +45,10 @@ func (openAI) item(q question, s Step) object {
 			"content": []object{{"type": "output_text", "text": s.text}},
 		}
 	case stepShell:
+		if scriptsTools(q.body) {
+			script := "text(await tools.exec_command(" + encode(Args{"cmd": s.text}) + "))"
+			return object{"type": "custom_tool_call", "call_id": "call_" + q.id, "name": "exec", "input": script}
+		}
 		return function("", "exec_command", Args{"cmd": s.text})
 	case stepRead:
 		return function("", "exec_command", Args{"cmd": "cat " + s.path})
