@@ -56,12 +56,27 @@ var Statusline = Action("statusline", func(ctx context.Context, call *Call, requ
 	}
 	err = call.Read(ctx, func(r *Reading) error {
 		facts = r.glance(schema.SessionID(status.Provider, status.Session), zone)
+		facts.Windows = r.bestReadings(&status)
 		facts.Forecasts = r.sessionForecasts(ctx, &status)
 		return nil
 	})
-	facts.Windows = append([]schema.PlanWindow{}, status.Facts.Windows...)
 	return facts, err
 })
+
+// bestReadings gives a session's plan windows as the busiest session has seen them, since an idle one repeats an old figure.
+// A window with another reset may be another account's, so it is not taken.
+func (r *Reading) bestReadings(status *provider.Report) []schema.PlanWindow {
+	limits := append([]schema.PlanWindow{}, status.Facts.Windows...)
+	for _, best := range spend.Windows(r.Views, r.Now) {
+		same := func(own schema.PlanWindow) bool {
+			return own.Name == best.Limit.Name && own.Resets == best.Limit.Resets
+		}
+		if at := slices.IndexFunc(limits, same); at >= 0 && best.Origin == r.Origin && best.Provider == status.Provider {
+			limits[at] = best.Limit
+		}
+	}
+	return limits
+}
 
 func (r *Reading) glance(session string, zone *time.Location) StatuslineFacts {
 	// A price file that cannot be used is for `harness spend` and `doctor` to complain of.
