@@ -39,7 +39,7 @@ func TestAKilledUndoChangesAllOrNothing(t *testing.T) {
 		time.Sleep(100 * time.Microsecond)
 	}
 	m.KillDaemon()
-	<-ended
+	t.Logf("the undo ended with: %v", <-ended)
 
 	// Any command starts the daemon again.
 	if logged := len(m.Events("--kind", "turn.undone")); count() != logged*files {

@@ -55,6 +55,10 @@ func placeOf(ws *observe.Workspace) Place {
 func (in *Intake) Draft(o *observe.Observation) *Draft {
 	d := &Draft{Event: o.Event, Place: placeOf(o.Workspace), PolicyFiles: o.PolicyFiles, Rewrites: o.Rewrites}
 	edits.Store(&o.Event.Text, o.Edits, func(text string) string { return strings.ToValidUTF8(o.Secrets.Stored(text), "\uFFFD") })
+	if o.WritesSecretFile() {
+		// Any value in such a file may be a secret that nothing else gives away. A snapshot holds the text.
+		o.Event.Text.Input = ""
+	}
 	makeStorable(d, o.Secrets)
 	if !o.Policy.Record.Content {
 		d.Private, d.LongTexts, d.Event.Facts.Content = true, nil, nil

@@ -41,6 +41,13 @@ func editedFiles(_ context.Context, o *Observation) {
 	}
 }
 
+// WritesSecretFile reports whether a file tool is given text for a file such as .env.
+func (o *Observation) WritesSecretFile() bool {
+	tool := o.Event.Facts.Tool
+	isSecret := func(path string) bool { return floor.SecretName(filepath.Base(path)) }
+	return tool != nil && tool.Class == schema.ToolWrite && slices.ContainsFunc(o.Paths, isSecret)
+}
+
 func (o *Observation) editPath(file string) string {
 	relative, inside := o.Workspace.Relative(file)
 	if !inside && filepath.IsAbs(file) {

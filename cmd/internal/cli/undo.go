@@ -93,9 +93,10 @@ func (a *app) concludeUndo(plan api.UndoPlan, withPlan bool) error {
 
 func drawUndoPlan(s *show.Screen, plan api.UndoPlan) {
 	what := fmt.Sprintf("turns %d to %d", plan.From, plan.To)
-	if plan.From == 0 {
+	switch plan.From {
+	case 0:
 		what = "the last undo"
-	} else if plan.From == plan.To {
+	case plan.To:
 		what = fmt.Sprintf("turn %d", plan.From)
 	}
 	s.Heading(fmt.Sprintf("Undo %s of session %s, in %s:", what, plan.Session, plan.Root))

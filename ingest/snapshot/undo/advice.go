@@ -70,9 +70,9 @@ func adviseMove(ctx context.Context, program string, move changes.Move) Advice {
 	if now := ask(ctx, to.Root, "rev-parse", "--quiet", "--verify", "HEAD"); now != to.Head {
 		advice.Reason += " It has moved again since, which this would take back too."
 	}
-	switch {
-	case from.Branch == to.Branch:
-	case from.Branch == "":
+	switch from.Branch {
+	case to.Branch:
+	case "":
 		advice.Command = fmt.Sprintf("%s update-ref --no-deref HEAD %s && ", program, from.Head)
 	default:
 		advice.Command = fmt.Sprintf("%s symbolic-ref HEAD %s && ", program, quote("refs/heads/"+from.Branch))
