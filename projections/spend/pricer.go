@@ -1,7 +1,7 @@
 package spend
 
 import (
-	"math"
+	"math/big"
 
 	"github.com/harness/harness/projections"
 	"github.com/harness/harness/schema"
@@ -43,19 +43,28 @@ func (p *Pricer) Price(at schema.Time, service string, band prices.Band, tokens 
 	}
 	// The client gives only a total, so each request gets the share that it would have at the similar model's rates.
 	if whole := p.weight(p.reported.Count.Tokens); whole > 0 {
-		share := p.weight(tokens) / whole
-		return prices.Money(math.Round(min(float64(p.reported.Cost)*share, mostCost))), 0
+		return shareOf(p.reported.Cost, p.weight(tokens), whole), 0
 	}
 	return 0, rate.Cost(tokens)
 }
 
-// mostCost keeps a senseless reported cost from overflowing a sum.
-const mostCost = float64(1_000_000 * prices.Dollar)
+// shareOf returns total × part / whole, to the nearest unit.
+func shareOf(total, part, whole prices.Money) prices.Money {
+	// This keeps a senseless reported cost from overflowing a sum.
+	const most = 1_000_000 * prices.Dollar
+	share := new(big.Int).Mul(big.NewInt(int64(total)), big.NewInt(int64(part)))
+	share.Add(share, big.NewInt(int64(whole/2)))
+	share.Quo(share, big.NewInt(int64(whole)))
+	if !share.IsInt64() {
+		return most
+	}
+	return min(prices.Money(share.Int64()), most)
+}
 
 // weight leaves out what a total may not tell: service tiers, sizes of prompt, and how long the cache was kept.
-func (p *Pricer) weight(tokens schema.Tokens) float64 {
+func (p *Pricer) weight(tokens schema.Tokens) prices.Money {
 	tokens.CacheWriteHour = 0
-	return float64(p.similar.Rate(0, "", 0).Cost(tokens))
+	return p.similar.Rate(0, "", 0).Cost(tokens)
 }
 
 func (b *bucket) priced(p *Pricer, service string) Sum {

@@ -122,7 +122,7 @@ func readPiLists(archive io.Reader) (map[string]gjson.Result, error) {
 			return lists, nil
 		case err != nil:
 			return nil, err
-		case path.Dir(header.Name) != "package/dist/providers/data":
+		case path.Dir(header.Name) != "package/dist/providers/data" || path.Ext(header.Name) != ".json":
 			continue
 		}
 		data, err := io.ReadAll(files)

@@ -91,6 +91,8 @@ type Outcomes struct {
 	turns.Tally
 	Cost     prices.Money `json:"cost_usd"`
 	Unpriced int64        `json:"unpriced_tokens"`
+	// Estimated stands in for the Unpriced tokens, which Cost leaves out.
+	Estimated prices.Money `json:"estimated_usd"`
 }
 
 // SessionReport is one session's totals, and how its last turn ended.
@@ -116,13 +118,19 @@ var Report = Query("report", func(ctx context.Context, r *Reading, request Repor
 	for _, s := range selected {
 		state := turns.Get(r.Views, s.Origin, s.ID)
 		spent := spend.Session(r.Views, table, s.ID)
-		own := Outcomes{Tally: turns.Sum(turns.GetTally(r.Views, s.Origin, s.ID)), Cost: spent.Cost, Unpriced: spent.Unpriced}
+		own := Outcomes{
+			Tally: turns.Sum(turns.GetTally(r.Views, s.Origin, s.ID)),
+			Cost:  spent.Cost, Unpriced: spent.Unpriced, Estimated: spent.Estimated,
+		}
 		response.Sessions = append(response.Sessions, SessionReport{
 			Session: s.Name, Provider: s.Provider, Project: projects.Name(r.Views, s.Project), Last: s.Last,
 			Status: state.Status, Blockers: append([]turns.Blocker{}, state.Blockers...), Outcomes: own,
 		})
 		total := &response.Total
-		total.Tally, total.Cost, total.Unpriced = turns.Sum(total.Tally, own.Tally), total.Cost+own.Cost, total.Unpriced+own.Unpriced
+		total.Tally = turns.Sum(total.Tally, own.Tally)
+		total.Cost += own.Cost
+		total.Unpriced += own.Unpriced
+		total.Estimated += own.Estimated
 	}
 	return response, nil
 })

@@ -23,12 +23,13 @@ import (
 type SessionDetail struct {
 	// Directory is where it began. It is empty if that was not recorded or shared.
 	Directory string `json:"directory"`
-	// Cost leaves out the Unpriced tokens, whose models the price table does not know.
-	Cost     prices.Money    `json:"cost_usd"`
-	Tokens   int64           `json:"tokens"`
-	Unpriced int64           `json:"unpriced_tokens,omitempty"`
-	Files    []string        `json:"files"`
-	Commits  []schema.Commit `json:"commits"`
+	// Cost leaves out the Unpriced tokens, whose models the price table does not know. Estimated stands in for them.
+	Cost      prices.Money    `json:"cost_usd"`
+	Estimated prices.Money    `json:"estimated_usd,omitempty"`
+	Tokens    int64           `json:"tokens"`
+	Unpriced  int64           `json:"unpriced_tokens,omitempty"`
+	Files     []string        `json:"files"`
+	Commits   []schema.Commit `json:"commits"`
 	// Resume is the shell command that opens the session again in its client, on the machine where it ran.
 	Resume string `json:"resume,omitempty"`
 }
@@ -41,7 +42,8 @@ func (r *Reading) sessionDetail(ctx context.Context, session *sessions.Session) 
 	table, _ := prices.InForce(string(r.Pipeline.Home())) // A file that cannot be used is left out, and doctor names it.
 	spent := spend.Session(r.Views, table, session.ID)
 	detail := &SessionDetail{
-		Cost: spent.Cost, Tokens: spent.Tokens(), Unpriced: spent.Unpriced, Files: changedFiles(events), Commits: commitsMade(events),
+		Cost: spent.Cost, Estimated: spent.Estimated, Tokens: spent.Tokens(), Unpriced: spent.Unpriced,
+		Files: changedFiles(events), Commits: commitsMade(events),
 	}
 	worktree, _ := projects.GetWorktree(r.Views, session.Worktree)
 	detail.Directory = worktree.Root

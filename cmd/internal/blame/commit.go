@@ -30,6 +30,8 @@ type CommitReport struct {
 	// Sessions has the one with the most lines first.
 	Sessions []Contribution `json:"sessions"`
 	Cost     prices.Money   `json:"cost_usd"`
+	// Estimated stands in for the tokens that have no price, which Cost leaves out.
+	Estimated prices.Money `json:"estimated_usd,omitempty"`
 }
 
 // Contribution is one session's part in a commit or a range.
@@ -49,6 +51,8 @@ type Contribution struct {
 	Cost        prices.Money `json:"cost_usd"`
 	SessionCost prices.Money `json:"session_cost_usd"`
 	Unpriced    int64        `json:"unpriced_tokens,omitempty"`
+	// Estimated is this change's part of the estimate for those.
+	Estimated prices.Money `json:"estimated_usd,omitempty"`
 }
 
 // Prompt is the start of something that the operator asked, with the number of added lines that it led to.
@@ -111,6 +115,7 @@ func (b *Blamer) Commit(ctx context.Context, named string, table *prices.Table) 
 	for _, p := range t.parts {
 		report.Sessions = append(report.Sessions, t.finish(p, table))
 		report.AgentLines, report.Cost = report.AgentLines+p.Lines, report.Cost+p.Cost
+		report.Estimated += p.Estimated
 	}
 	slices.SortFunc(report.Sessions, func(x, y Contribution) int {
 		later := cmp.Compare(t.parts[y.SessionID].last, t.parts[x.SessionID].last)
@@ -290,6 +295,7 @@ func (t *tally) finish(p *part, table *prices.Table) Contribution {
 	spent := spend.Session(t.Views, table, p.SessionID)
 	p.SessionCost, p.Unpriced = spent.Cost, spent.Unpriced
 	p.Cost = prices.Money(float64(spent.Cost) * t.share(p))
+	p.Estimated = prices.Money(float64(spent.Estimated) * t.share(p))
 	return p.Contribution
 }
 

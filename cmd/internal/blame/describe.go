@@ -69,8 +69,8 @@ func (r *CommitReport) Summary() string {
 		summary = fmt.Sprintf("Agents wrote %d of %d added lines (%d%%).", r.AgentLines, r.Lines, 100*r.AgentLines/r.Lines)
 	}
 	summary += fmt.Sprintf(" The work cost %s", r.Cost)
-	if slices.ContainsFunc(r.Sessions, func(c Contribution) bool { return c.Unpriced > 0 }) {
-		summary += ", and some tokens that have no price"
+	if r.Estimated > 0 {
+		summary += fmt.Sprintf(", and an estimated %s for tokens that have no price", r.Estimated)
 	}
 	return summary + "."
 }
@@ -79,6 +79,9 @@ func (r *CommitReport) Summary() string {
 func (c *Contribution) String() string {
 	who := Author{Provider: c.Provider, Session: c.Session, Model: c.Model}
 	text := fmt.Sprintf("%s: +%d -%d, %s of its %s", who.Who(), c.Lines, c.Removed, c.Cost, c.SessionCost)
+	if c.Estimated > 0 {
+		text += fmt.Sprintf(" and an estimated %s", c.Estimated)
+	}
 	if c.Committed {
 		text += ", ran git commit"
 	}

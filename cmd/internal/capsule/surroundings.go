@@ -86,7 +86,7 @@ func (b *builder) spend(d *draft) {
 	if sum := spend.Session(b.Views, b.Prices, b.Slice.ID); b.Slice.ID != "" && sum.Tokens() > 0 {
 		text := fmt.Sprintf("The session used %d tokens in %d requests, worth %s", sum.Tokens(), sum.Requests, sum.Cost)
 		if sum.Unpriced > 0 {
-			text += fmt.Sprintf(" without %d tokens that have no price", sum.Unpriced)
+			text += fmt.Sprintf(" and an estimated %s for %d tokens that have no price", sum.Estimated, sum.Unpriced)
 		}
 		d.add(Item{Text: text}, schema.Ref{Origin: b.Slice.Origin, Seq: b.Slice.Seq})
 	}

@@ -99,7 +99,7 @@ func ruleCounts(counts []turns.Count) (rows [][]string) {
 
 func supervisedCost(o api.Outcomes) string {
 	if o.Unpriced > 0 {
-		return "at least " + o.Cost.String()
+		return "~" + (o.Cost + o.Estimated).String()
 	}
 	return o.Cost.String()
 }

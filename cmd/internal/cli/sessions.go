@@ -107,7 +107,7 @@ func costLabel(detail *api.SessionDetail) string {
 	}
 	label := detail.Cost.String() + " for " + show.Plural(detail.Tokens, "token")
 	if detail.Unpriced > 0 {
-		label += ", of which " + show.Count(detail.Unpriced) + " have no price"
+		label += ", of which " + show.Count(detail.Unpriced) + " have no price and are estimated at " + detail.Estimated.String()
 	}
 	return label
 }
