@@ -66,7 +66,7 @@ func (r *Reading) lookAhead(
 func (r *Reading) sessionForecasts(ctx context.Context, status *provider.Report) []forecast.Forecast {
 	table, _ := prices.InForce(string(r.Pipeline.Home())) // A file that cannot be used is left out, and doctor names it.
 	var windows []spend.Window
-	for _, limit := range status.Facts.Windows {
+	for _, limit := range r.bestReadings(status) {
 		windows = append(windows, spend.Window{Origin: r.Origin, Provider: status.Provider, Seen: r.Now, Limit: limit})
 	}
 	id := schema.SessionID(status.Provider, status.Session)

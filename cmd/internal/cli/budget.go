@@ -17,7 +17,10 @@ func (a *app) budgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "budget", GroupID: groupSteer, Short: "Show the budgets and what is spent of them, or raise one",
 		Long: "Budgets are set in config.json, as budget.dayUsd, budget.projectDayUsd and budget.sessionUsd. They cover every provider.",
-		RunE: func(cmd *cobra.Command, _ []string) error { return ask(cmd, a, api.Budgets, api.None{}, drawBudgets) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.checkPriceFiles()
+			return ask(cmd, a, api.Budgets, api.None{}, drawBudgets)
+		},
 	}
 	var request api.BudgetRaise
 	raise := &cobra.Command{

@@ -17,6 +17,7 @@ import (
 	"github.com/harness/harness/cmd/internal/show"
 	"github.com/harness/harness/projections/spend"
 	"github.com/harness/harness/schema"
+	"github.com/harness/harness/schema/prices"
 )
 
 func (a *app) spendCommand() *cobra.Command {
@@ -72,6 +73,13 @@ func (a *app) warnOfPrices(problem string) {
 	}
 }
 
+// checkPriceFiles is warnOfPrices for a command whose answer holds dollars, but no word of the files behind them.
+func (a *app) checkPriceFiles() {
+	if _, err := prices.InForce(string(a.home)); err != nil {
+		a.warnOfPrices(err.Error())
+	}
+}
+
 func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narrowed bool) {
 	switch {
 	case len(report.Rows) > 0:
@@ -87,7 +95,7 @@ func drawSpend(s *show.Screen, report api.SpendReport, zone *time.Location, narr
 		notes = append(notes, billingNote(report.Billing))
 	}
 	if report.Total.Unpriced > 0 {
-		notes = append(notes, fmt.Sprintf("Estimated: %s for %s of %s, without a price. To give one, see `harness prices --help`.",
+		notes = append(notes, fmt.Sprintf("Estimated: %s for %s. No price is known for %s. To give one, see `harness prices --help`.",
 			report.Total.Estimated, show.Plural(report.Total.Unpriced, "token"), strings.Join(report.UnpricedModels, ", ")))
 	}
 	for _, window := range report.Windows {

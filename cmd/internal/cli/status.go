@@ -23,6 +23,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.checkPriceFiles()
 			if a.client.At.IsNow() {
 				status.NeedsYou = append(a.wiringConcerns(cmd.Context()), status.NeedsYou...)
 			}
