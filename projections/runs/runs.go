@@ -14,7 +14,7 @@ import (
 const name = "runs"
 
 // View folds the life of each run.
-var View = projections.View{Name: name, Version: 1, Fold: fold}
+var View = projections.View{Name: name, Version: 2, Fold: fold}
 
 var (
 	byID = projections.NewTable[Run](name, "run")
