@@ -54,11 +54,16 @@ func Offered(r projections.Reader, place *Place) (choice Choice) {
 		if !rec.hasTask() || !rec.isFree(r, place.Now) || rec.wasCleared() {
 			continue
 		}
+		// This spares most candidates the costly part: the person has moved on to other changes.
+		successors := rec.successors(all[:i])
+		if slices.ContainsFunc(successors, func(other *record) bool { return len(other.Files) > 0 }) {
+			continue
+		}
 		slice := rec.assess(r, place, all[:i])
 		if len(slice.Unfinished) == 0 || slice.Empty() || place.hasLeftBranchOf(slice) {
 			continue
 		}
-		if rec.isLeftBehind(r, place, all[:i], &choice.Read) {
+		if rec.isLeftBehind(r, place, successors, &choice.Read) {
 			continue
 		}
 		// Work in this worktree comes before work elsewhere, however much later that is.
@@ -183,15 +188,16 @@ func (s *Slice) learnChecks(others []Check) {
 	}
 }
 
-// isLeftBehind reports whether the person has moved on: a later session could have taken the work over, and did, or did something else.
-func (rec *record) isLeftBehind(r projections.Reader, place *Place, later []*record, read *[]schema.Ref) bool {
-	successors := slices.DeleteFunc(slices.Clone(later), func(other *record) bool {
+// successors picks the later sessions that could have taken the work over.
+func (rec *record) successors(later []*record) []*record {
+	return slices.DeleteFunc(slices.Clone(later), func(other *record) bool {
 		cameAfter := other.Worktree == rec.Worktree && other.Began >= rec.freeSince()
 		return !cameAfter && !other.From.isOf(&rec.Slice)
 	})
-	if slices.ContainsFunc(successors, func(other *record) bool { return len(other.Files) > 0 }) {
-		return true
-	}
+}
+
+// isLeftBehind reports whether one of them, though it changed no file, has taken the work over or been given another task.
+func (rec *record) isLeftBehind(r projections.Reader, place *Place, successors []*record, read *[]schema.Ref) bool {
 	// Work that was cut off is still wanted after one question about something else, unless the person has committed since.
 	patience := 0
 	if rec.wasCutOff(r, place.Now) && !place.hasCommittedSince(&rec.Slice) {
