@@ -29,16 +29,17 @@ func tellNeighbours(c *Case) Opinion {
 		if other.ID == e.Session || !slices.Contains(ids, other.Project) {
 			continue
 		}
-		slice, _ := handoff.GetFor(c.Views, e.Origin, other.Origin, other.ID)
-		switch {
-		case slice.Status == handoff.Failed && other.State.BetweenTurns():
-			// Its work is up for taking over, not a neighbour's.
-		case len(lines) == neighboursShown:
+		if len(lines) == neighboursShown {
 			unnamed++
-		default:
-			line, sources := c.neighbourLine(&other, &slice)
-			lines, opinion.Sources = append(lines, line), append(opinion.Sources, sources...)
+			continue
 		}
+		slice, _ := handoff.GetFor(c.Views, e.Origin, other.Origin, other.ID)
+		if slice.Status == handoff.Failed && other.State.BetweenTurns() {
+			// Its work is up for taking over, not a neighbour's.
+			continue
+		}
+		line, sources := c.neighbourLine(&other, &slice)
+		lines, opinion.Sources = append(lines, line), append(opinion.Sources, sources...)
 	}
 	if lines == nil {
 		return Opinion{}
