@@ -82,6 +82,8 @@ type Usage struct {
 	// Request identifies the request in every file and stream of its provider.
 	// Reports with the same Request are merged, each count at its maximum.
 	Request string `msgpack:"request" json:"request"`
+	// Formerly is the Request under which an earlier version logged the same line. What was counted under that no longer is.
+	Formerly string `msgpack:"formerly,omitempty" json:"formerly,omitempty"`
 	// Service is the service tier, such as "batch" or "priority". Empty is the standard one.
 	// A request that was kept within a region has the region after it, as in "fast@us" or "@us".
 	Service string `msgpack:"service,omitempty" json:"service,omitempty"`

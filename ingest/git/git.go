@@ -29,6 +29,8 @@ func Feed(ctx context.Context, dir string, input io.Reader, args ...string) ([]b
 	cmd := exec.CommandContext(ctx, "git", append(careful, args...)...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), namesAnotherRepository)
+	// In a partial clone git would otherwise fetch what it lacks, and store that in the repository.
+	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1")
 	var stdout bounded
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, &stdout, &stderr

@@ -14,7 +14,8 @@ const foresightPatience = 5 * time.Second
 // Foresee records whether the work that a command would discard could be saved. It stores nothing.
 func (s *Snapshots) Foresee(ctx context.Context, o *Observation) {
 	request := snapshot.Request{Root: filepath.ToSlash(o.Workspace.Root), Dry: true}
-	if request.Targets, request.Refs = o.discards(); len(request.Targets)+len(request.Refs) == 0 {
+	request.Targets, request.Refs, _ = o.discards()
+	if len(request.Targets)+len(request.Refs) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, foresightPatience)

@@ -103,13 +103,13 @@ func (s *Snapshots) requestFor(o *Observation, role steps.Role) (request snapsho
 			request.Reported = o.reported
 		}
 	case steps.CommandBegin:
-		request.Targets, request.Refs = o.discards()
+		request.Targets, request.Refs, request.MovesIn = o.discards()
 		request.Hurried = !slices.ContainsFunc(request.Targets, func(t discard.Target) bool { return !t.Kept })
 	case steps.CommandEnd:
 		before, request.Hurried = s.recall(o.Event), true
 		if before == nil {
 			// The command began under another process, or unannounced.
-			request.Targets, _ = o.discards()
+			request.Targets, _, _ = o.discards()
 			break
 		}
 		request.Whole = before.Whole
@@ -122,28 +122,30 @@ func (s *Snapshots) requestFor(o *Observation, role steps.Role) (request snapsho
 	return request, before
 }
 
-// discards says what a command is about to change in the project.
-func (o *Observation) discards() (targets []discard.Target, refs []discard.Ref) {
+// discards says what a command is about to change in the project, and whether it moves something in from outside.
+func (o *Observation) discards() (targets []discard.Target, refs []discard.Ref, movesIn bool) {
 	if o.Event.Text.Shell == nil {
-		return nil, nil
+		return nil, nil, false
 	}
 	effects := discard.Of(o.Event.Text.Shell)
 	if effects.None() {
-		return nil, nil
+		return nil, nil, false
 	}
 	if command := o.Event.Text.Command; o.Secrets.Stored(command) != command {
 		// The event's script is masked, and a mask may cover part of a path.
 		effects = discard.Of(parseCommand(o, siteOf(o)))
 	}
 	for _, target := range effects.Targets {
-		targets = append(targets, o.resolve(target)...)
+		inside := o.resolve(target)
+		targets = append(targets, inside...)
+		movesIn = movesIn || (target.Moved && len(inside) == 0)
 	}
 	for _, ref := range effects.Refs {
 		if ref.Dir = realSlashed(ref.Dir); o.Workspace.holds(ref.Dir) {
 			refs = append(refs, ref)
 		}
 	}
-	return targets, refs
+	return targets, refs, movesIn
 }
 
 // resolve turns a target into real paths, and keeps those in the project.

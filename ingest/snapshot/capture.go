@@ -34,6 +34,8 @@ type Request struct {
 	New bool
 	// Hurried lets Targets be stored after Take has returned. They have been read by then.
 	Hurried bool
+	// MovesIn says that the command moves a file here from outside the project. An undo could not put that back, so must not remove it.
+	MovesIn bool
 	// Dry stores nothing.
 	Dry bool
 }
@@ -72,6 +74,9 @@ func (s *Store) Take(ctx context.Context, request *Request) *Result {
 	c := &capture{store: s, request: request, files: map[string]File{}, unstored: map[string][]byte{}}
 	c.result.Snapshot = &Snapshot{Reported: request.Reported}
 	c.targets = slices.Concat(request.Targets, overwrittenByCheckout(ctx, request.Targets))
+	if request.MovesIn {
+		c.miss(schema.UnsavedUnreadable, false)
+	}
 	c.read(ctx)
 	named := c.namedByRoot()
 	if request.Hurried && len(named) > 0 {
@@ -249,8 +254,11 @@ func (c *capture) readNamed(ctx context.Context, target discard.Target) {
 		return
 	}
 	// Whether git ignores it is not known here, so build output is saved too while it is small.
-	if largerThan(target.Path, MaxIgnoredBytes) && built(Relative(target.Path, c.request.Root), false, true) {
+	if largerThan(target.Path, MaxIgnoredBytes) && built(Relative(target.Path, c.request.Root), false, RootOf(target.Path) != "") {
 		c.result.Unseen = append(c.result.Unseen, target.Path)
+		if target.Moved {
+			c.miss(schema.UnsavedTooLarge, false)
+		}
 		return
 	}
 	if data, unstored := c.add(ctx, target.Path, false, !target.Kept); unstored {

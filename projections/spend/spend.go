@@ -15,7 +15,7 @@ import (
 const name = "spend"
 
 // View folds usage, billing, plan windows and the price table in force.
-var View = projections.View{Name: name, Version: 2, Fold: fold}
+var View = projections.View{Name: name, Version: 3, Fold: fold}
 
 func fold(w *projections.Writer, e *schema.Event) {
 	facts := &e.Facts
@@ -90,7 +90,13 @@ var requests = projections.NewTable[request](name, "request")
 
 func foldRequest(w *projections.Writer, e *schema.Event) {
 	usage := e.Facts.Usage
+	if usage.Formerly != "" {
+		retire(w, schema.ID(string(e.Provider), usage.Formerly))
+	}
 	key := schema.ID(string(e.Provider), usage.Request)
+	if isRetired, _ := retired.Get(w, key); isRetired {
+		return
+	}
 	merged := request{sightingOf(e), e.Facts.Model, usage.Service, plausible(usage.Tokens), []string{e.Session}}
 	known, found := requests.Get(w, key)
 	if found {
@@ -109,6 +115,23 @@ func foldRequest(w *projections.Writer, e *schema.Event) {
 	merged.post(w, +1)
 	requests.Put(w, key, merged)
 	for _, session := range merged.Sessions {
+		repostExcess(w, session)
+	}
+}
+
+// retired holds the keys of requests that have since been read again under another key.
+var retired = projections.NewTable[bool](name, "retired")
+
+// retire takes a request out of the sums, whether it has been folded already or comes later.
+func retire(w *projections.Writer, key string) {
+	retired.Put(w, key, true)
+	known, found := requests.Get(w, key)
+	if !found {
+		return
+	}
+	known.post(w, -1)
+	requests.Delete(w, key)
+	for _, session := range known.Sessions {
 		repostExcess(w, session)
 	}
 }

@@ -247,3 +247,14 @@ func BenchmarkSummarise(b *testing.B) {
 		})
 	}
 }
+
+func TestARequestReadAgainUnderAnotherKeyCountsOnce(t *testing.T) {
+	t.Parallel()
+	old, again := request("s", monday, "chat-1/", "m", 7), request("s", monday, "chat-1/abc", "m", 7)
+	again.Facts.Usage.Formerly = "chat-1/"
+	for _, events := range [][]schema.Event{{old, again}, {again, old}, {old, again, old, again}} {
+		if got := outputs(folded(t, events, nil), spend.Query{By: spend.ByModel}); got != "m=7" {
+			t.Errorf("got %s, want m=7", got)
+		}
+	}
+}

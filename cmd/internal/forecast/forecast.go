@@ -68,7 +68,7 @@ type Meter func(from, to schema.Time) spend.Sum
 func (meter Meter) Without(part Meter) Meter {
 	return func(from, to schema.Time) spend.Sum {
 		all, left := meter(from, to), part(from, to)
-		return spend.Sum{Requests: all.Requests - left.Requests, Cost: all.Spent() - left.Cost, Estimated: all.Estimated - left.Estimated}
+		return spend.Sum{Requests: all.Requests - left.Requests, Cost: all.Cost - left.Cost, Estimated: all.Estimated - left.Estimated}
 	}
 }
 

@@ -77,3 +77,12 @@ func TestPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestAMeterWithoutAPartCountsAnEstimateOnce(t *testing.T) {
+	t.Parallel()
+	all := Meter(func(_, _ schema.Time) spend.Sum { return spend.Sum{Cost: 5, Estimated: 30} })
+	part := func(_, _ schema.Time) spend.Sum { return spend.Sum{Cost: 1, Estimated: 10} }
+	if spent := all.Without(part)(0, 1).Spent(); spent != 24 {
+		t.Errorf("got %d, want 24", spent)
+	}
+}

@@ -64,7 +64,7 @@ var common = sync.OnceValue(func() linePatterns {
 			`traceback|segmentation fault|command timed out)\b`),
 		truncation: regexp.MustCompile(`(?i)\d+ (?:more )?(?:characters|chars|lines|tokens|bytes) (?:truncated|omitted|left out)|` +
 			`^\W*output (?:was |is )?(?:truncated|too large)|^\W*truncated\W*$`),
-		complaint: regexp.MustCompile(`^(?:\S+: ?)?(?:line )?(?:\d+: )?(?:cd|pushd|source|mkdir|\.):(?:\d+:)? |` +
+		complaint: regexp.MustCompile(`^(?:\S+: ?)?(?:line )?(?:\d+: )?(?:cd|pushd|source|mkdir|cat|tail|head|tee|sort|wc|\.):(?:\d+:)? |` +
 			`^\S*sh: (?:line )?\d+: \S+: No such file`),
 	}
 })

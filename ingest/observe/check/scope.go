@@ -87,13 +87,16 @@ func (c *identity) reach(root, dir string) reach {
 		name, value, attached := strings.Cut(args[0], "=")
 		// Node's --test has no value, and neither has the -c of Go or Prettier.
 		bare := c.tool != nil && (shell.Listed(c.tool.needs, name) || (isGo && name == "-c"))
+		bare = bare || (c.language == "rust" && name == "--workspace")
 		valued := shell.Listed(narrowing+" "+widening+" "+replacing+" "+neutral, name)
 		if valued && !bare && !attached && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
 			args = args[1:]
 			value = args[0]
 		}
 		switch {
-		case bare:
+		case bare, isGo && name == "-p": // Go's -p says how many packages are built at once.
+		case shell.Listed("-race --all-features", name):
+			r.with = append(r.with, name)
 		case shell.Listed(narrowing, name), shell.Listed(narrowingFlags, name):
 			r.only = append(r.only, name+"="+value)
 		case shell.Listed(widening, name):

@@ -216,6 +216,9 @@ func (t *transcript) request(
 	if err != nil || usage.Tokens == (schema.Tokens{}) {
 		return reports, err
 	}
+	if last := t.response; id == last.reported && last.promptSize > 0 {
+		usage.Formerly = last.message + "/" // Older logs know a gateway's request by its message alone.
+	}
 	return appendAdvice(append(reports, r.WithUsage(model, usage)), r, id, value)
 }
 

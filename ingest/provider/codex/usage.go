@@ -106,8 +106,11 @@ func (t *rollout) tokenCount(reports []provider.Report, info adapterkit.JSON) ([
 		t.meter.family = t.family()
 	}
 	last.Searches, t.meter.searches = t.meter.searches, 0
-	request := fmt.Sprintf("%s/%d/%d/%d", t.meter.family, total.Prompt(), total.CacheRead, total.Output)
-	usage := schema.Usage{Request: request, Service: t.service, Tokens: last}
+	reading := fmt.Sprintf("/%d/%d/%d", total.Prompt(), total.CacheRead, total.Output)
+	usage := schema.Usage{Request: t.meter.family + reading, Service: t.service, Tokens: last}
+	if t.meter.forkedFrom == "" && t.meter.family != t.thread {
+		usage.Formerly = t.thread + reading // Older logs take a spawned thread for a family of its own.
+	}
 	return append(reports, t.report().WithUsage(cmp.Or(info.Get("model").Word(), t.model), usage)), nil
 }
 

@@ -35,10 +35,16 @@ func (p place) git(c *shell.Command) {
 	case "restore":
 		if given = split("-s --source"); !given.Has("-S --staged") || given.Has("-W --worktree") {
 			p.pathspecs(Tracked, given.Operands)
+			if given.Has("-S --staged") {
+				p.rewrite("") // This saves what is only in the index.
+			}
 		}
 	case "rm":
 		if !given.Has("--cached -n --dry-run") {
 			p.pathspecs(Tracked, given.Operands)
+			if given.Has("-f --force") {
+				p.rewrite("")
+			}
 		}
 	case "merge", "rebase", "cherry-pick", "revert", "am":
 		if given.Has("--abort --skip") {

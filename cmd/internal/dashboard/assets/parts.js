@@ -2,7 +2,7 @@
 
 import { get, link } from "./api.js";
 import { h } from "./dom.js";
-import { cost, moment, money, short, span } from "./format.js";
+import { cost, moment, money, span } from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 

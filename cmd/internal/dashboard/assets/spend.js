@@ -31,7 +31,7 @@ export async function spend(params) {
     h("div.figures", {},
       figure("Cost", money(total.cost_usd),
         total.unpriced_tokens ? `and an estimated ${money(total.estimated_usd)} for unpriced models` : "at list prices"),
-      figure("A day", money(total.cost_usd / days), "on average"),
+      figure("A day", money(spent(total) / days), "on average"),
       figure("Tokens", short(tokens(total)), `in ${count(total.requests, "request")}`),
       figure("Cache share", `${cached}%`, "of input tokens")),
     panel("By day",
@@ -48,16 +48,19 @@ const meters = (list, title, advice) => (list?.length ? h("div.meters", {}, list
 
 const shownRows = 8;
 
+/** @param {{ cost_usd: number, estimated_usd: number }} sum */
+const spent = (sum) => sum.cost_usd + sum.estimated_usd;
+
 /** @param {SpendRow[]} rows the dearest first */
 const ranking = (rows) =>
   h("div.ranking", {}, rows.slice(0, shownRows).map((row) => h("div.meter", {},
     h("div.split", {},
       h("span", {}, row.key || "unknown", h("span.note", {}, ` ${short(tokens(row))} tokens`)),
       h("span.number", {}, cost(row))),
-    bar((100 * row.cost_usd) / (rows[0].cost_usd || 1)))),
+    bar((100 * spent(row)) / (spent(rows[0]) || 1)))),
   rows.length > shownRows && h("div.split.note", {},
     h("span", {}, `${rows.length - shownRows} more`),
-    h("span.number", {}, money(rows.slice(shownRows).reduce((sum, row) => sum + row.cost_usd, 0)))));
+    h("span.number", {}, money(rows.slice(shownRows).reduce((sum, row) => sum + spent(row), 0)))));
 
 /** @param {SpendData} data */
 function plot(data) {

@@ -57,7 +57,7 @@ func (b Board) Spend(days int, by spend.Grouping) Spend {
 		series := Series{Key: key, Costs: make([]prices.Money, days)}
 		for _, row := range report(spend.ByDay, filter).Rows {
 			if i, found := slices.BinarySearch(page.Days, row.Key); found {
-				series.Costs[i] = row.Cost
+				series.Costs[i] = row.Spent()
 			}
 		}
 		return series
@@ -71,7 +71,7 @@ func (b Board) Spend(days int, by spend.Grouping) Spend {
 	}
 	rest := daily("other", spend.Filter{})
 	for _, row := range rows {
-		if row.Cost == 0 || len(page.Series) == mostSeries {
+		if row.Spent() == 0 || len(page.Series) == mostSeries {
 			break
 		}
 		series := daily(row.Key, b.filterFor(by, &row))
