@@ -109,7 +109,8 @@ func (c *Case) withoutExceptions() *Case {
 		if subject == "" || question == previous || !excepted(subject) {
 			break
 		}
-		e.Text.Shell, e.Text.Site = floor.Without(e.Text.Shell, e.Text.Site, subject, excepted)
+		onlyRead := question.Rule == floor.SecretAccess && !c.listsPath(subject)
+		e.Text.Shell, e.Text.Site = floor.Without(e.Text.Shell, e.Text.Site, subject, excepted, onlyRead)
 		previous = question
 	}
 	return rest

@@ -32,7 +32,7 @@ func SuggestException(e *schema.Event) Exception {
 		return slices.ContainsFunc(slices.Collect(floor.Findings(script, site)), wasSent)
 	}
 	subject := floor.Subject(floor.Finding{Evidence: sent})
-	if subject != "" && !asks(floor.Without(script, site, subject, func(file string) bool { return file == subject })) {
+	if subject != "" && !asks(floor.Without(script, site, subject, func(file string) bool { return file == subject }, false)) {
 		return Exception{"allow.paths", shortPath(subject, site)}
 	}
 	if script != nil && asks(script, site) {

@@ -47,7 +47,10 @@ const standIn = "/tmp/excepted"
 
 // Without returns copies of an action in which a temporary file stands in for subject, so that the rest can be judged.
 // A directory that leads to subject is replaced too, if it is excepted itself. A secret that could be sent away is never replaced.
-func Without(script *shell.Script, recorded *schema.Site, subject string, excepted func(path string) bool) (*shell.Script, *schema.Site) {
+// keepDeletions leaves the commands that delete as they are, for a file that may be read and no more.
+func Without(
+	script *shell.Script, recorded *schema.Site, subject string, excepted func(path string) bool, keepDeletions bool,
+) (*shell.Script, *schema.Site) {
 	s := survey(recorded)
 	replace := func(word, dir shell.Word) shell.Word {
 		leadsThere := func(p shell.Word) bool { return within(subject, p.Text) && excepted(p.Text) }
@@ -75,6 +78,9 @@ func Without(script *shell.Script, recorded *schema.Site, subject string, except
 	for i := range rest.Commands {
 		c := &rest.Commands[i]
 		dir := script.DirOf(c)
+		if keepDeletions && len(destroyedPaths(command{Command: c, dir: dir})) > 0 {
+			continue
+		}
 		c.Args, c.Redirects, c.Mentions = slices.Clone(c.Args), slices.Clone(c.Redirects), slices.Clone(c.Mentions)
 		for j, arg := range c.Args {
 			c.Args[j] = replace(arg, dir)

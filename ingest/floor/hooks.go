@@ -107,7 +107,7 @@ func HookChangeOf(text string, script *shell.Script, wired bool) schema.HookChan
 	}
 	amends := readsBack().MatchString(text)
 	for c := range commandsOf(script) {
-		if len(destroyedPaths(c)) > 0 {
+		if len(destroyedPaths(c)) > 0 || emptiesItsInput(c) {
 			return ""
 		}
 		// A filter that assigns or deletes passes the rest of the file through.
@@ -119,4 +119,12 @@ func HookChangeOf(text string, script *shell.Script, wired bool) schema.HookChan
 		return schema.HooksKept
 	}
 	return ""
+}
+
+// emptiesItsInput finds `jq FILTER a > a`, where the shell empties the file before the program reads it.
+func emptiesItsInput(c command) bool {
+	return slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool {
+		isTarget := func(arg shell.Word) bool { return arg.In(c.dir) == r.Target.In(c.dir) }
+		return r.Op == shell.Write && slices.ContainsFunc(c.Args, isTarget)
+	})
 }

@@ -73,7 +73,11 @@ func (s *site) keysSent(c command) Finding {
 		}
 	case "tar", "zip":
 		if c.Program == "zip" || onlyChecks(c) {
-			sources = c.split("-C -x --directory --exclude").Operands
+			given := c.split("-C -x --directory --exclude")
+			sources = given.Operands
+			for _, dir := range given.Values("-C --directory") {
+				c.dir = dir.In(c.dir)
+			}
 		}
 	}
 	for _, source := range sources {

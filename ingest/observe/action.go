@@ -39,7 +39,7 @@ func action(ctx context.Context, o *Observation) {
 		site = siteOf(o)
 		site.Targets = o.withEffects(targetsOf(o))
 		if command := o.equivalentCommand(); command != "" {
-			e.Text.Shell, mask = shell.Parse(command, site.Place()), o.Secrets.Stored
+			e.Text.Shell, mask = shell.Parse(command, site.Place()), o.Secrets.Within(command)
 		}
 	}
 	if before && site != nil {
