@@ -41,6 +41,14 @@ func TestGitAppliesTheStoredPatch(t *testing.T) {
 	})
 }
 
+func TestAChangeAmongRepeatedLinesKeepsItsContext(t *testing.T) {
+	const end = "a\na\na\na\n"
+	patch := patchOf(Between("file", "a\n\n"+end, "\na\n"+end))
+	if !strings.HasSuffix(patch, " a\n a\n a\n") {
+		t.Errorf("the hunk ends without context:\n%s", patch)
+	}
+}
+
 func TestAPatchIsReadFileByFile(t *testing.T) {
 	edits := FromPatch("*** Begin Patch\n*** Add File: new.go\n+one\n*** Update File: old.go\n*** Move to: moved.go\n" +
 		"@@ func f\n kept\n-was\n+is\n*** End of File\n *** Delete File: gone.go\n*** End Patch\n+stray\n")

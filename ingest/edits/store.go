@@ -2,6 +2,8 @@ package edits
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -99,9 +101,39 @@ func endLine(text string) string {
 
 // unified gives the hunks of a unified diff, without the lines that name the files.
 func unified(before, after string) string {
-	whole := string(diff.Diff("", []byte(before), "", []byte(after)))
-	if at := strings.Index(whole, "\n@@"); at >= 0 {
-		return whole[at+1:]
+	old, now := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	labelSharedEnds(old, now)
+	whole := string(diff.Diff("", []byte(strings.Join(old, "")), "", []byte(strings.Join(now, ""))))
+	at := strings.Index(whole, "\n@@")
+	if at < 0 {
+		return ""
 	}
-	return ""
+	var hunks strings.Builder
+	for line := range strings.Lines(whole[at+1:]) {
+		if labelled, ok := strings.CutPrefix(line, " "+labelEdge); ok {
+			_, text, _ := strings.Cut(labelled, labelEdge)
+			line = " " + text
+		}
+		hunks.WriteString(line)
+	}
+	return hunks.String()
+}
+
+// labelEdge encloses a label, and stands in no text.
+const labelEdge = "\x00\x01"
+
+// labelSharedEnds makes unique the lines with which both texts begin or end, so that the diff keeps them as context.
+// Among repeated lines it could otherwise slide a change to the edge, and git takes a hunk without context for the file's end.
+func labelSharedEnds(old, now []string) {
+	label := func(i, j int) {
+		old[i] = labelEdge + strconv.Itoa(i) + labelEdge + old[i]
+		now[j] = old[i]
+	}
+	first := 0
+	for ; first < min(len(old), len(now)) && old[first] == now[first]; first++ {
+		label(first, first)
+	}
+	for i, j := len(old)-1, len(now)-1; min(i, j) >= first && old[i] == now[j]; i, j = i-1, j-1 {
+		label(i, j)
+	}
 }
